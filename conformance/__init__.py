@@ -1,0 +1,1 @@
+"""What users run: the pytest suite, the command line, adapters, file formats and reports."""

@@ -1,0 +1,1 @@
+"""Starting an implementation, speaking the protocol to it, and being one."""

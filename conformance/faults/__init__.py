@@ -1,0 +1,1 @@
+"""Known-wrong implementations, which show that each property can fail."""

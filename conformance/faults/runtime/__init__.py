@@ -1,0 +1,1 @@
+"""Known-wrong implementations of `runtime`."""

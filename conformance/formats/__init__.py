@@ -1,0 +1,1 @@
+"""The files that anfcheck reads and writes."""

@@ -1,0 +1,1 @@
+"""One report, shown as JSON, terminal text, JUnit XML, Markdown and HTML."""

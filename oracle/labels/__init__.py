@@ -1,0 +1,1 @@
+"""The `labels` component: its data model and reference implementation (docs/rules/labels.md)."""

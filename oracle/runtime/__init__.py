@@ -1,0 +1,1 @@
+"""The `runtime` component: its data model and reference implementation (docs/rules/runtime.md)."""

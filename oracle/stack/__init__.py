@@ -1,0 +1,1 @@
+"""The `stack` component: its data model and reference implementation (docs/rules/stack.md)."""

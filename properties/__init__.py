@@ -1,0 +1,1 @@
+"""The rules as checks: pure functions of a case and its outcome."""

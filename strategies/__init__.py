@@ -1,0 +1,1 @@
+"""Kinds of case, with their Hypothesis strategies and their smaller variants."""

@@ -1,0 +1,1 @@
+"""Families of `anf` cases: how each is built, validated, reduced and shown."""

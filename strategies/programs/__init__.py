@@ -1,0 +1,1 @@
+"""Programs that end by construction, and their smaller variants."""

@@ -1,0 +1,1 @@
+"""Families of `somas` cases: how each is built, validated, reduced and shown."""
