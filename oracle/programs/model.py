@@ -1,0 +1,118 @@
+"""Recursive programs: a compact, typed view of ANF graphs (PRG-1 to PRG-4). `graphs` converts it to and from a `Module`."""
+
+from typing import Literal
+
+from ..operation import Data
+
+FunctionId = int
+"""A position in `Program.functions`."""
+
+ValueId = int
+"""Within one function, its parameters are numbered from 0, and its nodes follow on from them."""
+
+ROOT: FunctionId = 0
+
+
+class Tuple(Data, frozen=True, tag_field="kind", tag="tuple"):
+    """The type of a tuple of one or more values."""
+
+    elements: tuple["Type", ...]
+
+
+class Signature(Data, frozen=True, tag_field="kind", tag="function"):
+    """The type of a function value. `parameters` are those that no partial has bound yet."""
+
+    parameters: tuple["Type", ...]
+    result: "Type"
+
+
+Type = Literal["int", "bool"] | Tuple | Signature
+"""An `int` is a scalar int32 tensor, and a `bool` a scalar bool tensor."""
+
+Op = Literal[
+    "constant", "function",
+    "add", "sub", "mul", "mod", "less", "equal",
+    "load", "assign",
+    "tuple", "item",
+    "partial", "switch", "switch_layer", "call",
+]  # fmt: skip
+
+KERNELS: tuple[Op, ...] = ("add", "sub", "mul", "mod", "less", "equal")
+"""The ops that `arithmetic` computes."""
+
+
+class Step(Data, frozen=True):
+    """A node of a program's function: a ValueNode or a CNode."""
+
+    op: Op
+    """`constant`: the int `value`. `function`: function number `value`, with nothing bound.
+    `add`, `sub`, `mul` (a, b): wrap around to int32. `mod` (a): a modulo `value`, in 0 to `value` - 1.
+    `less`, `equal` (a, b): a bool. `load`: weight number `value`, as it is now. `assign` (a): stores a there, and is a.
+    `tuple` (elements). `item` (t): element number `value`. `partial` (f, arguments): f with more arguments bound.
+    `switch` (c, t, f): t if c, else f. `switch_layer` (i, functions): the i-th, from the end if i is negative.
+    `call` (f, arguments): f's result for its bound arguments followed by these."""
+    args: tuple[ValueId, ...] = ()
+    """Parameters and earlier nodes of the same function."""
+    value: int = 0
+    """The op's immediate operand; 0 if it has none."""
+
+
+class Function(Data, frozen=True):
+    """A FuncGraph with no free variables. Its parameters are values 0, 1, ..., and its nodes are numbered on from them."""
+
+    parameters: tuple[Type, ...]
+    result: Type
+    nodes: tuple[Step, ...]
+    """Each is evaluated, used or not. Loads, assigns and calls take effect in this order."""
+    output: ValueId
+    """The value that is returned."""
+
+    def node(self, value: ValueId) -> Step | None:
+        """The node that makes a value; None for a parameter."""
+        position = value - len(self.parameters)
+        return self.nodes[position] if position >= 0 else None
+
+    def numbered(self) -> "enumerate[Step]":
+        """Each node with the id of its value."""
+        return enumerate(self.nodes, len(self.parameters))
+
+
+class Program(Data, frozen=True):
+    """A program, and what it is run on."""
+
+    functions: tuple[Function, ...]
+    """Function 0 is the root. It takes ints, returns an int or nested tuples of ints, and no node names it."""
+    inputs: tuple[int, ...] = ()
+    """The root's arguments."""
+    weights: tuple[int, ...] = ()
+    """Each weight's value before the run."""
+
+
+def wrap(number: int) -> int:
+    """PRG-5: two's complement, 32 bits."""
+    return (number + 2**31) % 2**32 - 2**31
+
+
+def arithmetic(op: str, operands: list[int], value: int = 0) -> int:
+    """PRG-5: the result of one of `KERNELS`. A bool is 0 or 1."""
+    match op:
+        case "add":
+            return wrap(operands[0] + operands[1])
+        case "sub":
+            return wrap(operands[0] - operands[1])
+        case "mul":
+            return wrap(operands[0] * operands[1])
+        case "mod":
+            return operands[0] % value
+        case "less":
+            return int(operands[0] < operands[1])
+        case "equal":
+            return int(operands[0] == operands[1])
+    raise ValueError(f"{op} is not a kernel")
+
+
+def leaves(type_: Type) -> list[Type]:
+    """The ints, bools and functions in a type, from left to right: one slot or cell for each."""
+    if isinstance(type_, Tuple):
+        return [leaf for element in type_.elements for leaf in leaves(element)]
+    return [type_]
