@@ -1,0 +1,23 @@
+"""The operation `anf`."""
+
+from ..operation import AnyOperation, Operation
+from .algo import AnfAlgo
+from .calls import Answers, Script
+from .features import MODEL_FEATURES, needs
+from .model import Module, Parameter, TensorType
+from .signatures import SIGNATURES
+
+ANF = Operation(
+    name="anf",
+    component="anf",
+    summary="Make a sequence of AnfAlgo calls on a module, and give each call's result or error.",
+    request_type=Script,
+    result_type=Answers,
+    reference=AnfAlgo.play,
+    example=Script(Module(nodes=(Parameter(abstract=TensorType("float32", (2, 3))),))),
+    features={name: f"The function of this name ({signature.rule})." for name, signature in SIGNATURES.items()}
+    | MODEL_FEATURES,
+    needs=needs,
+)
+
+OPERATIONS: tuple[AnyOperation, ...] = (ANF,)
