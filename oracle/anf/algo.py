@@ -1,12 +1,17 @@
 """All 86 functions as one class, and how a script is played on it."""
 
 from .calls import Answer, Answers, Call, Script
-from .ir import Failure, Ir
+from .ir import Failure
+from .order import Order
 from .signatures import NODE_KINDS, SIGNATURES
 
 
-class AnfAlgo(Ir):
-    """Each function is a method, which works on the module that the object was made with."""
+class AnfAlgo(Order):
+    """Each function is a method, which works on the module that the object was made with.
+
+    Each subject is a class that builds on the one before: `Ir`, `Structure`, `Attributes`, `Traversal`, `Shapes`,
+    `Classification`, `Order`.
+    """
 
     def answer(self, call: Call) -> Answer:
         signature = SIGNATURES[call.function]

@@ -27,6 +27,7 @@ class Ir:
         self.primitive_attrs = [primitive.attrs for primitive in module.primitives]
         self.graph_attrs = [graph.attrs for graph in module.graphs]
         self.settings = settings
+        self._ops = [module.op_name(node) for node in range(len(module.nodes))]
 
     def is_cnode(self, node: NodeId) -> bool:
         return isinstance(self.nodes[node], CNode)
@@ -69,7 +70,7 @@ class Ir:
 
     def op(self, node: NodeId) -> str | None:
         """ANF-5: the name of an op's Primitive; None for any other node."""
-        return self.module.op_name(node)
+        return self._ops[node]
 
     def is_real(self, node: NodeId) -> bool:
         """ANF-12."""

@@ -30,3 +30,6 @@ OPTIMIZER = (
     "SparseApplyFtrl", "SparseApplyFtrlV2", "SparseApplyProximalAdagrad", "SGD", "LARSUpdate", "CombineMomentum",
     "CombineMomentumWeight", "ScatterAdd", "ScatterUpdate",
 )  # fmt: skip
+
+WRITERS = ("Assign", "AssignAdd", "AssignSub", *OPTIMIZER)
+"""The ops that update their arg 0 in place (ANF-Q12)."""
