@@ -1,6 +1,6 @@
 """The rigid blocks that a planner moves: a class, a list with its members' aliases, or paired lists (SOM-24)."""
 
-from math import gcd, lcm
+from math import gcd
 
 from ..operation import Data
 from .aliases import classes, guards, planned
@@ -50,7 +50,7 @@ def _block(problem: Problem, members: list[Member]) -> Block:
     low, high, alignment, pin = 0, 0, 1, None
     for member in members:
         tensor = problem.tensors[member.tensor]
-        low, high, alignment = min(low, member.low), max(high, member.high), lcm(alignment, tensor.alignment)
+        low, high, alignment = min(low, member.low), max(high, member.high), max(alignment, tensor.alignment)
         if tensor.pin is not None:
             pin = tensor.pin - member.offset
     return Block(tuple(members), low, high, alignment, pin)

@@ -59,7 +59,8 @@ class Tensor(Data, frozen=True):
     pin: Bytes | None = None
     """The offset that the tensor must get, if any (SOM-33)."""
     holes: tuple[Hole, ...] = ()
-    """Ascending, disjoint and within the lifetime. Only on one stream, for a tensor in no union or list (SOM-35)."""
+    """Ascending, disjoint and within the lifetime. Only where there is one stream, and only for a tensor that is not
+    lifelong and is in no union or list (SOM-35)."""
     workspace: bool = False
     """It is its producer's scratch memory. A planner may ignore this: it is like an output that nobody reads."""
     name: str = ""

@@ -26,6 +26,7 @@ PLAN_FEATURES = LIFETIME_FEATURES | {
     "paired-lists": "Two lists whose members are aliases, one for one (SOM-11).",
     "list-aliases": "A member of a list with an alias that is in no list (SOM-11).",
     "alignment": "Alignments above 1 (SOM-21).",
+    "odd-alignment": "An alignment that is not a power of two.",
     "mixed-alignment": "Tensors of one problem with different alignments.",
     "odd-sizes": "A size or a gap that is not a multiple of the tensor's alignment.",
     "huge-sizes": "Sizes that add up to 2^30 or more, so that offsets may need more than 32 bits.",
@@ -61,6 +62,7 @@ def features_used(problem: Problem) -> Iterator[str]:
         "lists": lists,
         "gaps": any(each.gap for each in lists),
         "alignment": alignments - {1},
+        "odd-alignment": any(alignment.bit_count() > 1 for alignment in alignments),
         "mixed-alignment": len(alignments) > 1,
         "odd-sizes": any(tensor.size % tensor.alignment for tensor in tensors)
         or any(each.gap % tensors[each.tensors[0]].alignment for each in lists),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import Literal
 
+from ..operation import Data
 from .aliases import planned
 from .model import Ancestors, MayShare, NodeId, Problem, StreamId, StreamSummary, Tensor
 
@@ -56,16 +57,29 @@ def ancestor_sets(problem: Problem) -> list[NodeSet]:
     return sets
 
 
-def before(first: Tensor, second: Tensor, anc: Sequence[NodeSet]) -> bool:
-    """SOM-15: in every execution, `first` is dead before `second` is born."""
-    if first.to_end or second.from_start:
-        return False
-    return all(anc[second.producer] >> user & 1 for user in first.users)
+class Lifetime(Data, frozen=True):
+    """SOM-6, in terms of nodes."""
+
+    after: NodeSet
+    """The nodes that are sure to have finished when the tensor is born."""
+    until: NodeSet
+    """The nodes that must finish before it dies. The end of the graph counts as one more node, which has no edges."""
 
 
-def conflict(one: Tensor, other: Tensor, anc: Sequence[NodeSet]) -> bool:
-    """SOM-15: some execution has both live at once."""
-    return not (before(one, other, anc) or before(other, one, anc))
+def lifetime(tensor: Tensor, anc: Sequence[NodeSet]) -> Lifetime:
+    after = 0 if tensor.from_start else anc[tensor.producer]
+    until = 1 << len(anc) if tensor.to_end else sum(1 << user for user in tensor.users)
+    return Lifetime(after, until)
+
+
+def lifetimes(problem: Problem) -> list[Lifetime]:
+    anc = ancestor_sets(problem)
+    return [lifetime(tensor, anc) for tensor in problem.tensors]
+
+
+def conflict(one: Lifetime, other: Lifetime) -> bool:
+    """SOM-15: two tensors conflict unless one is sure to be dead when the other is born."""
+    return one.until & other.after != one.until and other.until & one.after != other.until
 
 
 def ancestors(problem: Problem) -> Ancestors:
@@ -88,7 +102,7 @@ def stream_summary(problem: Problem) -> StreamSummary:
 
 def may_share(problem: Problem) -> MayShare:
     """SOM-15: every pair of planned tensors that do not conflict."""
-    anc, tensors = ancestor_sets(problem), problem.tensors
+    lives = lifetimes(problem)
     ids = [id for id, needed in enumerate(planned(problem)) if needed]
     pairs = combinations(ids, 2)
-    return MayShare(tuple((one, other) for one, other in pairs if not conflict(tensors[one], tensors[other], anc)))
+    return MayShare(tuple((one, other) for one, other in pairs if not conflict(lives[one], lives[other])))

@@ -1,56 +1,49 @@
 """A minimal correct planner (SOM-24), and the lower bound on any planner's footprint (SOM-22)."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import insort
+from collections.abc import Iterable
+from operator import itemgetter
 
 from ..operation import Refusal
 from .aliases import classes, guards, planned
-from .blocks import Block, Member, blocks
-from .model import DOES_NOT_FIT, Bytes, NodeId, Plan, Problem, Tensor, TensorId
-from .order import NodeSet, ancestor_sets, conflict
-
-Range = tuple[Bytes, Bytes]
-"""Half-open."""
+from .blocks import Block, blocks
+from .holes import stretches
+from .model import DOES_NOT_FIT, Bytes, Plan, Problem, TensorId
+from .order import Lifetime, conflict, lifetimes
 
 
 def plan(problem: Problem) -> Plan:
-    """Pinned blocks first, then the largest first."""
-    return place(problem, sorted(blocks(problem), key=lambda block: (block.pin is None, block.low - block.high)))
+    """Place the largest blocks first, and decline if that overruns the capacity (SOM-34)."""
+    found = place(problem, sorted(blocks(problem), key=lambda block: block.low - block.high))
+    if problem.capacity is not None and found.footprint > problem.capacity:
+        raise Refusal(DOES_NOT_FIT, f"the plan takes {found.footprint} bytes, and the capacity is {problem.capacity}")
+    return found
 
 
 def place(problem: Problem, order: Iterable[Block]) -> Plan:
-    """Put each block in turn at its lowest base. Pinned blocks must come first. Holes go unused, which is legal."""
-    anc = ancestor_sets(problem)
+    """Put the pinned blocks at their pins, then each other in turn at its lowest base. Holes go unused."""
+    lives = lifetimes(problem)
     offsets: list[Bytes | None] = [None] * len(problem.tensors)
-    placed: list[tuple[Tensor, Bytes, Bytes]] = []
-    for block in order:
-        base = block.pin
-        if base is None:
-            barred = [span for member in block.members for span in barred_bases(problem, member, placed, anc)]
-            base = lowest_base(block, barred)
+    placed: list[tuple[Bytes, Bytes, Lifetime]] = []
+    for block in sorted(order, key=lambda block: block.pin is None):
+        # SOM-18: the bases at which a member would overlap a placed tensor that it conflicts with.
+        barred = (
+            (low - member.high + 1, high - member.low)
+            for member in block.members
+            for low, high, life in placed
+            if conflict(lives[member.tensor], life)
+        )
+        base = lowest_base(block, barred) if block.pin is None else block.pin
         for member in block.members:
             offsets[member.tensor] = base + member.offset
-            placed.append((problem.tensors[member.tensor], base + member.low, base + member.high))
-    footprint = max((high for _, _, high in placed), default=0)
-    if problem.capacity is not None and footprint > problem.capacity:
-        raise Refusal(DOES_NOT_FIT, f"the plan takes {footprint} bytes, and the capacity is {problem.capacity}")
-    return Plan(tuple(offsets), footprint)
+            insort(placed, (base + member.low, base + member.high, lives[member.tensor]), key=itemgetter(0))
+    return Plan(tuple(offsets), footprint=max((high for _, high, _ in placed), default=0))
 
 
-def barred_bases(
-    problem: Problem, member: Member, placed: Iterable[tuple[Tensor, Bytes, Bytes]], anc: Sequence[NodeSet]
-) -> Iterator[Range]:
-    """SOM-18: the bases at which the member would overlap a placed tensor that it conflicts with."""
-    tensor = problem.tensors[member.tensor]
-    for other, low, high in placed:
-        if conflict(tensor, other, anc):
-            yield low - member.high + 1, high - member.low
-
-
-def lowest_base(block: Block, barred: Iterable[Range]) -> Bytes:
-    """SOM-17, SOM-21: the lowest aligned base that is not barred, and leaves room for the guard gap below."""
+def lowest_base(block: Block, barred: Iterable[tuple[Bytes, Bytes]]) -> Bytes:
+    """SOM-17, SOM-21: the lowest aligned base that is in no barred [low, high), and leaves room for a gap below."""
     base = round_up(-block.low, block.alignment)
-    for low, high in sorted(barred):
+    for low, high in sorted(barred, key=itemgetter(0)):
         if low <= base < high:
             base = round_up(high, block.alignment)
     return base
@@ -66,28 +59,18 @@ def lower_bound(problem: Problem) -> Bytes:
     changes: list[list[tuple[TensorId, Bytes, int]]] = [[] for _ in range(len(problem.nodes) + 1)]
     for id, needed in enumerate(planned(problem)):
         if needed:
-            for first, stop, held in _stretches(problem.tensors[id], len(problem.nodes)):
-                changes[first].append((leaders[id], below[id] + held + above[id], +1))
-                changes[stop].append((leaders[id], below[id] + held + above[id], -1))
-    live: dict[TensorId, Counter[Bytes]] = {}
+            for first, stop, low, high in stretches(problem, id, below[id], above[id]):
+                changes[first].append((leaders[id], high - low, +1))
+                changes[stop].append((leaders[id], high - low, -1))
+    live: dict[TensorId, dict[Bytes, int]] = {}  # For each class, how many live members hold each number of bytes.
     total = bound = 0
     for at_node in changes:
         for leader, held, change in at_node:
-            sizes = live.setdefault(leader, Counter())
-            total -= max(sizes, default=0)
-            sizes[held] += change
-            if not sizes[held]:
-                del sizes[held]
-            total += max(sizes, default=0)
+            members = live.setdefault(leader, {0: 1})
+            total -= max(members)
+            members[held] = members.get(held, 0) + change
+            if not members[held]:
+                del members[held]
+            total += max(members)
         bound = max(bound, total)
     return bound
-
-
-def _stretches(tensor: Tensor, node_count: int) -> Iterator[tuple[NodeId, NodeId, Bytes]]:
-    """The tensor's life as half-open stretches of node ids, each with the number of bytes that it holds."""
-    first = 0 if tensor.from_start else tensor.producer
-    for hole in tensor.holes:
-        yield first, hole.first, tensor.size
-        yield hole.first, hole.last + 1, hole.high - hole.low
-        first = hole.last + 1
-    yield first, node_count if tensor.to_end else tensor.users[-1] + 1, tensor.size
