@@ -19,6 +19,12 @@ using Json = nlohmann::json;
 // Each bridge defines this.
 static Json Answer(const Json &request);
 
+// MindSpore follows the first line of a message with several banners.
+inline std::string Summary(const std::exception &error) {
+  std::string message = error.what();
+  return message.substr(0, message.find('\n'));
+}
+
 extern "C" void serve() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A hang must not outlive the adapter that is killed for it.
   FILE *replies = fdopen(dup(STDOUT_FILENO), "w");
@@ -29,7 +35,7 @@ extern "C" void serve() {
     try {
       reply = Answer(Json::parse(line));
     } catch (const std::exception &error) {
-      reply = error.what();
+      reply = Summary(error);
     }
     std::fprintf(replies, "%s\n", reply.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
     std::fflush(replies);

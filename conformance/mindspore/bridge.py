@@ -95,7 +95,7 @@ class Bridge:
             cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
             raise BridgeFailure(f"MindSpore's library ended with {cause}")
         if line.startswith(b'"'):
-            raise BridgeFailure(f"MindSpore raised: {msgspec.json.decode(line).strip()}")
+            raise BridgeFailure(f"MindSpore raised: {msgspec.json.decode(line)}")
         return msgspec.json.decode(line, type=result_type)
 
     def _start(self) -> subprocess.Popen[bytes]:

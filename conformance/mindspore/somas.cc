@@ -1,7 +1,7 @@
 // Runs MindSpore's `Somas` on a problem of ours.
 //
 // The class normally reads its nodes and tensors from a compiled kernel graph. Here they are filled in directly, and
-// all later stages are MindSpore's own: stream order, guard gaps, conflicts, unions, lists and the solver.
+// all later stages are MindSpore's own: stream order, conflicts, unions, lists and the solver.
 #include "bridge.h"
 #include "include/backend/common/somas/somas.h"
 
@@ -83,11 +83,9 @@ class Planner : public Somas {
   }
 
   // MindSpore makes its lists from communication nodes, so that stage is shown one stand-in node for each list.
-  // It has one gap for all lists. The largest serves, since a wider guard is legal.
   void AddLists(const Json &lists) {
     std::vector<SomasNodePtr> stand_ins;
     for (const auto &list : lists) {
-      communication_gap_size_ = std::max<size_t>(communication_gap_size_, list.at("gap"));
       stand_ins.push_back(std::make_shared<SomasNode>("list", stand_ins.size(), kCommunicationNode, true, 0));
       for (size_t id : list.at("tensors")) stand_ins.back()->output_tensors_.push_back(tensors_list_.at(id));
     }
@@ -104,11 +102,6 @@ class Planner : public Somas {
   bool InitDevSpecControlTensors(const session::KernelGraph &) override { return true; }
   bool DevSpecNodeProcess(const session::KernelGraph &) override { return true; }
   bool NeedContiguous(const Ids &members) const override { return !members.empty(); }
-  void CommunicationTensorProcess(const std::vector<SomasTensorPtr> &members) const override {
-    for (const auto &end : {members.front(), members.back()}) {
-      if (end->aligned_size_ != 0) end->aligned_size_ += communication_gap_size_;
-    }
-  }
 };
 }  // namespace
 

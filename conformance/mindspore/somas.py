@@ -8,16 +8,8 @@ from ...oracle.somas.operations import LIFETIME_FEATURES
 from .bridge import Bridge
 from .environment import Installation
 
-PLAN_FEATURES = (
-    *LIFETIME_FEATURES,
-    "unions",
-    "lists",
-    "gaps",
-    "paired-lists",
-    "list-aliases",
-    "alignment",
-    "huge-sizes",
-)
+PLAN_FEATURES = (*LIFETIME_FEATURES, "unions", "lists", "paired-lists", "list-aliases", "alignment", "huge-sizes")
+"""Release 2.10 has no guard gaps. It never had pins, capacities, holes, or an alignment other than its sizes' own."""
 
 
 class SomasBridge:
