@@ -1,0 +1,82 @@
+"""What the laws share: a reply laid beside the ledger, and the words for what an actor holds."""
+
+from ...oracle.stack.model import (
+    Event,
+    FreeRequest,
+    Reaction,
+    Retain,
+    Send,
+    StackRequest,
+    StackResult,
+    Tensor,
+    WeightUpdate,
+)
+from ...strategies.stack.inputs import Channel
+from ...strategies.stack.ledger import Due, Ledger, Position, ledger_of
+from ...strategies.stack.notation import listed, show_message
+
+Firings = list[tuple[Due, tuple[Event, ...]]]
+
+_latest: tuple[object, object, Firings] = (None, None, [])
+
+
+def firings(request: StackRequest, result: StackResult) -> Firings:
+    """Each firing that was due, with what the actor did, for as long as it fired when it should.
+
+    After a failure or a wrong firing its state is unknown, so one fault is not reported by every property.
+    """
+    global _latest
+    latest = _latest
+    if latest[0] is request and latest[1] is result:
+        return latest[2]
+    due = ledger_of(request).due
+    found: Firings = []
+    for position, reaction in enumerate(result.reactions):
+        if reaction.failed or bool(reaction.events) != (position in due):
+            break
+        if reaction.events:
+            found.append((due[position], reaction.events))
+    _latest = request, result, found
+    return found
+
+
+def before_failure(result: StackResult) -> tuple[Reaction, ...]:
+    """ACT-Q10."""
+    end = next((position for position, reaction in enumerate(result.reactions) if reaction.failed), None)
+    return result.reactions[:end]
+
+
+def sent(events: tuple[Event, ...]) -> list[Send]:
+    return [event for event in events if not isinstance(event, (Retain, FreeRequest))]
+
+
+def freed(events: tuple[Event, ...]) -> list[Tensor]:
+    return [tensor for event in events if isinstance(event, FreeRequest) for tensor in event.tensors]
+
+
+def pinned_tensors(request: StackRequest) -> set[Tensor | None]:
+    """Weights and local tensors. A retain has no effect on them, so it may be left out."""
+    config = request.config
+    updates = [message for message in request.messages if isinstance(message, WeightUpdate)] if config.weights else []
+    return {entry.tensor for entry in (*config.weights, *config.local_tensors, *updates)}
+
+
+def channel_name(channel: Channel) -> str:
+    if isinstance(channel, int):
+        return f"slot {channel}"
+    return {"direct data": "the direct data", "direct partial": "the direct partials"}.get(channel, channel)
+
+
+def holdings(request: StackRequest, position: Position) -> tuple[str, ...]:
+    """A line for each list and stack of the step, once this message is stored and before any firing."""
+    message = request.messages[position]
+    if isinstance(message, WeightUpdate):
+        return ()
+    earlier = Ledger(StackRequest(request.config, request.messages[:position]))
+    held = earlier.held[message.step]
+    held[earlier.filed_under(message)].append(position)
+    return tuple(
+        f"held in {channel_name(channel)}: {listed(show_message(request.messages[source]) for source in sources)}"
+        for channel, sources in held.items()
+        if sources
+    )

@@ -1,0 +1,145 @@
+"""What a firing sends."""
+
+from collections import Counter
+
+from ...oracle.stack.model import (
+    Partial,
+    PartialMessage,
+    Send,
+    SendBranch,
+    SendControl,
+    SendData,
+    SendPartial,
+    Slot,
+    StackRequest,
+    Value,
+)
+from ...strategies.family import Outcome
+from ...strategies.stack.families import SEQUENCE
+from ...strategies.stack.inputs import DIRECT_PARTS, PINNED_PARTS, STACKED_PARTS, Part
+from ...strategies.stack.ledger import Due, ledger_of
+from ...strategies.stack.notation import listed, show_at, show_event, show_value
+from ..property import SKIP, Judgement, Violation, register
+from .observation import firings, holdings, sent
+
+Route = tuple[str, int, int | None]
+"""An arrow as its receiver sees it: what it carries, to which actor, and to which slot."""
+
+
+def _route(send: Send) -> Route:
+    if isinstance(send, SendData):
+        return "data", send.to, send.to_slot
+    if isinstance(send, SendPartial):
+        return "partial", send.to, send.to_slot
+    return "control" if isinstance(send, SendControl) else "branch id", send.to, None
+
+
+def _show_routes(routes: list[Route]) -> str:
+    return listed(f"{kind} to a{to}" + ("" if slot is None else f".{slot}") for kind, to, slot in routes) or "no send"
+
+
+@register("stack.sends-in-link-order", SEQUENCE, rules=("STK-7", "STK-15", "ACT-Q9"))
+def sends_in_link_order(request: StackRequest, outcome: Outcome) -> Judgement:
+    """A firing sends once along every arrow, under its own step's id: branch ids, data, controls and then partials,
+    each class in link order.
+    """
+    config = request.config
+    routes: list[Route] = [("branch id", to, None) for to in config.branch_arrows]
+    routes += [("data", arrow.to, arrow.to_slot) for arrow in config.data_arrows]
+    routes += [("control", to, None) for to in config.control_arrows]
+    routes += [("partial", arrow.to, arrow.to_slot) for arrow in config.partial_arrows]
+    observed = firings(request, outcome[0])
+    for due, events in observed:
+        sends = sent(events)
+        taken = list(map(_route, sends))
+        if taken != routes:
+            missing, extra = Counter(routes) - Counter(taken), Counter(taken) - Counter(routes)
+            kind = "missing-send" if missing else "extra-send" if extra else "wrong-order"
+            required = f"on {show_at(request, due.position)}: {_show_routes(routes)}"
+            return Violation(kind, required, _show_routes(taken), rule="STK-15", marks={"messages": (due.position,)})
+        for send in sends:
+            if send.step != due.step:
+                required = f"on {show_at(request, due.position)}: every send belongs to step {due.step}"
+                return Violation("wrong-step", required, f"{show_event(send)}, in step {send.step}", rule="STK-15")
+    return None if observed else SKIP
+
+
+@register("stack.forwards-branch-id", SEQUENCE, rules=("STK-6", "STK-8", "STK-12", "STK-14"))
+def forwards_branch_id(request: StackRequest, outcome: Outcome) -> Judgement:
+    """The branch id that leaves is the latest that has not left yet. With none held, it is the previous one."""
+    observed = firings(request, outcome[0]) if request.config.branch_arrows else []
+    for due, events in observed:
+        for event in events:
+            if isinstance(event, SendBranch) and event.id not in due.branch_ids:
+                which = "the top one" if due.depth else "the previous one, as none is held"
+                return Violation(
+                    "wrong-id",
+                    f"on {show_at(request, due.position)}: branch id {due.branch_ids[0]}, {which}",
+                    show_event(event),
+                    rule="STK-12",
+                    details=holdings(request, due.position),
+                    marks={"messages": (due.position,)},
+                )
+    return None if observed else SKIP
+
+
+@register("stack.last-in-first-out", SEQUENCE, rules=("STK-4", "STK-12", "STK-14"))
+def last_in_first_out(request: StackRequest, outcome: Outcome) -> Judgement:
+    """From each stacked slot, a firing sends the latest entry that no earlier firing took."""
+    return _judge_values(request, outcome, STACKED_PARTS, "STK-12")
+
+
+@register("stack.passes-direct-inputs", SEQUENCE, rules=("STK-4", "STK-12", "STK-15"))
+def passes_direct_inputs(request: StackRequest, outcome: Outcome) -> Judgement:
+    """From each direct slot, a firing sends what arrived for that slot since the last firing, unchanged."""
+    return _judge_values(request, outcome, DIRECT_PARTS, "STK-12")
+
+
+@register("stack.reads-weights-and-constants", SEQUENCE, rules=("STK-1", "STK-12"))
+def reads_weights_and_constants(request: StackRequest, outcome: Outcome) -> Judgement:
+    """A firing sends each local tensor, and each weight as the store holds it at that moment."""
+    return _judge_values(request, outcome, PINNED_PARTS, "STK-12")
+
+
+@register("stack.copies-partials", SEQUENCE, rules=("STK-5",), needs=("partials",))
+def copies_partials(request: StackRequest, outcome: Outcome) -> Judgement:
+    """What a sender does to its partial after delivery has no effect on the one that the actor holds."""
+    if not any(isinstance(message, PartialMessage) and message.then_cleared for message in request.messages):
+        return SKIP
+    return _judge_values(request, outcome, ("stacked partial", "direct partial"), "STK-5", about_clearing=True)
+
+
+def _judge_values(
+    request: StackRequest, outcome: Outcome, parts: tuple[Part, ...], rule: str, about_clearing: bool = False
+) -> Judgement:
+    """Compare what left the slots of these parts with what is due. A partial found cleared is a matter for STK-5."""
+    config, all_parts = request.config, ledger_of(request).inputs.parts
+    slots = {
+        (arrow.to, arrow.to_slot): arrow.from_slot
+        for arrow in (*config.data_arrows, *config.partial_arrows)
+        if all_parts[arrow.from_slot] in parts
+    }
+    observed = firings(request, outcome[0]) if slots else []
+    for due, events in observed:
+        for event in events:
+            if not isinstance(event, (SendData, SendPartial)) or (event.to, event.to_slot) not in slots:
+                continue
+            slot = slots[event.to, event.to_slot]
+            value = event.tensor if isinstance(event, SendData) else event.partial
+            if value != due.values[slot] and _is_cleared(request, due, slot, value) == about_clearing:
+                origin = f", from message {due.sources[slot] + 1}" if slot in due.sources else ""
+                return Violation(
+                    "shared" if about_clearing else "wrong-value",
+                    f"on {show_at(request, due.position)}: {all_parts[slot]} slot {slot} sends "
+                    f"{show_value(due.values[slot])}{origin}",
+                    show_event(event),
+                    rule=rule,
+                    details=holdings(request, due.position),
+                    marks={"messages": (due.position,), "slots": (slot,)},
+                )
+    return None if observed else SKIP
+
+
+def _is_cleared(request: StackRequest, due: Due, slot: Slot, value: Value) -> bool:
+    source = request.messages[due.sources[slot]] if slot in due.sources else None
+    return isinstance(source, PartialMessage) and source.then_cleared and value == Partial(source.partial.function)

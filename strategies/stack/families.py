@@ -1,0 +1,111 @@
+"""The kinds of case for a stack actor. Each case is one request; some families derive more requests from it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...oracle.stack.model import BranchMessage, Partial, PartialMessage, StackRequest, WeightUpdate
+from ...oracle.stack.operations import STACK, needs
+from ..family import Family, Outcome
+from .flaws import build_configuration, build_malformed
+from .generator import build_interleaving, build_sequence, build_well_formed
+from .ledger import ledger_of
+from .nesting import alone, reordered, step_ids
+from .notation import show
+from .shrinking import configuration_size, size, smaller
+from .validation import carried, validate_configuration, validate_malformed, validate_sequence, validate_well_formed
+
+
+def features(request: StackRequest) -> Iterator[str]:
+    yield from needs(request)
+    if any(len(senders) > 1 for senders in request.config.control_groups):
+        yield "shared-group"
+    if any(isinstance(message, WeightUpdate) for message in request.messages):
+        yield "weight-update"
+    partials = [message for message in request.messages if isinstance(message, PartialMessage)]
+    if any(isinstance(argument, Partial) for message in partials for argument in message.partial.arguments):
+        yield "nested-partial"
+    if any(message.then_cleared for message in partials):
+        yield "cleared-partial"
+    if any(isinstance(message, BranchMessage) and message.id == 0 for message in request.messages):
+        yield "branch-id-0"
+    used = list(carried(request))
+    if len(set(used)) < len(used):
+        yield "repeated-tensor"
+    if request.messages:
+        ledger = ledger_of(request)
+        deepest = max((due.depth for due in ledger.due.values()), default=0)
+        yield from (f"depth-{depth}" for depth in (2, 3) if deepest >= depth)
+        if ledger.stuck:
+            yield "surplus"
+        if ledger.flaw:
+            yield ledger.flaw.kind
+
+
+def counts(request: StackRequest, outcome: Outcome) -> Iterator[str]:
+    for due in ledger_of(request).due.values():
+        yield f"firings with {due.depth if due.depth < 3 else '3 or more'} branch ids held"
+
+
+SEQUENCE = Family(
+    id="stack.sequence",
+    summary="Nested activations in one step or several; in about half of the steps, messages are moved, lost or added.",
+    operation=STACK,
+    case_type=StackRequest,
+    examples=3000,
+    build=build_sequence,
+    validate=validate_sequence,
+    size=size,
+    smaller=smaller,
+    show=show,
+    features=features,
+    counts=counts,
+)
+
+REORDERING = replace(
+    SEQUENCE,
+    id="stack.reordering",
+    summary="A well-formed sequence, and the same with the messages of each group of STK-18 in reverse order.",
+    examples=500,
+    build=build_well_formed,
+    validate=validate_well_formed,
+    requests=lambda case: (case, reordered(case)),
+    counts=None,
+)
+
+INTERLEAVING = replace(
+    SEQUENCE,
+    id="stack.interleaving",
+    summary="The messages of several steps together, and then each step's alone.",
+    examples=500,
+    build=build_interleaving,
+    requests=lambda case: (case, *(alone(case, step) for step in step_ids(case))),
+    needs=("steps",),
+    counts=None,
+)
+
+INIT = replace(
+    SEQUENCE,
+    id="stack.init",
+    summary="A configuration without messages, which is sound or which Init must refuse.",
+    examples=300,
+    build=build_configuration,
+    validate=validate_configuration,
+    size=configuration_size,
+    needs=("errors",),
+    errors=("init",),
+    counts=None,
+)
+
+MALFORMED = replace(
+    SEQUENCE,
+    id="stack.malformed",
+    summary="A configuration or a sequence with one flaw, such as a null tensor or two inputs for one slot.",
+    examples=600,
+    build=build_malformed,
+    validate=validate_malformed,
+    needs=("errors",),
+    errors=("init",),
+    counts=None,
+)
+
+FAMILIES = (SEQUENCE, REORDERING, INTERLEAVING, INIT, MALFORMED)

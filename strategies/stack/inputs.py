@@ -1,0 +1,65 @@
+"""A configuration seen as its inputs: the part that each slot belongs to, and the channel that a message fills."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from ...oracle.stack.model import BranchMessage, ControlMessage, Message, SlotType, StackConfig
+
+Part = Literal["stacked data", "stacked partial", "weight", "local tensor", "direct data", "direct partial"]
+"""STK-1."""
+
+DIRECT_PARTS: tuple[Part, ...] = ("direct data", "direct partial")
+STACKED_PARTS: tuple[Part, ...] = ("stacked data", "stacked partial")
+PINNED_PARTS: tuple[Part, ...] = ("weight", "local tensor")
+PARTIAL_PARTS: tuple[Part, ...] = ("stacked partial", "direct partial")
+
+Channel = int | str
+"""A slot's number, `IDS`, `CONTROLS`, or the name of a control group."""
+
+IDS = "the branch ids"
+CONTROLS = "the direct controls"
+
+
+def group_channel(group: int) -> str:
+    return f"control group {group}"
+
+
+def parts_of(config: StackConfig) -> list[Part]:
+    boundary = config.stacked_data + config.stacked_partials
+    pinned: dict[int, Part] = {weight.slot: "weight" for weight in config.weights}
+    pinned.update((local.slot, "local tensor") for local in config.local_tensors)
+    return [
+        pinned.get(slot) or (STACKED_PARTS if slot < boundary else DIRECT_PARTS)[slot_type == "function"]
+        for slot, slot_type in enumerate(config.slots)
+    ]
+
+
+def declared(parts: Sequence[Part]) -> tuple[tuple[SlotType, ...], int, int]:
+    """The first three fields of the configuration with these parts."""
+    return (
+        tuple("function" if part in PARTIAL_PARTS else "tensor" for part in parts),
+        sum(part == "stacked data" or part in PINNED_PARTS for part in parts),
+        parts.count("stacked partial"),
+    )
+
+
+class Inputs:
+    def __init__(self, config: StackConfig) -> None:
+        self.parts = parts_of(config)
+        self.groups = {
+            sender: group_channel(group) for group, senders in enumerate(config.control_groups) for sender in senders
+        }
+        self.stacked: list[Channel] = [slot for slot, part in enumerate(self.parts) if part in STACKED_PARTS]
+        self.stacked += map(group_channel, range(len(config.control_groups)))
+        self.direct: list[Channel] = [slot for slot, part in enumerate(self.parts) if part in DIRECT_PARTS]
+        self.direct += [CONTROLS] * config.direct_controls
+        """One item for each message that a firing takes."""
+        self.opening: list[Channel] = [IDS, *self.stacked] if config.branch_ids else self.stacked
+        """What an activation receives before its call (STK-18)."""
+
+    def channel(self, message: Message) -> Channel:
+        if isinstance(message, BranchMessage):
+            return IDS
+        if isinstance(message, ControlMessage):
+            return self.groups.get(message.sender, CONTROLS)
+        return message.slot

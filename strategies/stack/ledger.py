@@ -1,0 +1,199 @@
+"""What the rules demand of a sequence, worked out by counting its messages. It shares no code with the oracle.
+
+The laws judge a reply against it, and the strategies use it to tell sound sequences from flawed ones.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from ...oracle.stack.model import (
+    BranchId,
+    BranchMessage,
+    DataMessage,
+    Message,
+    PartialMessage,
+    Slot,
+    StackRequest,
+    StepId,
+    Value,
+    WeightUpdate,
+)
+from .inputs import CONTROLS, DIRECT_PARTS, IDS, PARTIAL_PARTS, PINNED_PARTS, Channel, Inputs
+
+Position = int
+"""An index into a request's messages."""
+
+Holdings = defaultdict[Channel, list[Position]]
+"""The messages of one step that no firing has taken. Direct data and partials are filed under their part."""
+
+FlawKind = Literal[
+    "duplicate-slot", "unexpected-kind", "null-tensor", "no-such-slot", "missing-weight", "unfilled-slot", "misdirected"
+]
+
+
+@dataclass(slots=True)
+class Due:
+    """A firing that must happen."""
+
+    position: Position
+    step: StepId
+    depth: int
+    """The number of branch ids held."""
+    taken: list[Position]
+    """The messages it consumes. Direct ones of a kind are in arrival order."""
+    sources: dict[Slot, Position]
+    values: dict[Slot, Value]
+    branch_ids: tuple[BranchId, ...]
+    """The right outgoing id. With none held, it is the previous one of the actor or of the step."""
+
+
+@dataclass(slots=True)
+class Flaw:
+    """The point at which the step must have failed or, if `misdirected` (ACT-Q5), at which the rules end."""
+
+    kind: FlawKind
+    position: Position
+    cause: str
+
+
+class Ledger:
+    def __init__(self, request: StackRequest) -> None:
+        self.config, self.messages = request.config, request.messages
+        self.inputs = Inputs(self.config)
+        self.due: dict[Position, Due] = {}
+        self.stuck: dict[StepId, Position] = {}
+        """The message from which a step can never fire soundly again."""
+        self.flaw: Flaw | None = None
+        self.held: defaultdict[StepId, Holdings] = defaultdict(lambda: defaultdict(list))
+
+        self._direct: dict[Channel, int] = {part: self.inputs.parts.count(part) for part in DIRECT_PARTS}
+        self._direct[CONTROLS] = self.config.direct_controls
+        self._pinned = {weight.slot: weight.tensor for weight in self.config.weights}
+        self._pinned.update((local.slot, local.tensor) for local in self.config.local_tensors)
+        self._last_ids: dict[StepId | None, BranchId] = {}
+        for position, message in enumerate(self.messages):
+            if isinstance(message, WeightUpdate):
+                self._pinned[message.slot] = message.tensor
+                continue
+            self._enter(position, message)
+            if self.flaw:
+                break
+
+    def may_fail(self, position: Position) -> bool:
+        """Whether a sound actor may fail the step here, where upstream would hang or send a stale id."""
+        message = self.messages[position]
+        if due := self.due.get(position):
+            return due.depth == 0 and bool(self.config.branch_arrows)
+        return not isinstance(message, WeightUpdate) and self.stuck.get(message.step, position + 1) <= position
+
+    def unready(self, held: Holdings) -> tuple[Channel, int] | None:
+        """A channel that does not hold exactly what a firing needs, with the number needed (STK-8, STK-9)."""
+        for channel, expected in self._direct.items():
+            if expected and len(held[channel]) != expected:
+                return channel, expected
+        depth = len(held[IDS]) if self.config.branch_ids else 1
+        for channel in self.inputs.stacked:
+            if not depth:
+                return IDS, 1
+            if len(held[channel]) != depth:
+                return channel, depth
+        return None
+
+    def filed_under(self, message: Message) -> Channel:
+        """STK-4 and STK-6."""
+        channel = self.inputs.channel(message)
+        if isinstance(channel, int) and channel >= self.config.stacked_data + self.config.stacked_partials:
+            return DIRECT_PARTS[isinstance(message, PartialMessage)]
+        return channel
+
+    def _enter(self, position: Position, message: Message) -> None:
+        held, channel = self.held[message.step], self.filed_under(message)
+        if isinstance(message, (DataMessage, PartialMessage)):
+            self.flaw = self._flaw_of_message(position, message, channel)
+            if self.flaw:
+                return
+            if channel != message.slot and (
+                message.slot >= len(self.config.slots) or message.slot in map(self._slot, held[channel])
+            ):
+                self.stuck.setdefault(message.step, position)
+        held[channel].append(position)
+        most = self._direct.get(channel, None if self.config.branch_ids or channel == IDS else 1)
+        if most is not None and len(held[channel]) > most:
+            self.stuck.setdefault(message.step, position)
+        if not self.unready(held):
+            self.flaw = self._flaw_of_firing(position, held)
+            if not self.flaw:
+                self.due[position] = self._take(position, message.step, held)
+
+    def _flaw_of_message(
+        self, position: Position, message: DataMessage | PartialMessage, channel: Channel
+    ) -> Flaw | None:
+        if isinstance(message, DataMessage) and message.tensor is None:
+            return Flaw("null-tensor", position, f"message {position + 1} carries a null tensor")
+        if message.slot >= len(self.config.slots) or self._direct.get(channel) == 0:
+            return None  # It need not be noticed before a firing.
+        part = self.inputs.parts[message.slot]
+        if part in PINNED_PARTS or (part in PARTIAL_PARTS) != isinstance(message, PartialMessage):
+            return Flaw("misdirected", position, f"slot {message.slot} is a {part} slot")
+        return None
+
+    def _flaw_of_firing(self, position: Position, held: Holdings) -> Flaw | None:
+        for channel, expected in self._direct.items():
+            if not expected and held[channel]:
+                cause = f"message {held[channel][0] + 1} is a direct input of a kind that the actor does not take"
+                return Flaw("unexpected-kind", position, cause)
+        parts = self.inputs.parts
+        filled: dict[Slot, Position] = {}
+        for source in (*held["direct data"], *held["direct partial"]):
+            slot = self._slot(source)
+            if slot >= len(parts):
+                return Flaw("no-such-slot", position, f"message {source + 1} is for slot {slot}, which does not exist")
+            if filled.setdefault(slot, source) != source:
+                cause = f"messages {filled[slot] + 1} and {source + 1} are both for direct slot {slot}"
+                return Flaw("duplicate-slot", position, cause)
+        for slot, tensor in self._pinned.items():
+            if tensor is None:
+                return Flaw("missing-weight", position, f"the store has no weight for slot {slot}")
+        if not self.due and (unfilled := self.unfilled_slots()):
+            return Flaw("unfilled-slot", position, f"an arrow starts at slot {unfilled[0]}, which holds nothing for it")
+        return None
+
+    def unfilled_slots(self) -> list[Slot]:
+        """The slots at which an arrow starts that can never hold what it carries."""
+        parts = self.inputs.parts
+        return [
+            arrow.from_slot
+            for arrows, carries_partial in ((self.config.data_arrows, False), (self.config.partial_arrows, True))
+            for arrow in arrows
+            if arrow.from_slot >= len(parts) or (parts[arrow.from_slot] in PARTIAL_PARTS) != carries_partial
+        ]
+
+    def _take(self, position: Position, step: StepId, held: Holdings) -> Due:
+        depth = len(held[IDS])
+        taken = [source for channel in self._direct for source in held.pop(channel)]
+        taken += [held[channel].pop() for channel in (*self.inputs.stacked, IDS) if held[channel]]
+        sources: dict[Slot, Position] = {}
+        values: dict[Slot, Value] = {slot: tensor for slot, tensor in self._pinned.items() if tensor is not None}
+        for source in taken:
+            message = self.messages[source]
+            if isinstance(message, BranchMessage):
+                self._last_ids[None] = self._last_ids[step] = message.id
+            elif isinstance(message, PartialMessage):
+                sources[message.slot], values[message.slot] = source, message.partial
+            elif isinstance(message, DataMessage) and message.tensor is not None:
+                sources[message.slot], values[message.slot] = source, message.tensor
+        branch_ids = self._last_ids.get(None, 0), self._last_ids.get(step, 0)
+        return Due(position, step, depth, taken, sources, values, branch_ids)
+
+    def _slot(self, position: Position) -> Slot:
+        message = self.messages[position]
+        assert isinstance(message, (DataMessage, PartialMessage))
+        return message.slot
+
+
+@lru_cache(maxsize=4)
+def ledger_of(request: StackRequest) -> Ledger:
+    """Shared between callers, so not to be changed."""
+    return Ledger(request)

@@ -1,0 +1,120 @@
+"""Requests and events in the notation of docs/rules/stack.md. Messages are numbered from 1."""
+
+from collections.abc import Iterable
+
+from ...oracle.stack.model import (
+    BranchMessage,
+    ControlMessage,
+    DataMessage,
+    Event,
+    FreeRequest,
+    Message,
+    Partial,
+    PartialMessage,
+    Retain,
+    SendBranch,
+    SendControl,
+    SendData,
+    StackConfig,
+    StackRequest,
+    Value,
+    WeightUpdate,
+)
+from .inputs import declared, parts_of
+from .nesting import step_ids
+
+MOST_SHOWN = 24
+
+
+def listed(items: Iterable[str], separator: str = ", ") -> str:
+    """A reply can be of any length, so a long list is cut short."""
+    words = list(items)
+    return separator.join(words if len(words) <= MOST_SHOWN else [*words[:MOST_SHOWN], f"... ({len(words)} in all)"])
+
+
+def show_value(value: Value | None, levels: int = 6) -> str:
+    if not isinstance(value, Partial):
+        return "null" if value is None else f"t{value}"
+    arguments = listed(show_value(argument, levels - 1) for argument in value.arguments) if levels else "..."
+    return f"f{value.function}({arguments})"
+
+
+def show_values(values: Iterable[Value]) -> str:
+    return f"[{listed(map(show_value, values))}]"
+
+
+def show_message(message: Message | WeightUpdate) -> str:
+    match message:
+        case DataMessage():
+            return f"data({message.slot}, {show_value(message.tensor)})"
+        case PartialMessage():
+            cleared = ", then cleared by its sender" if message.then_cleared else ""
+            return f"partial({message.slot}, {show_value(message.partial)}){cleared}"
+        case ControlMessage():
+            return f"control(s{message.sender})"
+        case BranchMessage():
+            return f"branch({message.id})"
+        case WeightUpdate():
+            return f"the weight of slot {message.slot} becomes {show_value(message.tensor)}"
+
+
+def show_at(request: StackRequest, position: int) -> str:
+    return f"message {position + 1}, {show_message(request.messages[position])}"
+
+
+def show_event(event: Event) -> str:
+    match event:
+        case Retain():
+            return f"retain {show_value(event.tensor)}"
+        case FreeRequest():
+            return f"free {show_values(event.tensors)}"
+        case SendBranch():
+            return f"branch id {event.id} to a{event.to}"
+        case SendControl():
+            return f"control to a{event.to}"
+    return (
+        f"{show_value(event.tensor if isinstance(event, SendData) else event.partial)} to a{event.to}.{event.to_slot}"
+    )
+
+
+def show_events(events: Iterable[Event]) -> str:
+    return listed(map(show_event, events), "; ") or "nothing"
+
+
+def show(request: StackRequest) -> str:
+    config = request.config
+    lines = [*_show_inputs(config), f"arrows: {', '.join(_show_arrows(config)) or 'none'}"]
+    with_steps = any(step_ids(request))
+    for number, message in enumerate(request.messages, 1):
+        step = f"step {message.step}: " if with_steps and not isinstance(message, WeightUpdate) else ""
+        lines.append(f"{number:>2}. {step}{show_message(message)}")
+    return "\n".join(lines)
+
+
+def _show_inputs(config: StackConfig) -> list[str]:
+    parts = parts_of(config)
+    pinned = {item.slot: show_value(item.tensor) for item in (*config.weights, *config.local_tensors)}
+    if declared(parts) == (config.slots, config.stacked_data, config.stacked_partials):
+        slots = [f"{slot} {part} {pinned.get(slot, '')}".rstrip() for slot, part in enumerate(parts)]
+        lines = [f"slots: {', '.join(slots) or 'none'}"]
+    else:
+        lines = [
+            f"slots: {', '.join(f'{slot} {kind}' for slot, kind in enumerate(config.slots)) or 'none'}",
+            f"declared: S={config.stacked_data}, SP={config.stacked_partials}, "
+            f"W={len(config.weights)}, L={len(config.local_tensors)}",
+        ]
+    controls = [f"{config.direct_controls} direct"] if config.direct_controls else []
+    for group, senders in enumerate(config.control_groups):
+        controls.append(f"group {group} from {' or '.join(f's{sender}' for sender in senders)}")
+    if controls:
+        lines.append(f"controls: {', '.join(controls)}")
+    return lines if config.branch_ids else [*lines, "branch ids: disabled"]
+
+
+def _show_arrows(config: StackConfig) -> list[str]:
+    return [
+        *(f"branch id to a{to}" for to in config.branch_arrows),
+        *(f"data {arrow.from_slot} to a{arrow.to}.{arrow.to_slot}" for arrow in config.data_arrows),
+        *(f"control to a{to}" for to in config.control_arrows),
+        *(f"partial {arrow.from_slot} to a{arrow.to}.{arrow.to_slot}" for arrow in config.partial_arrows),
+    ]
