@@ -1,4 +1,4 @@
-"""Recursive programs: a compact, typed view of ANF graphs (PRG-1 to PRG-4). `graphs` converts it to and from a `Module`."""
+"""Recursive programs: a compact, typed view of ANF graphs (PRG-1 to PRG-5)."""
 
 from typing import Literal
 
@@ -58,7 +58,7 @@ class Step(Data, frozen=True):
 
 
 class Function(Data, frozen=True):
-    """A FuncGraph with no free variables. Its parameters are values 0, 1, ..., and its nodes are numbered on from them."""
+    """A FuncGraph with no free variables. Its values are numbered from 0: first its parameters, then its nodes."""
 
     parameters: tuple[Type, ...]
     result: Type

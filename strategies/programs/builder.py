@@ -1,0 +1,154 @@
+"""The generator's types, values and helper functions: all that has nothing to do with recursion."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from ...oracle.programs.model import Signature, Tuple, Type, ValueId, leaves
+from ..choices import Choices
+from .blocks import AFTER_CALL, AFTER_RECURSION, Block
+from .drafts import Draft, Drafts
+
+UNARY = Signature(("int",), "int")
+"""The type of the functions that are passed around."""
+
+
+class Builder(ABC):
+    def __init__(self, pick: Choices, on: set[str]) -> None:
+        self.pick, self.on = pick, on
+        self.drafts = Drafts()
+        self.weights = pick.between(1, 2) if on & {"weight-read", "weight-assign"} else 0
+        self.fuel = pick.between(0, 2) + len(on) // 3
+        """How many more statements there may be, besides those that the recursion needs."""
+        self.helpers: list[Draft] = []
+
+    @abstractmethod
+    def statements(self, block: Block, probability: float) -> None:
+        """Add one statement after another, each with this probability, while the fuel lasts."""
+
+    # Types
+
+    def data_type(self, *, functions: bool, nested: bool = False) -> Type:
+        if "tuple" not in self.on or not self.pick.chance(0.5):
+            return "int"
+        elements: list[Type] = ["int"] * self.pick.weighted({2: 6, 1: 1, 3: 1})
+        if not nested and "nested-tuple" in self.on:
+            elements[self.pick.below(len(elements))] = self.data_type(functions=functions, nested=True)
+        elif functions and "function-in-tuple" in self.on and self.pick.chance(0.7):
+            elements.insert(self.pick.below(2), UNARY)
+        return Tuple(tuple(elements))
+
+    def parameter_types(self) -> list[Type]:
+        functions = "function-argument" in self.on
+        wanted = 0.8 if self.on & {"tuple", "repeated-argument", "constant-argument", "nested-recursive-calls"} else 0.4
+        types = [self.data_type(functions=functions) for _ in range(self.pick.chance(wanted) + self.pick.chance(0.1))]
+        return [*types, UNARY] if functions and self.pick.chance(0.6) else types
+
+    def result_type(self) -> Type:
+        if "function-result" in self.on and "partial" in self.on and self.pick.chance(0.5):
+            return UNARY
+        return self.data_type(functions="function-result" in self.on)
+
+    # Functions
+
+    def block(self, parameters: Sequence[Type], result: Type, *, is_branch: bool = False) -> Block:
+        return Block(self.pick, self.on, self.drafts.new(parameters, result), is_branch=is_branch)
+
+    def helper(self, parameters: Sequence[Type], result: Type) -> Draft:
+        """A function that is in no cycle with its callers. It is shared with other callers where it can be."""
+        fit = [each for each in self.helpers if (each.parameters, each.result) == (tuple(parameters), result)]
+        if fit and self.pick.chance(0.5):
+            return self.pick.among(fit)
+        block = self.block(parameters, result)
+        self.statements(block, 0.4)
+        if len(block.pending) < 2 and self.pick.chance(0.8):
+            self.kernel(block)
+        self.finish(block)
+        self.helpers.append(block.draft)
+        return block.draft
+
+    def finish(self, block: Block) -> None:
+        """Return a result that depends on everything pending."""
+        result = block.draft.result
+        if len(block.pending) == 1 and block.draft.types[block.pending[0]] == result:
+            block.draft.finish(block.pending[0])
+            return
+        numbers = block.drain()
+        places = leaves(result)
+        holders = [place for place, leaf in enumerate(places) if leaf == "int" or "partial" in self.on]
+        shares = {place: numbers[turn :: len(holders)] for turn, place in enumerate(holders)}
+        made: list[ValueId] = []
+
+        def part(type_: Type) -> ValueId:
+            if isinstance(type_, Tuple):
+                return block.add("tuple", [part(element) for element in type_.elements])
+            share = shares.get(len(made))
+            if share and type_ == UNARY:
+                value = block.closure(self.helper(["int", "int"], "int"), [block.mix(share)])
+            elif share and (mixed := block.mix(share)) not in made:
+                value = mixed
+            elif (
+                type_ == "int"
+                and (same := [each for each in made if block.draft.types[each] == "int"])
+                and ("repeated-result" in self.on)
+            ):
+                value = same[-1]
+            elif type_ == "int" and block.sometimes("constant-result"):
+                value = block.constant()
+            else:
+                value = self.make(block, type_, avoid=made)
+            made.append(value)
+            return value
+
+        if len(holders) > 1 and numbers and (block.sometimes("repeated-result") or block.sometimes("constant-result")):
+            shares = {holders[0]: numbers}
+        block.draft.finish(part(result))
+
+    # Values
+
+    def has_function(self, block: Block, value: ValueId) -> bool:
+        return UNARY in leaves(block.draft.types[value])
+
+    def latest_argument(self, *, recursive: bool) -> int:
+        return AFTER_CALL if recursive and "nested-recursive-calls" not in self.on else AFTER_RECURSION
+
+    def make(self, block: Block, type_: Type, latest: int = AFTER_RECURSION, avoid: Sequence[ValueId] = ()) -> ValueId:
+        if type_ == "int":
+            return block.number(latest, avoid)
+        if self.pick.chance(0.4) and (found := block.take(type_, latest, avoid)) is not None:
+            return found
+        if isinstance(type_, Tuple):
+            elements: list[ValueId] = []
+            for element in type_.elements:
+                elements.append(self.make(block, element, latest, elements))
+            return block.add("tuple", elements)
+        if not block.sometimes("partial", 0.8):
+            return block.closure(self.helper(["int"], "int"))
+        if self.pick.chance(0.2):
+            choices = [block.closure(self.helper(["int"], "int")) for _ in range(2)]
+            return block.add("switch", [block.condition(latest), *choices])
+        bound: list[Type] = ["int", self.pick.among(("int", UNARY)) if "function-argument" in self.on else "int"]
+        bound = bound[: 1 + self.pick.chance(0.4 if self.fuel > -2 else 0)]
+        self.fuel -= len(bound) - 1
+        callee, args = self.helper([*bound, "int"], "int"), self.arguments(block, bound, latest=latest)
+        if len(args) > 1 and self.pick.chance(0.3):
+            return block.add("partial", [block.closure(callee, args[:1]), *args[1:]])
+        return block.closure(callee, args)
+
+    def arguments(
+        self, block: Block, types: Sequence[Type], first: Sequence[ValueId] = (), latest: int = AFTER_RECURSION
+    ) -> list[ValueId]:
+        args = list(first)
+        for type_ in types:
+            same = [arg for arg in args if block.draft.types[arg] == type_]
+            if same and block.sometimes("repeated-argument"):
+                args.append(self.pick.among(same))
+            elif type_ == "int" and block.sometimes("constant-argument"):
+                args.append(block.constant())
+            else:
+                args.append(self.make(block, type_, latest, args))
+        return args
+
+    def kernel(self, block: Block) -> None:
+        first = block.number()
+        second = block.constant(2) if self.pick.chance(0.5) else block.number(avoid=[first])
+        block.offer(block.add(self.pick.among(("add", "sub", "mul")), [first, second]))

@@ -1,0 +1,219 @@
+"""A program's size, and its smaller variants."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import get_args
+
+from msgspec.structs import replace
+
+from ...oracle.operation import Invalid
+from ...oracle.programs.features import needs
+from ...oracle.programs.interpreter import Activation, interpret
+from ...oracle.programs.model import ROOT, Function, FunctionId, Op, Program, Step, Tuple, Type, ValueId, leaves
+from ...oracle.programs.sites import site
+from ...oracle.programs.validation import types_of, validate
+from ..reduce import lower, replaced
+from .editing import Edit, tidied
+from .signatures import simpler_signatures
+
+Types = list[list[Type]]
+
+OP_RANK = {op: rank for rank, op in enumerate(get_args(Op))}
+SIMPLER_OP: dict[Op, Op] = {"sub": "add", "mul": "add", "equal": "less"}
+
+
+def size(program: Program) -> tuple[int, ...]:
+    """Nodes first. Among programs of one length, the one with fewer features is smaller, so that repros look alike."""
+    nodes = [node for function in program.functions for node in function.nodes]
+    numbers = [*program.inputs, *program.weights, *(node.value for node in nodes if node.op != "function")]
+    return (
+        len(nodes),
+        len(needs(program)),
+        len(program.weights) + sum(1 + len(function.parameters) for function in program.functions),
+        sum(len(node.args) + OP_RANK[node.op] for node in nodes),
+        sum(2 * abs(number) + (number < 0) for number in numbers),
+    )
+
+
+def smaller(program: Program) -> Iterator[Program]:
+    """Valid variants of a valid program, the boldest first. None runs much longer than it does."""
+    types = types_of(program)
+    entries = _entries(program)
+    budget = 500 + 4 * sum(len(program.functions[entry.function].nodes) for entry in entries)
+    seen = {program}
+    for variant in chain(
+        [tidied(program)],
+        _new_roots(program, entries),
+        _other_inputs(program),
+        _without_calls(program, types),
+        _bypassed(program, types),
+        simpler_signatures(program, types),
+        _inlined(program),
+        _merged(program),
+        _substituted(program, types),
+        _simpler_nodes(program, types),
+    ):
+        if variant not in seen:
+            seen.add(variant)
+            try:
+                validate(variant, budget)
+            except Invalid:
+                continue
+            yield variant
+
+
+def _entries(program: Program) -> list[Activation]:
+    """Each call of the run, with its arguments."""
+    entries = [Activation(ROOT, list(program.inputs))]
+
+    def on_call(stack: Sequence[Activation]) -> None:
+        entries.append(Activation(stack[-1].function, stack[-1].values.copy()))
+
+    interpret(program, on_call=on_call)
+    return entries
+
+
+def _nodes(program: Program) -> Iterator[tuple[FunctionId, ValueId, Step]]:
+    """Within a function the last comes first, since more goes with it."""
+    for number, function in enumerate(program.functions):
+        for value, node in reversed(list(function.numbered())):
+            yield number, value, node
+
+
+def _new_roots(program: Program, entries: list[Activation]) -> Iterator[Program]:
+    """The root does nothing but repeat the first call of some function."""
+    for number, arguments in {entry.function: entry.values for entry in reversed(entries[1:])}.items():
+        callee, count = program.functions[number], len(arguments)
+        nodes = (Step("function", (), number), Step("call", (count, *range(count))))
+        if all(type_ == "int" for type_ in callee.parameters):
+            for root in (callee, Function(callee.parameters, callee.result, nodes, count + 1)):
+                yield tidied(Program(replaced(program.functions, ROOT, root), tuple(arguments), program.weights))
+
+
+def _other_inputs(program: Program) -> Iterator[Program]:
+    for position, number in enumerate(program.inputs):
+        for less in lower(number):
+            yield replace(program, inputs=replaced(program.inputs, position, less))
+
+
+def _substitution(program: Program, number: FunctionId, value: ValueId, other: ValueId) -> Program:
+    edit = Edit(program)
+    edit[number].substitute(value, other)
+    return edit.finished()
+
+
+def _without_calls(program: Program, types: Types) -> Iterator[Program]:
+    """A choice becomes one of its branches; a call, or a node that nothing uses, goes."""
+    for number, value, node in _nodes(program):
+        edit = Edit(program)
+        if value in edit[number].kept:
+            edit[number].kept.remove(value)
+            yield edit.finished()
+        if node.op in ("switch", "switch_layer"):
+            for candidate in node.args[1:]:
+                yield _substitution(program, number, value, candidate)
+        elif node.op == "call":
+            edit = Edit(program)
+            stand_in = _stand_in(edit, number, value, types[number][value], types[number])
+            if stand_in is not None:
+                edit[number].substitute(value, stand_in)
+                yield edit.finished()
+
+
+def _stand_in(edit: Edit, number: FunctionId, value: ValueId, type_: Type, types: list[Type]) -> ValueId | None:
+    """A value of the type, made of the function's first values."""
+    if type_ in types[:value]:
+        return types.index(type_)
+    if isinstance(type_, Tuple):
+        parts = [_stand_in(edit, number, value, element, types) for element in type_.elements]
+        found = tuple(part for part in parts if part is not None)
+        return edit[number].insert(Step("tuple", found), value) if len(found) == len(parts) else None
+    return edit[number].insert(Step("constant", (), 1)) if type_ == "int" else None
+
+
+def _bypassed(program: Program, types: Types) -> Iterator[Program]:
+    """A node gives way to one of its operands, and the root returns less."""
+    for value, type_ in enumerate(types[ROOT]):
+        if type_ != program.functions[ROOT].result and all(leaf == "int" for leaf in leaves(type_)):
+            edit = Edit(program)
+            edit[ROOT].output, edit[ROOT].result = value, type_
+            yield edit.finished()
+    for number, value, node in _nodes(program):
+        for arg in node.args:
+            if types[number][arg] == types[number][value]:
+                yield _substitution(program, number, value, arg)
+
+
+def _inlined(program: Program) -> Iterator[Program]:
+    for number, value, _ in _nodes(program):
+        if found := site(program.functions[number], value):
+            for callee, args in found.branches:
+                edit = Edit(program)
+                edit[number].inline(value, program.functions[callee], args)
+                yield edit.finished()
+
+
+def _merged(program: Program) -> Iterator[Program]:
+    """A call goes to another function with the same result, and with arguments from those that it had."""
+    for number, value, node in _nodes(program):
+        function = program.functions[number]
+        found = site(function, value)
+        for other, callee in enumerate(program.functions[1:], 1):
+            edit = Edit(program)
+            if node.op == "function":
+                edit[number].nodes[value] = Step("function", (), other)
+                yield edit.finished()
+            elif found and found.kind == "call" and (args := found.branches[0].args):
+                count = len(callee.parameters)
+                named = edit[number].insert(Step("function", (), other), value)
+                edit[number].nodes[value] = Step("call", (named, *(*args, *args[:1] * count)[:count]))
+                yield edit.finished()
+
+
+def _substituted(program: Program, types: Types) -> Iterator[Program]:
+    """A value gives way to any earlier one, or to a constant."""
+    for number, value, node in _nodes(program):
+        for other in range(value):
+            if types[number][other] == types[number][value]:
+                yield _substitution(program, number, value, other)
+        if types[number][value] == "int" and node.op != "constant":
+            for constant in (1, 2):
+                edit = Edit(program)
+                edit[number].nodes[value] = Step("constant", (), constant)
+                yield edit.finished()
+
+
+def _simpler_nodes(program: Program, types: Types) -> Iterator[Program]:
+    for number, value, node in _nodes(program):
+        for simpler in _simpler(node, value, types[number]):
+            edit = Edit(program)
+            edit[number].nodes[value] = simpler
+            yield edit.finished()
+        if node.op == "switch_layer":
+            for position in range(1, len(node.args)):
+                edit = Edit(program)
+                edit[number].drop_args(value, [position])
+                edit[number].nodes[value] = _with_index_below(edit, number, value, len(node.args) - 2)
+                yield edit.finished()
+    for position, weight in enumerate(program.weights):
+        for less in lower(weight):
+            yield replace(program, weights=replaced(program.weights, position, less))
+
+
+def _with_index_below(edit: Edit, number: FunctionId, value: ValueId, count: int) -> Step:
+    layer = edit[number].nodes[value]
+    index = edit[number].nodes.get(layer.args[0])
+    source = index.args[0] if index and index.op == "mod" else layer.args[0]
+    return Step(layer.op, (edit[number].insert(Step("mod", (source,), count), value), *layer.args[1:]))
+
+
+def _simpler(node: Step, value: ValueId, types: list[Type]) -> Iterator[Step]:
+    if node.op in SIMPLER_OP:
+        yield Step(SIMPLER_OP[node.op], node.args)
+    if node.op in ("constant", "mod", "load", "assign", "item"):
+        for less in (*([abs(node.value)] if node.value < 0 else []), *lower(node.value)):
+            yield Step(node.op, node.args, less)
+    for position, arg in enumerate(node.args):
+        for other in range(value):
+            if other != arg and types[other] == types[arg]:
+                yield Step(node.op, replaced(node.args, position, other), node.value)

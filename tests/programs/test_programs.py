@@ -1,0 +1,306 @@
+"""The program model: meaning, validation, features, notation and ANF graphs."""
+
+import functools
+import operator
+import random
+import statistics
+from collections import Counter
+
+import msgspec
+import pytest
+
+from anfcheck.oracle.anf import model as anf
+from anfcheck.oracle.operation import Invalid, Support
+from anfcheck.oracle.programs.features import EXAMPLE, FEATURES, is_first_order, needs
+from anfcheck.oracle.programs.graphs import OPS, from_module, to_module
+from anfcheck.oracle.programs.interpreter import Answer, OutOfBudget, interpret
+from anfcheck.oracle.programs.model import Function, Program, Step, Tuple, arithmetic
+from anfcheck.oracle.programs.sites import site
+from anfcheck.oracle.programs.validation import validate
+from anfcheck.strategies.choices import Tape
+from anfcheck.strategies.programs.generator import build_program
+from anfcheck.strategies.programs.notation import definitions, function_names, show
+from anfcheck.strategies.programs.parser import parse
+from anfcheck.strategies.programs.samples import SOURCES, sample
+from anfcheck.strategies.programs.shrinking import smaller
+from anfcheck.strategies.programs.traits import features, run_traits
+
+EVERYTHING = Support(tuple(FEATURES))
+
+
+def generated(count, support=EVERYTHING, seed=0, **options):
+    tapes = random.Random(seed)
+    return [build_program(Tape(tapes.randbytes(256)), support, **options) for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def programs():
+    return generated(500)
+
+
+@pytest.fixture(scope="module")
+def variants(programs):
+    """The shrinker makes shapes that the generator never does."""
+    pick = random.Random(1)
+    walks = []
+    for program in [each for each in programs if sum(len(f.nodes) for f in each.functions) < 55][:25]:
+        for _ in range(3):
+            candidates = list(smaller(program)) or [program]
+            walks += pick.sample(candidates, min(8, len(candidates)))
+            program = walks[-1]
+    return walks
+
+
+def test_known_answers():
+    assert [interpret(sample("fibonacci", n)).values for n in range(7)] == [(n,) for n in (0, 1, 1, 2, 3, 5, 8)]
+    assert interpret(sample("factorial", 12)).values == (479_001_600,)
+    assert interpret(sample("factorial", 17)).values == (-288_522_240,)
+    assert interpret(sample("weights")) == Answer((248,), (90,))
+    assert validate(EXAMPLE).values == (49,)
+
+
+def test_recursion_is_not_bounded_by_python_and_takes_linear_steps():
+    assert validate(sample("total", 10_000), budget=14 * 10_000).values == (50_005_000,)
+    assert "depth-2-live" in features(sample("total", 10_000))
+
+
+def test_a_program_that_does_not_end_is_invalid():
+    with pytest.raises(OutOfBudget):
+        validate(parse("def f(n): return f(n)\ndef main(n): return f(n)\nmain(1)"), budget=1000)
+
+
+def root(*nodes, result="int"):
+    return Program((Function(("int",), result, nodes, len(nodes)),), (1,))
+
+
+@pytest.mark.parametrize(
+    ("program", "cause"),
+    [
+        (Program(()), "root"),
+        (Program(EXAMPLE.functions, ()), "each of the 0 inputs"),
+        (Program(EXAMPLE.functions, (2**31,)), "int32"),
+        (root(Step("add", (0, 1))), "earlier nodes"),
+        (root(Step("add", (0, -1))), "earlier nodes"),
+        (root(Step("add", (0, 0), 1)), "must be 0"),
+        (root(Step("function", (), 0)), "function"),
+        (root(Step("mod", (0,), 0)), "mod"),
+        (root(Step("load")), "load"),
+        (root(Step("call", (0,))), r"cannot take \(int\)"),
+        (root(Step("tuple")), "at least one"),
+        (root(Step("less", (0, 0))), "result type"),
+        (root(Step("less", (0, 0)), result="bool"), "must return an int"),
+        (root(Step("tuple", (0,)), Step("item", (1,), 1)), "item"),
+        (root(*(Step("tuple", (n, n)) for n in range(99)), result=Tuple(("int",))), "64 parts"),
+        (root(*[Step("add", (0, 0))] * 2000), "5,000"),
+        (parse("def f(n): return n\ndef main(n): return [f, f][n](n)\nmain(2)"), "index 2"),
+    ],
+)
+def test_invalid_programs_get_their_cause(program, cause):
+    with pytest.raises(Invalid, match=cause):
+        validate(program)
+
+
+def test_damaged_programs_are_invalid_or_safe_to_judge(programs):
+    pick, verdicts = random.Random(2), Counter()
+    for program in programs[:300]:
+        plain = msgspec.json.decode(msgspec.json.encode(program))
+        node = pick.choice([node for function in plain["functions"] for node in function["nodes"]])
+        field = pick.choice(["op", "args", "value"])
+        node[field] = {"op": pick.choice([*OPS.values()]), "args": node["args"][::-1], "value": pick.randint(-1, 3)}[
+            field
+        ]
+        damaged = msgspec.convert(plain, Program)
+        try:
+            answer = validate(damaged, 5000)
+        except Invalid:
+            verdicts["invalid"] += 1
+        else:
+            verdicts["valid"] += 1
+            features(damaged)
+            assert run_as_python(damaged) == answer
+    assert min(verdicts["valid"], verdicts["invalid"]) > 50
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("total", []),
+        ("factorial", ["constant-result"]),
+        ("fibonacci", ["several-recursive-calls"]),
+        ("nested", ["several-recursive-calls", "nested-recursive-calls"]),
+        ("mutual", ["mutual-recursion", "constant-result"]),
+        ("loop", ["loop", "constant-argument"]),
+        ("layers", ["several-recursive-calls", "switch-layer", "constant-result"]),
+        ("tuples", ["tuple", "nested-tuple", "constant-result"]),
+        ("closures", ["function-argument", "function-result", "partial"]),
+        ("weights", ["weight-read", "weight-assign"]),
+    ],
+)
+def test_features_of_the_samples(name, expected):
+    assert needs(sample(name)) == expected
+
+
+def test_run_traits():
+    assert [run_traits(sample("total", n)) for n in (0, 1)] == [[], ["recursion"]]
+    assert run_traits(sample("total", 2)) == ["recursion", "depth-2", "depth-2-live"]
+    assert run_traits(sample("loop")) == ["recursion", "depth-2"]
+
+
+def test_generated_programs_are_valid_small_and_varied(programs):
+    calls = []
+    for program in programs:
+        validate(program, budget=5000)
+        assert msgspec.json.decode(msgspec.json.encode(program), type=Program) == program
+        entered = []
+        interpret(program, on_call=entered.append)
+        calls.append(len(entered))
+    seen = Counter(name for program in programs for name in features(program))
+    assert [name for name in FEATURES if seen[name] < 0.03 * len(programs)] == []
+    assert seen["depth-2-live"] > 0.8 * len(programs)
+    assert statistics.quantiles(calls, n=10)[-1] < 50
+
+
+def test_programs_keep_to_what_is_supported():
+    pick = random.Random(3)
+    for seed in range(150):
+        offered = tuple(name for name in FEATURES if pick.random() < 0.5)
+        assert set(needs(generated(1, Support(offered), seed)[0])) <= set(offered)
+    plain = generated(50, Support())
+    assert not any(map(needs, plain))
+    assert sum("depth-2-live" in features(program) for program in plain) > 40
+
+
+def test_first_order_programs_have_only_sites():
+    for program in generated(200, first_order=True):
+        assert is_first_order(program)
+        for function in program.functions:
+            assert all(site(function, value) for value, node in function.numbered() if node.op == "call")
+
+
+def test_mixing_up_two_activations_changes_the_answer(programs):
+    def swap_once(stack):
+        if not swapped:
+            for outer in stack[:-2]:
+                inner = stack[-2]
+                if (outer.function, len(outer.values)) == (inner.function, len(inner.values)) and is_step(inner):
+                    outer.values[:], inner.values[:] = inner.values[:], outer.values[:]
+                    swapped.append(True)
+                    return
+
+    def is_step(activation):
+        function = program.functions[activation.function]
+        return len(activation.values) != function.output
+
+    changed = []
+    for program in programs:
+        swapped = []
+        answer = interpret(program, on_call=swap_once)
+        if swapped:
+            changed.append(answer != interpret(program))
+    assert len(changed) > 400
+    assert statistics.mean(changed) > 0.8
+
+
+class Int32(int):
+    def __add__(self, other):
+        return Int32((int(self) + int(other) + 2**31) % 2**32 - 2**31)
+
+    def __sub__(self, other):
+        return self + -int(other)
+
+    def __rsub__(self, other):
+        return Int32(other) - self
+
+    def __mul__(self, other):
+        return Int32(0) + int(self) * int(other)
+
+    def __mod__(self, other):
+        return Int32(int(self) % other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def flattened(value):
+    return tuple(leaf for item in value for leaf in flattened(item)) if isinstance(value, tuple) else (value,)
+
+
+def run_as_python(program):
+    weights = [[Int32(value)] for value in program.weights]
+    scope = {f"w{number}": weight for number, weight in enumerate(weights)} | {
+        "Int32": Int32,
+        "partial": functools.partial,
+        "switch": lambda condition, first, second: first if condition else second,
+        "load": operator.itemgetter(0),
+        "assign": lambda weight, value: weight.__setitem__(0, value) or value,
+    }
+    exec("\n".join(definitions(program, "Int32({})".format)), scope)
+    return Answer(flattened(scope["main"](*map(Int32, program.inputs))), tuple(weight[0] for weight in weights))
+
+
+def test_the_notation_is_python_with_the_same_meaning(programs, variants):
+    for program in (*map(sample, SOURCES), *programs, *variants):
+        assert run_as_python(program) == interpret(program), show(program)
+
+
+def test_the_notation_of_fibonacci():
+    assert show(sample("fibonacci")).splitlines() == [
+        "def f(n):",
+        "    if n < 2:",
+        "        return n",
+        "    return f(n - 1) + f(n - 2)",
+        "def main(n):",
+        "    return f(n)",
+        "main(5)",
+    ]
+    assert function_names(sample("fibonacci")) == ["main", "f", "f.then", "f.else"]
+    assert "while 0 < n:" in show(parse(SOURCES["loop"].replace("a if n < 1 else loop(n - 1, b, a + b)", LOOP)))
+
+
+LOOP = "loop(n - 1, b, a + b) if 0 < n else a"
+
+
+def run_as_graphs(module, inputs):
+    """On demand, last input first: only the edges of the graph keep its effects in order."""
+    root_graph = module.graphs[0]
+    weights = {node: module.nodes[node].default.value for node in root_graph.parameters[len(inputs) :]}
+
+    def call(graph, *arguments):
+        @functools.cache
+        def value(at):
+            node, name = module.nodes[at], module.op_name(at)
+            if isinstance(node, anf.Parameter):
+                return at if at in weights else arguments[module.graphs[graph].parameters.index(at)]
+            if isinstance(node, anf.ValueNode):
+                is_graph = isinstance(node.value, anf.GraphValue)
+                return functools.partial(call, node.value.graph) if is_graph else getattr(node.value, "value", None)
+            args = [value(arg) for arg in reversed(node.args)][::-1]
+            return {
+                None: lambda: value(node.head)(*args),
+                "Partial": lambda: functools.partial(*args),
+                "Switch": lambda: args[1] if args[0] else args[2],
+                "switch_layer": lambda: args[1][args[0]],
+                "MakeTuple": lambda: tuple(args),
+                "TupleGetItem": lambda: args[0][args[1]],
+                "Load": lambda: weights[args[0]],
+                "Assign": lambda: weights.__setitem__(args[0], args[1]) or args[1],
+                "UpdateState": lambda: None,
+                "Depend": lambda: args[0],
+            }.get(name, lambda: arithmetic(OPS[name], args, args[-1]))()
+
+        return value(module.graphs[graph].output)
+
+    return Answer(flattened(call(0, *inputs)), tuple(weights.values()))
+
+
+def test_programs_are_anf_graphs(programs, variants):
+    for program in (*map(sample, SOURCES), *programs[:150], *variants[::4]):
+        module = to_module(program)
+        assert from_module(module, program.inputs) == program
+        assert run_as_graphs(module, program.inputs) == interpret(program)
+
+
+def test_other_modules_are_refused():
+    module = to_module(sample("weights"))
+    for other in (anf.Module(), msgspec.structs.replace(module, nodes=module.nodes[:-1])):
+        with pytest.raises(Invalid):
+            from_module(other, (3,))

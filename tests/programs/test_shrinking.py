@@ -1,0 +1,72 @@
+import random
+
+import pytest
+
+from anfcheck.oracle.operation import Support
+from anfcheck.oracle.programs.callgraph import CallGraph
+from anfcheck.oracle.programs.features import FEATURES, needs
+from anfcheck.oracle.programs.interpreter import interpret
+from anfcheck.oracle.programs.validation import validate
+from anfcheck.strategies.choices import Tape
+from anfcheck.strategies.programs.generator import build_program
+from anfcheck.strategies.programs.notation import show
+from anfcheck.strategies.programs.samples import SOURCES, sample
+from anfcheck.strategies.programs.shrinking import size, smaller
+from anfcheck.strategies.programs.traits import run_traits
+
+
+def shrunk(program, fails):
+    while True:
+        bound = size(program)
+        variant = next((each for each in smaller(program) if fails(each) and size(each) < bound), None)
+        if variant is None:
+            return program
+        program = variant
+
+
+def minima(fails, count):
+    tapes, found = random.Random(0), []
+    while len(found) < count:
+        program = build_program(Tape(tapes.randbytes(256)), Support(tuple(FEATURES)))
+        if fails(program):
+            found.append(shrunk(program, fails))
+    return found
+
+
+def second_call_inside_first(program):
+    """LNK-9: an activation is in its second recursive call while an outer one is still in its first."""
+    graph, hits = CallGraph(program), []
+    recursive = [[call for call in calls if graph.is_recursive(each, call)] for each, calls in enumerate(graph.callees)]
+
+    def on_call(stack):
+        function, calls = stack[-2].function, recursive[stack[-2].function]
+        if len(stack[-2].values) in calls[1:]:
+            hits.extend(outer for outer in stack[:-2] if outer.function == function and len(outer.values) == calls[0])
+
+    interpret(program, on_call=on_call)
+    return bool(hits)
+
+
+def test_the_upstream_hang_shrinks_to_no_more_than_fibonacci():
+    assert second_call_inside_first(sample("fibonacci"))
+    for program in minima(second_call_inside_first, 10):
+        assert size(program)[0] < size(sample("fibonacci"))[0], show(program)
+
+
+def test_a_value_on_a_stack_shrinks_to_linear_recursion():
+    for program in minima(lambda program: "depth-2-live" in run_traits(program), 10):
+        assert size(program)[0] <= size(sample("total"))[0], show(program)
+
+
+@pytest.mark.parametrize("feature", ["switch-layer", "nested-tuple", "weight-assign", "function-argument"])
+def test_a_feature_shrinks_to_a_few_nodes(feature):
+    for program in minima(lambda program: feature in needs(program), 4):
+        assert size(program)[0] <= 5, show(program)
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_variants_are_valid_and_end(name):
+    variants = list(smaller(sample(name)))
+    assert len(variants) == len(set(variants)) > 10
+    for variant in variants:
+        validate(variant, budget=2000)
