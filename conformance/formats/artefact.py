@@ -1,9 +1,12 @@
 """What every reader of a file gives."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...strategies.family import AnyFamily, Outcome
+
+if TYPE_CHECKING:
+    from .cases import Failure
 
 
 @dataclass(frozen=True)
@@ -15,3 +18,5 @@ class Artefact:
     outcome: Outcome | None = None
     notes: tuple[str, ...] = ()
     """What the person should know about this file, such as what it cannot show."""
+    failure: "Failure | None" = None
+    """For a repro, how it failed when it was stored."""

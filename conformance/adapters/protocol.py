@@ -1,0 +1,70 @@
+"""The lines of the adapter protocol (docs/protocol.md)."""
+
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from ...oracle.operation import Data, Error, Support
+
+VERSION = 1
+HELLO = "hello"
+MAX_LINE_BYTES = 64 << 20
+
+Body = TypeVar("Body")
+
+
+class Hello(Data, frozen=True):
+    """The request of the operation `hello`, which always comes first."""
+
+    protocol: int = VERSION
+
+
+class Greeting(Data, frozen=True):
+    """The result of `hello`."""
+
+    name: str
+    """What reports call this implementation."""
+    operations: dict[str, Support]
+    """The operations it offers, by name."""
+
+
+class Call(Data, Generic[Body], frozen=True):
+    """A line that anfcheck sends."""
+
+    id: int
+    operation: str
+    request: Body
+
+
+class Answer(Data, Generic[Body], frozen=True, omit_defaults=True):
+    """A result or an error. Stored outcomes are lists of these."""
+
+    result: Body | None = None
+    error: Error | None = None
+
+    def value(self) -> Body | Error:
+        if self.error is None and self.result is not None:
+            return self.result
+        if self.error is not None and self.result is None:
+            return self.error
+        raise msgspec.ValidationError("Expected exactly one of `result` and `error`")
+
+
+class Reply(Answer[Body], Generic[Body], frozen=True, kw_only=True):
+    """A line that the adapter sends: the id of the request, with exactly one of `result` and `error`."""
+
+    id: int
+
+
+def answer(value: Any) -> Answer[Any]:
+    return Answer(error=value) if isinstance(value, Error) else Answer(result=value)
+
+
+def call_line(id: int, operation: str, request: Any) -> bytes:
+    return msgspec.json.encode(Call(id, operation, request)) + b"\n"
+
+
+def opening_lines(operation: str, requests: list[Any]) -> bytes:
+    """What a freshly started adapter is sent for one case."""
+    calls = (call_line(id, operation, request) for id, request in enumerate(requests, start=1))
+    return call_line(0, HELLO, Hello()) + b"".join(calls)

@@ -1,0 +1,78 @@
+"""Stored cases: repros, and artefacts that hold their answer (docs/files.md)."""
+
+from typing import Any
+
+import msgspec
+
+from ...oracle.operation import Data, Invalid
+from ...properties.property import Violation
+from ...strategies.family import AnyFamily, Outcome
+from .. import catalog
+from ..adapters.protocol import Answer, answer
+from ..errors import NoVerdict
+from .artefact import Artefact
+from .stored import decode, require_format
+
+FORMAT = "anfcheck-case/1"
+
+
+class Failure(Data, frozen=True, kw_only=True):
+    """How a case failed."""
+
+    property: str
+    rules: tuple[str, ...] = ()
+    violation: Violation
+    implementation: str = ""
+    notation: tuple[str, ...] = ()
+    """The case for people, by lines."""
+    features: tuple[str, ...] = ()
+    size: int = 0
+    stderr: str = ""
+    flaky: str = ""
+    """Empty if the case failed each time it was run again, and otherwise how often it did."""
+    limit: float | None = None
+    """The limit that a measure went above."""
+    original_size: int = 0
+    shrink_runs: int = 0
+    minimal: bool = False
+    """Shrinking ran until no smaller case failed, and not out of time."""
+
+
+class StoredCase(Data, frozen=True, kw_only=True):
+    format: str = FORMAT
+    family: str
+    failure: Failure | None = None
+    case: Any
+    outcome: tuple[Answer[Any], ...] | None = None
+    """One answer for each request of the case."""
+
+
+def store(family: AnyFamily, case: Any, outcome: Outcome | None = None, failure: Failure | None = None) -> StoredCase:
+    answers = None if outcome is None else tuple(answer(reply) for reply in outcome)
+    return StoredCase(family=family.id, failure=failure, case=case, outcome=answers)
+
+
+def restore(stored: StoredCase) -> Artefact:
+    """The case and its outcome, typed and validated."""
+    require_format(stored.format, FORMAT)
+    family = catalog.family(stored.family)
+    case = valid_case(family, msgspec.json.encode(stored.case), "in `case`: ")
+    if stored.outcome is None:
+        return Artefact(family, case, failure=stored.failure)
+    if len(stored.outcome) != (requests := len(family.requests(case))):
+        raise NoVerdict(f"`outcome` has {len(stored.outcome)} answers, but the case has {requests} requests")
+    kind: Any = family.operation.result_type
+    answers = decode(msgspec.json.encode(stored.outcome), list[Answer[kind]], "in `outcome`: ")
+    try:
+        return Artefact(family, case, tuple(answer.value() for answer in answers), failure=stored.failure)
+    except msgspec.ValidationError as error:
+        raise NoVerdict(f"in `outcome`: {error}") from None
+
+
+def valid_case(family: AnyFamily, text: str | bytes, where: str = "") -> Any:
+    case = decode(text, family.case_type, where)
+    try:
+        family.validate(case)
+    except Invalid as error:
+        raise NoVerdict(f"not a valid {family.id} case: {error}") from None
+    return case

@@ -1,0 +1,98 @@
+"""Reading and writing files: as text, as versioned JSON, and whole or not at all."""
+
+import os
+import uuid
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from ..errors import NoVerdict
+
+Stored = TypeVar("Stored")
+
+MAX_FILE_BYTES = 1 << 30
+_LINE_WIDTH = 120
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES or path.is_char_device():
+            raise NoVerdict(f"{path}: not a file of at most {MAX_FILE_BYTES >> 30} GiB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise NoVerdict(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise NoVerdict(f"{path}: line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Create or replace the file, and its folders. A reader finds the old content or the new, never a part."""
+    data = content.encode() if isinstance(content, str) else content
+    draft = path.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        if path.is_char_device() or path.is_fifo():  # Such as /dev/stdout, which must not be replaced.
+            path.write_bytes(data)
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            os.replace(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise NoVerdict(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_whole(path, readable_json(value) + "\n")
+
+
+def readable_json(value: Any) -> str:
+    """JSON in which each list or object that fits on a line takes just one."""
+    return _laid_out(msgspec.json.decode(msgspec.json.encode(value)), "", 0)
+
+
+def _laid_out(value: Any, indent: str, taken: int) -> str:
+    flat = msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    inner = indent + "  "
+    if len(indent) + taken + len(flat) <= _LINE_WIDTH or not value or not isinstance(value, list | dict):
+        return flat
+    if isinstance(value, dict):
+        items = [f"{_laid_out(key, '', 0)}: {_laid_out(item, inner, len(key) + 4)}" for key, item in value.items()]
+    elif all(isinstance(item, int) for item in value):
+        return flat
+    else:
+        items = [_laid_out(item, inner, 0) for item in value]
+    return f"{flat[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{flat[-1]}"
+
+
+def decode(text: str | bytes | msgspec.Raw, kind: type[Stored], where: str = "") -> Stored:
+    """Typed JSON, with the cause of a refusal and, where the syntax is at fault, its line."""
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except msgspec.ValidationError as error:
+        raise NoVerdict(f"{where}{error}") from None
+    except RecursionError:
+        raise NoVerdict(f"{where}nested too deeply") from None
+    except msgspec.DecodeError as error:
+        data = text.encode() if isinstance(text, str) else bytes(text)
+        cause, _, position = str(error).partition(" (byte ")
+        line = data.count(b"\n", 0, int(position.rstrip(")")) if position else len(data.rstrip())) + 1
+        raise NoVerdict(f"{where}line {line}: {cause}") from None
+
+
+class _Versioned(msgspec.Struct):
+    format: str = ""
+
+
+def format_of(text: str) -> str:
+    return decode(text, _Versioned).format
+
+
+def require_format(found: str, wanted: str) -> None:
+    if found != wanted:
+        newer = found.partition("/")[0] == wanted.partition("/")[0]
+        hint = "; it needs a newer anfcheck" if newer else ""
+        raise NoVerdict(f"its `format` is {found!r}, not {wanted!r}{hint}")

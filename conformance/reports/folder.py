@@ -1,0 +1,113 @@
+"""The folder given as `--out`: the report in each form, the repros, and the adapter's log."""
+
+import contextlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import msgspec
+
+from ..adapters.client import Implementation
+from ..adapters.protocol import opening_lines
+from ..errors import NoVerdict
+from ..formats.cases import StoredCase, restore
+from ..formats.stored import write_json, write_whole
+from ..settings import Settings
+from ..text import plain, shell_line
+from .model import Report
+
+_COMPANIONS = (".json", ".jsonl", ".py")
+_KEPT_LOG_CHARACTERS = 1 << 20
+
+
+class _Listed(msgspec.Struct):
+    file: str
+
+
+class _EarlierReport(msgspec.Struct):
+    command: str
+    failures: list[_Listed]
+
+
+class OutFolder:
+    def __init__(self, settings: Settings) -> None:
+        self.path = Path(settings.out)
+        self._settings = settings
+        self._written: dict[str, StoredCase | None] = {}
+        self._log = ""
+
+    def take_over(self) -> None:
+        """Mark the repros that an earlier run listed for removal. Other files are the user's, and stay."""
+        with contextlib.suppress(OSError, ValueError):
+            earlier = msgspec.json.decode((self.path / "report.json").read_bytes(), type=_EarlierReport)
+            listed = [failure.file for failure in earlier.failures if earlier.command == "run"]
+            self._written = dict.fromkeys(file for file in listed if Path(file).parent == Path("repros"))
+            (self.path / "adapter.log").unlink(missing_ok=True)
+
+    def log(self, text: str) -> None:
+        self._log = (self._log + text)[-_KEPT_LOG_CHARACTERS:]
+
+    def save_so_far(self, report: Report) -> Report:
+        """Write the repros and `report.json`. Returns the report with its replay command."""
+        if report.command == "run":
+            self._save_repros(report)
+            files = [self.path / failure.file for failure in report.failures]
+            if files:
+                alone = len(list((self.path / "repros").glob("*.json"))) == len(files) > 1
+                report = with_replay(report, [self.path / "repros"] if alone else files, self._settings)
+        write_json(self.path / "report.json", report)
+        return report
+
+    def save(self, report: Report) -> Report:
+        report = self.save_so_far(report)
+        if self._log:
+            write_whole(self.path / "adapter.log", plain(self._log))
+        return report
+
+    def _save_repros(self, report: Report) -> None:
+        current = {failure.file: failure.repro for failure in report.failures}
+        for file in self._written.keys() - current.keys():
+            for suffix in _COMPANIONS:
+                (self.path / file).with_suffix(suffix).unlink(missing_ok=True)
+        for file, repro in current.items():
+            if self._written.get(file) != repro:
+                save_repro(self.path / file, repro, self._settings.implementation)
+        self._written = dict(current)
+
+
+def save_repro(path: Path, repro: StoredCase, implementation: Implementation | None) -> None:
+    """The repro, beside it the lines that an adapter is sent for it, and a script if the adapter can write one."""
+    artefact = restore(repro)
+    operation, requests = artefact.family.operation.name, list(artefact.family.requests(artefact.case))
+    write_json(path, repro)
+    write_whole(path.with_suffix(".jsonl"), opening_lines(operation, requests))
+    script = implementation.extra("script") if implementation else None
+    with contextlib.suppress(NoVerdict):
+        if script and (source := script(operation, requests[0])):
+            write_whole(path.with_suffix(".py"), source)
+
+
+def with_replay(report: Report, files: list[Path], settings: Settings) -> Report:
+    return msgspec.structs.replace(report, replay=command_line("replay", files, settings))
+
+
+def command_line(command: str, files: list[Path], settings: Settings) -> str:
+    """A command on these files, with the settings that bear on a verdict."""
+    words = [_program(), command, *(f"./{file}" if str(file).startswith("-") else str(file) for file in files)]
+    if settings.implementation and not settings.implementation.folder:  # Otherwise pyproject.toml names it again.
+        words += settings.implementation.flags()
+    if settings.implementation and settings.timeout != Settings().timeout:
+        words += ["--timeout", f"{settings.timeout:g}"]
+    for module in settings.properties:
+        words += ["--properties", module]
+    return shell_line(words)
+
+
+def _program() -> str:
+    """`anfcheck`, or its path where the user's shell would not find this one."""
+    own = Path(sys.executable).with_name("anfcheck")
+    found = shutil.which("anfcheck")
+    if not own.exists() or (found and os.path.samefile(found, own)):
+        return "anfcheck"
+    return os.path.join(".", own.relative_to(Path.cwd())) if own.is_relative_to(Path.cwd()) else str(own)

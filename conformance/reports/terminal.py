@@ -1,0 +1,146 @@
+"""The report as lines for a terminal or a CI log."""
+
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from rich.console import Console
+from rich.text import Text
+
+from ..formats.cases import Failure
+from ..text import counted, first_lines, one_line, plain
+from .model import FailureReport, PropertyReport, Report
+
+_EXPLAINED_IN_FULL = 4
+_NOTATION_LINES = 40
+_STDERR_LINES = 12
+_STYLES = {"passed": "green", "failed": "bold red", "known": "yellow", "undecided": "magenta", "unsupported": "dim"}
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(
+        file=sys.stderr if stderr else sys.stdout, soft_wrap=True, markup=False, emoji=False, highlight=False
+    )
+
+
+def say(text: str | Text = "", style: str = "", stderr: bool = False) -> None:
+    """Print text that may hold anything."""
+    console(stderr).print(Text(plain(text), style) if isinstance(text, str) else text)
+
+
+def show(report: Report, folder: str = "") -> None:
+    for line in lines(report, folder):
+        say(line)
+
+
+def lines(report: Report, folder: str = "") -> Iterator[Text]:
+    """The whole summary. `folder` is the one to which the repros' file names are relative."""
+    for line in _failures(report.failures, folder):
+        yield Text(plain(line), "bold red" if line.startswith("FAILED") else "")
+    by_component = defaultdict(list)
+    for property in report.properties:
+        by_component[property.component].append(property)
+    for component, properties in by_component.items():
+        yield from _component(component, properties, report)
+    for line in _remarks(report):
+        yield Text(one_line(line, 600))
+    for problem in report.problems:
+        yield Text(one_line(problem, 600), "magenta")
+    yield Text(headline(report), ("green", "bold red", "magenta")[report.exit_code])
+    if report.replay:
+        yield Text(report.replay)
+
+
+def headline(report: Report) -> str:
+    word = ("PASSED", "FAILED", "NO VERDICT")[report.exit_code]
+    seed = f", seed {report.seed}" if report.command == "run" else ""
+    name = one_line(report.implementation, 100)
+    return (
+        f"{word}: {name}: {_verdicts(report.properties)} ({counted(report.cases, 'case')}, {report.seconds:g} s{seed})"
+    )
+
+
+def explanation(failure: Failure) -> Iterator[str]:
+    """Why one case failed. No line begins with text from an adapter or a file."""
+    violation = failure.violation
+    rules = f" ({', '.join(failure.rules[:6])})" if failure.rules else ""
+    yield f"FAILED {one_line(failure.property)}{rules}: {one_line(violation.kind)}"
+    yield f"  required: {one_line(violation.required, 1000)}"
+    yield f"  seen:     {one_line(violation.seen, 1000)}"
+    for detail in first_lines("\n".join(violation.details), _NOTATION_LINES).splitlines():
+        yield f"    - {one_line(detail, 1000)}"
+    if failure.flaky:
+        yield f"  flaky:    it fails only sometimes, or only after earlier requests; it {failure.flaky}"
+    shrunk = f", shrunk from {failure.original_size:,}" if failure.original_size > failure.size else ""
+    unfinished = ", until time ran out" if failure.shrink_runs and not failure.minimal else ""
+    yield f"  case (size {failure.size:,}{shrunk}{unfinished}):"
+    for line in first_lines("\n".join(failure.notation), _NOTATION_LINES).split("\n"):
+        yield f"    | {one_line(line)}".rstrip()
+    if failure.stderr.strip():
+        yield "  stderr:"
+        yield from (f"    | {one_line(line, 200)}" for line in failure.stderr.splitlines()[-_STDERR_LINES:])
+
+
+def _failures(failures: Sequence[FailureReport], folder: str) -> Iterator[str]:
+    """Failures that share a case are told once."""
+    by_case = defaultdict(list)
+    for report in failures:
+        by_case[report.repro.family, msgspec.json.encode(report.repro.case)].append(report)
+    for number, (first, *others) in enumerate(by_case.values()):
+        told = list(explanation(first.failure))
+        yield from told if number < _EXPLAINED_IN_FULL else told[:3]
+        for other in others:
+            violation = other.failure.violation
+            yield f"  also:     {other.failure.property}: {one_line(violation.kind)}: {one_line(violation.seen, 160)}"
+        yield f"  file:     {one_line(os.path.join(folder, first.file))}"
+        yield ""
+
+
+def _verdicts(properties: Sequence[PropertyReport]) -> str:
+    numbers = Counter(property.verdict for property in properties)
+    return ", ".join(f"{numbers[verdict]} {verdict}" for verdict in _STYLES if numbers[verdict]) or "no property"  # type: ignore[index]
+
+
+def _component(component: str, properties: Sequence[PropertyReport], report: Report) -> Iterator[Text]:
+    cases = sum(family.cases for family in report.families if family.id.startswith(f"{component}."))
+    yield Text.assemble((f"{component:<8}", "bold"), f" {_verdicts(properties)} ({counted(cases, 'case')})")
+    alike = defaultdict(list)
+    for property in properties:
+        if property.verdict in ("failed", "known"):
+            cause = property.reason or f"{property.failed or property.excused:,} of {counted(property.cases, 'case')}"
+            alike[property.verdict, cause, property.id].append(property.id)
+        elif property.verdict != "passed":
+            alike[property.verdict, property.reason, ""].append(property.id)
+    unsupported = [id for (verdict, *_), ids in alike.items() if verdict == "unsupported" for id in ids]
+    if sum(verdict == "unsupported" for verdict, *_ in alike) > 4:
+        alike = defaultdict(list, {key: ids for key, ids in alike.items() if key[0] != "unsupported"})
+        alike["unsupported", "the report gives the reason for each", ""] = unsupported
+    for (verdict, cause, _), ids in alike.items():
+        yield Text.assemble((f"  {verdict:<11} ", _STYLES[verdict]), one_line(f"{_few(ids, 2)}: {cause}", 400))
+
+
+def _few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def _remarks(report: Report) -> Iterator[str]:
+    for operation in report.operations:
+        if operation.undeclared:
+            yield f"Not tested in `{operation.name}`, since not declared: {_few(operation.undeclared, 12)}"
+    declined: Counter[tuple[str, str]] = Counter()
+    for property in report.properties:
+        declined |= Counter({(property.component, answer): number for answer, number in property.declined.items()})
+    for (component, answer), number in declined.items():
+        yield f"Set apart in {component}: {counted(number, 'case')} answered with {answer}"
+    for measure in report.measures:
+        figures = f"mean {measure.mean:.3f}, worst {measure.worst:.3f}"
+        yield f"Measured {measure.id}: {figures}, on {counted(measure.cases, 'case')}"
+    for entry in report.known:
+        if entry.excused:
+            share = f"{counted(entry.excused, 'case')} ({entry.share:.1%})"
+            yield f"Known: {entry.property}, {entry.kind}, excused {share}: {entry.reason}"
+    yield from (f"Note: {note}" for note in report.notes[:20])
+    if len(report.notes) > 20:
+        yield f"... and {len(report.notes) - 20:,} more notes"

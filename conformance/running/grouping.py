@@ -1,0 +1,44 @@
+"""Failures that shrink to the same thing are one group, which its smallest member stands for."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ..reports.model import FailureReport
+from .results import Found
+
+
+def first_of_each_kind(failures: Sequence[Found]) -> list[Found]:
+    """For a counted run, given in the job's order: so the outcome does not depend on the number of workers."""
+    groups: dict[tuple[str, str], Found] = {}
+    for found in failures:
+        groups.setdefault((found.failure.property, found.failure.violation.kind), found)
+    return list(groups.values())
+
+
+def by_what_remains(failures: Sequence[Found]) -> list[Found]:
+    """For a time-limited run: by property, kind and the features that shrinking could not remove.
+
+    A failure that was not shrunk to the end says little by its features, so it joins any group whose features it has.
+    """
+    groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
+    for found in sorted(failures, key=lambda one: (not one.failure.minimal, one.failure.size)):
+        failure, present = found.failure, set(found.failure.features)
+        alike = groups[failure.property, failure.violation.kind]
+        needs = (set(other.failure.features) for other in alike)
+        if not any(needed == present or (needed < present and not failure.minimal) for needed in needs):
+            alike.append(found)
+    return [found for alike in groups.values() for found in alike]
+
+
+def with_files(failures: Sequence[Found]) -> list[FailureReport]:
+    """Each failure with a file name made from its property and kind, the smallest first."""
+    reports = []
+    taken: Counter[str] = Counter()
+    for found in sorted(failures, key=lambda one: one.failure.size):
+        words = f"{found.failure.property}-{found.failure.violation.kind}".lower()
+        name = re.sub(r"[^a-z0-9.]+", "-", words).strip("-.")[:120]
+        taken[name] += 1
+        suffix = f"_{taken[name]}" if taken[name] > 1 else ""
+        reports.append(FailureReport(found.repro, f"repros/{name}{suffix}.json", found.item))
+    return reports

@@ -1,0 +1,146 @@
+"""From a failing trial to a repro: shrunk, confirmed in a fresh process, and described."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...properties.property import Violation
+from ...strategies.family import Outcome
+from ..adapters.client import Client
+from ..formats.cases import Failure, StoredCase, store
+from ..text import first_lines
+from .judging import Panel, Trial, run_case
+from .shrinker import shrink
+
+FLAKY_TRIES = 20
+"""How often to run a case that is known to fail only sometimes, before taking it to pass."""
+_CONFIRMATIONS = 10
+_RERUN_SECONDS = 1.0
+"""A series of reruns stops early after this long, so that hangs and slow adapters stay affordable."""
+_NOTATION_LINES = 200
+_STDERR_LINES = 60
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One property failing on one trial."""
+
+    panel: Panel
+    property: str
+    trial: Trial
+    violation: Violation
+    stderr: str = ""
+
+    def on(self, trial: Trial, stderr: str = "") -> "Sighting | None":
+        """The same property failing in the same way on another trial, if it does."""
+        judgement = self.panel.only(self.property).judge(trial).get(self.property)
+        if isinstance(judgement, Violation) and judgement.kind == self.violation.kind:
+            return Sighting(self.panel, self.property, trial, judgement, stderr)
+        return None
+
+    def stored(self, implementation: str, **notes: Any) -> StoredCase:
+        family, case = self.panel.family, self.trial.case
+        rules = next((property.rules for property in self.panel.properties if property.id == self.property), ())
+        failure = Failure(
+            property=self.property,
+            rules=(self.violation.rule,) if self.violation.rule else rules,
+            violation=self.violation,
+            implementation=implementation,
+            notation=tuple(first_lines(family.show(case).rstrip(), _NOTATION_LINES).split("\n")),
+            features=tuple(sorted(set(family.features(case)))),
+            size=family.size(case)[0],
+            original_size=family.size(case)[0],
+            stderr="\n".join(line[:500] for line in self.stderr.splitlines()[-_STDERR_LINES:]),
+            limit=self.panel.limits.get(self.property),
+        )
+        return store(family, case, self.trial.outcome, replace(failure, **notes))
+
+
+class Reducer:
+    """Shrinks failures against a live adapter."""
+
+    def __init__(self, client: Client, seconds: float) -> None:
+        self._client = client
+        self._seconds = seconds
+        self._runs = 0
+
+    def reduce(
+        self, first: Sighting, shortcuts: Iterable[Any] = (), avoid: Callable[[Any], bool] = lambda case: False
+    ) -> tuple[StoredCase, Any]:
+        """The repro and its case.
+
+        `shortcuts` are small cases that may well fail in the same way. `avoid` rules out cases, such as those that a
+        known failure would excuse, so that a new failure cannot slip into an old one.
+        """
+        family = first.panel.family
+        support = self._client.greeting.operations[family.operation.name]
+        self._runs = 0
+        steady = self._again(first, first.trial.case, hasty=True) is not None
+        sightings = [first]
+
+        def still_fails(case: Any) -> bool:
+            if not family.valid(case) or family.beyond(case, support) or avoid(case):
+                return False
+            reruns = self._reruns(first, case, 1 if steady else FLAKY_TRIES, hasty=True)
+            if sighting := next(filter(None, reruns), None):
+                sightings[1:] = [sighting]
+            return sighting is not None
+
+        start = next(filter(still_fails, shortcuts if self._seconds else ()), first.trial.case)
+        minimal = shrink(start, family.size, family.smaller, still_fails, self._seconds).minimal
+        runs, best = self._runs, sightings[-1]
+
+        confirmations = self._confirm(best, steady)
+        if not any(confirmations) and best is not first:
+            # The short time-out misled us, or the failure needs earlier requests. Only the first case is sure.
+            best, minimal, confirmations = first, False, self._confirm(first, steady)
+        failed = [sighting for sighting in confirmations if sighting]
+        flaky = f"failed in {len(failed)} of {len(confirmations)} reruns in a fresh process"
+        stored = (failed or [best])[0].stored(
+            self._client.greeting.name,
+            flaky="" if steady and all(confirmations) else flaky if not all(confirmations) else "passed on one rerun",
+            original_size=family.size(first.trial.case)[0],
+            shrink_runs=runs,
+            minimal=minimal,
+        )
+        return stored, best.trial.case
+
+    def _confirm(self, sighting: Sighting, steady: bool) -> list[Sighting | None]:
+        self._client.stop()
+        return list(self._reruns(sighting, sighting.trial.case, _CONFIRMATIONS if steady else FLAKY_TRIES, hasty=False))
+
+    def _reruns(self, like: Sighting, case: Any, times: int, hasty: bool) -> Iterator[Sighting | None]:
+        deadline = time.monotonic() + _RERUN_SECONDS
+        for _ in range(times):
+            yield self._again(like, case, hasty)
+            if time.monotonic() > deadline:
+                return
+
+    def _again(self, like: Sighting, case: Any, hasty: bool) -> Sighting | None:
+        self._runs += 1
+        self._client.take_stderr()
+        trial = run_case(self._client, like.panel.family, case, hasty)
+        return like.on(trial, self._client.take_stderr())
+
+
+def reduce_recorded(first: Sighting, implementation: str, seconds: float) -> StoredCase:
+    """Shrink an artefact together with the answer that it holds."""
+    family = first.panel.family
+    smaller = family.smaller_recorded
+    assert smaller is not None and first.trial.outcome is not None
+    best, runs = first, 0
+
+    def still_fails(candidate: tuple[Any, Outcome]) -> bool:
+        nonlocal best, runs
+        runs += 1
+        sighting = first.on(Trial(*candidate)) if family.valid(candidate[0]) else None
+        best = sighting or best
+        return sighting is not None
+
+    start = (first.trial.case, first.trial.outcome)
+    shrunk = shrink(start, lambda pair: family.size(pair[0]), lambda pair: smaller(*pair), still_fails, seconds)
+    original = family.size(first.trial.case)[0]
+    return best.stored(implementation, original_size=original, shrink_runs=runs, minimal=shrunk.minimal)

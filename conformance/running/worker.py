@@ -1,0 +1,192 @@
+"""Runs the items of a job against one adapter, and reports what it finds."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from itertools import count
+from typing import Any
+
+from ...oracle.operation import Support
+from ...properties.property import Judgement, Property, Skip, Undecided, Violation
+from ...strategies.family import AnyFamily
+from .. import catalog
+from ..adapters.client import Client
+from ..adapters.loading import describe
+from ..errors import NoVerdict
+from ..formats.artefact import Artefact
+from ..formats.cases import Failure, restore
+from .generation import generate
+from .job import Item, Job
+from .judging import Panel, Trial, panel, run_case
+from .repro import FLAKY_TRIES, Reducer, Sighting
+from .results import Done, Found, Result, Tally
+from .selection import lacks, select
+from .triage import Triage
+
+_SLICE_BATCH = 100
+_KEPT_LOG_CHARACTERS = 16_000
+
+
+class Worker:
+    def __init__(self, job: Job, send: Callable[[Result], None], shrinks: bool = True) -> None:
+        settings = job.settings
+        self._job = job
+        self._send = send
+        self._shrinks = shrinks
+        self._selected = select(settings, sorted({item.family.partition(".")[0] for item in job.items}))
+        self._client = Client(settings.implementation, settings.timeout) if settings.implementation else None
+        self._triage = Triage(thorough=settings.duration is not None)
+        self._deadline = time.monotonic() + (settings.duration or 0)
+        self._log = ""
+        self._lost = ""
+        """Why the adapter could not be started again."""
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    def run(self, item: Item, artefact: Artefact | None = None) -> Done:
+        """Run one item. An artefact, if given, is its stored case; with no adapter, its own outcome is judged."""
+        tally, unfinished, skipped, stale = Tally(), self._lost, "", False
+        try:
+            if unfinished:
+                pass
+            elif artefact or item.stored:
+                skipped, stale = self._replay(item, artefact or restore(item.stored), tally)  # type: ignore[arg-type]
+            else:
+                unfinished = self._search(item, tally)
+        except NoVerdict as error:
+            unfinished = self._lost = f"the adapter could not be restarted: {error}"
+        except Exception as error:
+            unfinished = f"anfcheck itself failed, with {describe(error)}"
+        log, self._log = self._log, ""
+        done = Done(item.id, item.family, tally, unfinished, skipped, stale, log)
+        self._send(done)
+        return done
+
+    def _search(self, item: Item, tally: Tally) -> str:
+        family = catalog.family(item.family)
+        support = self._support(family)
+        judges = panel(family, self._selected, support, self._job.settings.limits)
+        for number, case in enumerate(self._cases(item, family, support)):
+            if reason := self._triage.given_up(family.id):
+                return reason
+            if not family.beyond(case, support):
+                self._examine(item, number, judges, case, tally)
+        return ""
+
+    def _cases(self, item: Item, family: AnyFamily, support: Support) -> Iterator[Any]:
+        seed = self._job.settings.seed
+        if not item.seconds:
+            yield from generate(family, support, seed, str(item.batch), item.count)
+            return
+        # A family's first slice runs a case even if shrinking has used up the time, so that none goes unvisited.
+        end, first = min(time.monotonic() + item.seconds, self._deadline), item.batch < self._job.settings.shard[1]
+        for part in count():
+            if time.monotonic() >= end and not first:
+                return
+            for case in generate(family, support, seed, f"{item.batch}.{part}", _SLICE_BATCH):
+                if time.monotonic() >= end and not first:
+                    return
+                first = False
+                yield case
+
+    def _replay(self, item: Item, artefact: Artefact, tally: Tally) -> tuple[str, bool]:
+        """Why the case was skipped, if it was, and whether it shows its known failure to be stale."""
+        family, failure = artefact.family, artefact.failure
+        if missing := lacks(family, self._job.greeting.operations):
+            return f"the adapter lacks {missing}", False
+        if beyond := family.beyond(artefact.case, self._support(family)):
+            return f"it goes beyond what the adapter declares: {', '.join(beyond)}", False
+        limits = {failure.property: failure.limit} if failure and failure.limit is not None else {}
+        among = self._selected + (self._its_own_property(artefact) if item.entry is None else [])
+        judges = panel(family, among, self._support(family), limits | self._job.settings.limits)
+        if not judges.properties:
+            return "no selected property judges it", False
+        if self._client is None:
+            self._count(item, 0, judges, Trial(artefact.case, artefact.outcome), "", tally)
+            return "", False
+        for _ in range(FLAKY_TRIES if failure and failure.flaky else 1):
+            judgements = self._examine(item, 0, judges, artefact.case, tally)
+            if any(isinstance(judgement, Violation | Undecided) for judgement in judgements.values()):
+                break
+        if item.entry is None:
+            return "", False
+        entry = self._job.known[item.entry]
+        # `answers` is judged whether or not it is selected, and holds if it gave no violation.
+        judgements.setdefault(judges.answers, None)
+        return "", entry.property in judgements and isinstance(judgements[entry.property], Skip | None)
+
+    def _its_own_property(self, artefact: Artefact) -> list[Property]:
+        """A repro of a strict property replays without `--strict`."""
+        failed = artefact.failure.property if artefact.failure and not self._job.settings.only else ""
+        unselected = [one for one in catalog.properties(artefact.family.component) if one.level == "strict"]
+        return [one for one in unselected if one.id == failed and one not in self._selected]
+
+    def _support(self, family: AnyFamily) -> Support:
+        return self._job.greeting.operations[family.operation.name]
+
+    def _examine(self, item: Item, number: int, judges: Panel, case: Any, tally: Tally) -> dict[str, Judgement]:
+        assert self._client is not None
+        # A hang that would be excused anyway is not worth the full wait.
+        hasty = bool(self._job.known) and item.entry is None and self._excuse(judges.answers, "hang", judges, case) >= 0
+        trial = run_case(self._client, judges.family, case, hasty)
+        stderr = self._client.take_stderr()
+        self._log = (self._log + stderr)[-_KEPT_LOG_CHARACTERS:]
+        return self._count(item, number, judges, trial, stderr, tally)
+
+    def _count(
+        self, item: Item, number: int, judges: Panel, trial: Trial, stderr: str, tally: Tally
+    ) -> dict[str, Judgement]:
+        family = judges.family
+        judgements = judges.judge(trial)
+        answered = trial.outcome is not None and judgements.get(judges.answers) is None
+        features = set(family.features(trial.case))
+        tally.count_case(features, family.counts(trial.case, trial.outcome or ()) if family.counts and answered else ())
+        tally.unanswered += not answered
+        shrunk: list[Any] = []
+        for id, judgement in judgements.items():
+            if not isinstance(judgement, Violation):
+                tally.of(id).count(judgement)
+                continue
+            entry = self._entry(id, judgement.kind, features)
+            tally.of(id).count(judgement, excused=entry >= 0)
+            if entry >= 0:
+                tally.excused[str(entry)] = tally.excused.get(str(entry), 0) + 1
+                continue
+            generated = item.count or item.seconds
+            sort = self._triage.sort(family.id, id, judgement.kind, features) if generated else "new"
+            if sort != "drop":
+                self._report(item, number, Sighting(judges, id, trial, judgement, stderr), sort == "new", shrunk)
+        return judgements
+
+    def _report(self, item: Item, number: int, sighting: Sighting, new: bool, shrunk: list[Any]) -> None:
+        """Send a failure. `shrunk` holds what the same case's other failures were reduced to, and gains this one."""
+        if new:
+            self._send(Found(item.id, number, sighting.stored(self._job.greeting.name)))
+        if self._client is None:
+            return
+        started = time.monotonic()
+        seconds = self._job.settings.shrink_for
+        if item.seconds:
+            seconds = min(seconds, max(self._deadline - started, seconds / 4 if new else 0))
+        property, kind = sighting.property, sighting.violation.kind
+        if not self._shrinks:
+            self._triage.record(Failure(property=property, violation=sighting.violation), 0)
+            return
+        repro, case = Reducer(self._client, seconds).reduce(
+            sighting, shrunk, avoid=lambda case: self._excuse(property, kind, sighting.panel, case) >= 0
+        )
+        shrunk.append(case)
+        assert repro.failure is not None
+        if self._triage.record(repro.failure, 0 if new else time.monotonic() - started) or new:
+            self._send(Found(item.id, number, repro))
+
+    def _excuse(self, property: str, kind: str, judges: Panel, case: Any) -> int:
+        relevant = any((entry.property, entry.kind) == (property, kind) for entry in self._job.known)
+        return self._entry(property, kind, set(judges.family.features(case))) if relevant else -1
+
+    def _entry(self, property: str, kind: str, features: Collection[str]) -> int:
+        """The index of the first known failure that excuses this, or -1."""
+        return next(
+            (index for index, entry in enumerate(self._job.known) if entry.excuses(property, kind, features)), -1
+        )

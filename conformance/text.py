@@ -1,0 +1,44 @@
+"""Text from users and adapters stays text, wherever we show it."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+# Controls other than tab and newline, line separators, direction overrides, surrogates, and XML's two non-characters.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def plain(text: str) -> str:
+    """The text with every character that a terminal or an XML parser would act on spelt as an escape."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str, width: int = 300) -> str:
+    line = plain(text[: width + 1]).replace("\n", "\\n")
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def first_lines(text: str, limit: int) -> str:
+    lines = text.split("\n")
+    return "\n".join(lines if len(lines) <= limit else [*lines[:limit], f"... and {len(lines) - limit:,} more lines"])
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """A command on one printable line, which a shell splits into exactly these words."""
+    return " ".join(_shell_word(word) for word in words)
+
+
+def _shell_word(word: str) -> str:
+    if word.isprintable():
+        return shlex.quote(word)
+    spelt = (
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in "\\'" else f"\\x{byte:02x}"
+        for byte in word.encode(errors="surrogateescape")
+    )
+    return f"$'{''.join(spelt)}'"

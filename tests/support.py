@@ -1,0 +1,55 @@
+"""What the tests share: generated cases, in-process searches, and the command line."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from anfcheck.conformance.adapters.client import Implementation
+from anfcheck.conformance.running.generation import generate
+from anfcheck.conformance.running.job import plan
+from anfcheck.conformance.running.ledger import Ledger
+from anfcheck.conformance.running.worker import Worker
+from anfcheck.conformance.settings import Settings
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
+
+
+def cases(family, count, seed=0, support=None):
+    return generate(family, support or family.operation.full_support, seed, "0", count)
+
+
+def hunt(adapter, *only, until=(), in_process=True, shrinks=True, **settings):
+    """The report of a run without pytest, such as `hunt("fault/ID", "stack.*", examples=100, strict=True)`.
+
+    With `until`, it stops after the batch in which the last of those properties fails. Each of `report.failures` has
+    `.failure` (property, violation, size, notation) and `.repro`, which `formats.cases.restore` turns into a case.
+    """
+    implementation = Implementation(adapter=adapter, in_process=in_process)
+    job = plan(Settings(implementation, only=only, **settings), workers=1)
+    ledger = Ledger(job, "run")
+    worker = Worker(job, ledger.add, shrinks)
+    try:
+        for item in job.items:
+            worker.run(item)
+            if until and set(until) <= {one.failure.property for one in ledger.failures()}:
+                break
+    finally:
+        worker.close()
+    return ledger.report()
+
+
+def anfcheck(*arguments, cwd, **options):
+    """Run the command line. No output may hold a traceback of ours."""
+    result = subprocess.run([ANFCHECK, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options)
+    assert "Traceback" not in result.stderr and "internal error" not in result.stderr, result.stderr
+    return result
+
+
+def report_in(folder):
+    return json.loads((Path(folder) / "anfcheck-out" / "report.json").read_text())
+
+
+def verdicts(report):
+    return {property["id"]: property["verdict"] for property in report["properties"]}
