@@ -6,7 +6,7 @@ from ...oracle.programs.model import ROOT, Function, FunctionId, Program, Step, 
 
 
 class FunctionEdit:
-    """Values keep their ids until `finished`. Nodes that an edit leaves unused go; those that were unused before stay."""
+    """Values keep their ids until `finished`. Nodes that an edit leaves unused go; those unused before it stay."""
 
     def __init__(self, function: Function) -> None:
         self.parameters = dict(enumerate(function.parameters))

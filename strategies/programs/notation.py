@@ -162,9 +162,8 @@ class _Body:
             if not uses[value]:
                 self._write_earlier(value)
                 self.lines.append(text.text)
-            elif node.args or node.op == "load":
-                if uses[value] > 1 or len(text.text) > MAX_WIDTH:
-                    self._variable(value)
+            elif uses[value] > 1 or len(text.text) > MAX_WIDTH:
+                self._variable(value)
         return False
 
     def _write_earlier(self, value: ValueId) -> None:

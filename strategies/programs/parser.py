@@ -37,7 +37,7 @@ def _type(annotation: ast.expr | None) -> Type:
             return Tuple(tuple(map(_type, inside.elts if isinstance(inside, ast.Tuple) else [inside])))
         case ast.Subscript(ast.Name("Callable"), ast.Tuple([ast.List(parameters), result])):
             return Signature(tuple(map(_type, parameters)), _type(result))
-    raise Invalid(f"not a type: {ast.unparse(cast(ast.expr, annotation))}")
+    raise Invalid(f"not a type: {ast.unparse(annotation)}")
 
 
 class _Parser:

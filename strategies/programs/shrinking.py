@@ -1,7 +1,7 @@
 """A program's size, and its smaller variants."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, combinations
 from typing import get_args
 
 from msgspec.structs import replace
@@ -49,6 +49,7 @@ def smaller(program: Program) -> Iterator[Program]:
         _bypassed(program, types),
         simpler_signatures(program, types),
         _inlined(program),
+        _summed(program, types),
         _merged(program),
         _substituted(program, types),
         _simpler_nodes(program, types),
@@ -150,6 +151,20 @@ def _inlined(program: Program) -> Iterator[Program]:
             for callee, args in found.branches:
                 edit = Edit(program)
                 edit[number].inline(value, program.functions[callee], args)
+                yield edit.finished()
+
+
+def _summed(program: Program, types: Types) -> Iterator[Program]:
+    """A call or a choice becomes the sum of two ints that it depended on, so that both stay in use."""
+    for number, value, node in _nodes(program):
+        if node.op in ("call", "switch") and types[number][value] == "int":
+            sources = list(node.args)
+            for source in sources:
+                if types[number][source] != "int" and (part := program.functions[number].node(source)):
+                    sources += [arg for arg in part.args if arg not in sources]
+            for pair in combinations(sorted({each for each in sources if types[number][each] == "int"}), 2):
+                edit = Edit(program)
+                edit[number].nodes[value] = Step("add", pair)
                 yield edit.finished()
 
 

@@ -56,7 +56,7 @@ def _without_parameter(program: Program, givings: dict[Giving, list[Parameter]],
         for parameter in gone:
             for giving, targets in givings.items():
                 if parameter in targets or (hand_on and (giving[0], _given(program, giving)) == parameter):
-                    gone += [target for target in targets if target not in gone]
+                    gone += [target for target in dict.fromkeys(targets) if target not in gone]
         for prefer_constant in (False, True):
             edit = Edit(program)
             for number, value, position in sorted(givings, reverse=True):

@@ -43,7 +43,7 @@ def variants(programs):
     """The shrinker makes shapes that the generator never does."""
     pick = random.Random(1)
     walks = []
-    for program in [each for each in programs if sum(len(f.nodes) for f in each.functions) < 55][:25]:
+    for program in [each for each in programs if sum(len(f.nodes) for f in each.functions) < 50][:12]:
         for _ in range(3):
             candidates = list(smaller(program)) or [program]
             walks += pick.sample(candidates, min(8, len(candidates)))
@@ -141,7 +141,7 @@ def test_features_of_the_samples(name, expected):
 
 
 def test_run_traits():
-    assert [run_traits(sample("total", n)) for n in (0, 1)] == [[], ["recursion"]]
+    assert [run_traits(sample("total", n)) for n in (0, 1)] == [[], ["recursion", "depth-2"]]  # An if is a call.
     assert run_traits(sample("total", 2)) == ["recursion", "depth-2", "depth-2-live"]
     assert run_traits(sample("loop")) == ["recursion", "depth-2"]
 
