@@ -1,0 +1,91 @@
+"""What the pass must leave alone, and what it must refuse."""
+
+from collections.abc import Iterator
+
+from ...oracle.anf.model import NodeId
+from ...oracle.labels.graphs import LABEL_GOTO, LABEL_INDEX, LABEL_SET, LABEL_SWITCH, LABEL_SWITCH_LIST, LabelRequest
+from ...oracle.operation import Error
+from ...strategies.family import Outcome
+from ...strategies.labels.families import GRAPHS, IRREGULAR, MALFORMED_GRAPHS
+from ...strategies.labels.notation import show_nodes
+from ...strategies.labels.survey import Survey
+from ..property import Judgement, Violation, register
+from .runs import History, Run, State, on_history
+
+MAY_CHANGE = {
+    LABEL_SET: {f"attribute {LABEL_INDEX}"},
+    LABEL_GOTO: {f"attribute {LABEL_INDEX}", "args", "abstract"},
+    LABEL_SWITCH: {
+        f"attribute {LABEL_SWITCH_LIST}",
+        f"attribute {LABEL_INDEX}",
+        "args",
+    },  # An id marks it done: LBL-18.
+}
+
+
+def _parts(state: State, node: NodeId) -> dict[str, object]:
+    op, primitive = state.ops[node], state.primitives[node]
+    return {
+        "name": primitive.name,
+        "instance name": primitive.instance_name,
+        "args": op.args,
+        "abstract": op.abstract,
+        "owner": op.owner,
+        "node attrs": op.node_attrs,
+        "primal attrs": op.primal_attrs,
+        **{f"attribute {key}": attr for key, attr in primitive.attrs.items()},
+    }
+
+
+def _changed_node(history: History, run: Run) -> Violation | None:
+    before, after = run.before, run.after
+    for node, given in enumerate(history.request.module.nodes):
+        if node not in after.ops:
+            if after.module.nodes[node] != given:
+                seen = f"{run.title} made it {after.module.nodes[node]!r}"
+                return Violation("node-changed", f"n{node} stays {given!r}", seen, "LBL-19")
+        elif after.ops[node] != before.ops[node] or after.primitives[node] != before.primitives[node]:
+            name, old, new = history.survey.names[node] or "", _parts(before, node), _parts(after, node)
+            free = MAY_CHANGE.get(name, ()) if node in run.met else ()
+            for part in old | new:
+                if old.get(part) != new.get(part) and part not in free:
+                    seen = f"{run.title} changed its {part} from {old.get(part)!r} to {new.get(part)!r}"
+                    if node in run.met:
+                        return Violation("node-changed", f"the {name} n{node} keeps its {part}", seen, "LBL-19")
+                    required = f"the {name} n{node} is left alone: no child list leads from g{run.root} to its graph"
+                    return Violation("outsider-changed", required, seen, "LBL-9")
+    return None
+
+
+@register("labels.nothing-else-changed", GRAPHS, IRREGULAR, rules=("LBL-9", "LBL-16", "LBL-19", "LBL-28"))
+@on_history
+def nothing_else_changed(history: History) -> Iterator[Violation | None]:
+    """Other nodes, other attributes, graphs that the run does not reach, and all child lists stay as they were."""
+    for run in history.runs:
+        yield _changed_node(history, run)
+        for id, (given, found) in enumerate(zip(history.request.graphs, run.graphs, strict=True)):
+            for field in ("children", "start_label", "end_goto"):
+                if getattr(found, field) != getattr(given, field):
+                    required = f"g{id} keeps its {field}, {getattr(given, field)}"
+                    yield Violation("graph-changed", required, f"{run.title} left {getattr(found, field)}", "LBL-19")
+
+
+@register("labels.orders-kept", GRAPHS, rules=("LBL-19", "LBL-28"), needs=("given-orders",))
+@on_history
+def orders_kept(history: History) -> Iterator[Violation | None]:
+    """A pass that takes the execution orders as given leaves them as they were."""
+    for run in history.runs:
+        for id, (given, found) in enumerate(zip(history.request.graphs, run.graphs, strict=True)):
+            if found.order != given.order:
+                required = f"g{id} keeps the order {show_nodes(given.order)}"
+                yield Violation("order-changed", required, f"{run.title} left {show_nodes(found.order)}", "LBL-19")
+            yield None
+
+
+@register("labels.rejects-malformed", MALFORMED_GRAPHS, rules=("LBL-21",), level="strict", sees_errors=True)
+def rejects_malformed(request: LabelRequest, outcome: Outcome) -> Judgement:
+    """A null graph, an indirect call, a jump without args and a target without an id are errors."""
+    if isinstance(outcome[0], Error):
+        return None
+    kind, description = next(Survey(request).errors())
+    return Violation(kind, f"AssignLabel fails, since {description}", "it succeeded", "LBL-21")

@@ -1,0 +1,147 @@
+"""A reply of the label pass, cut into runs: the state before and after each `AssignLabel`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import wraps
+
+from ...oracle.anf.model import CNode, Module, NodeId, Primitive, PrimitiveValue, ValueNode
+from ...oracle.labels.graphs import (
+    LABEL_INDEX,
+    LABEL_SET,
+    LABEL_SWITCH_LIST,
+    KernelGraph,
+    KernelGraphId,
+    LabelAnswer,
+    LabelCall,
+    LabelRequest,
+    LabelResult,
+)
+from ...strategies.family import Outcome
+from ...strategies.labels.survey import Survey
+from ..property import SKIP, Check, Judgement, Violation
+from .memo import latest
+
+
+class Misshapen(Exception):
+    """The reply cannot be matched with the request."""
+
+
+class State:
+    """The request's nodes at one moment. An op may have been given a new head and primitive, at the tables' ends."""
+
+    def __init__(self, survey: Survey, module: Module) -> None:
+        self.module = module
+        self.ops: dict[NodeId, CNode] = {}
+        self.primitives: dict[NodeId, Primitive] = {}
+        if len(module.nodes) < len(survey.request.module.nodes):
+            raise Misshapen(f"{len(module.nodes)} nodes, where the request has {len(survey.request.module.nodes)}")
+        for id, name in survey.names.items():
+            if name is None:
+                continue
+            node = module.nodes[id]
+            head = module.nodes[node.head] if isinstance(node, CNode) and 0 <= node.head < len(module.nodes) else None
+            value = head.value if isinstance(head, ValueNode) else None
+            position = value.primitive if isinstance(value, PrimitiveValue) else -1
+            if not isinstance(node, CNode) or not 0 <= position < len(module.primitives):
+                raise Misshapen(f"n{id} is no longer an op")
+            self.ops[id], self.primitives[id] = node, module.primitives[position]
+
+    def id(self, node: NodeId) -> int | None:
+        """The node's `label_index`, if it has one that is a uint32 (LBL-4)."""
+        attr = self.primitives[node].attrs.get(LABEL_INDEX)
+        return attr.value if attr and attr.type == "uint32" and type(attr.value) is int else None
+
+    def switch_list(self, node: NodeId) -> tuple[object, ...] | None:
+        """The node's `label_switch_list`, if it has one that is a list of uint32 (LBL-4)."""
+        attr = self.primitives[node].attrs.get(LABEL_SWITCH_LIST)
+        if attr and attr.type == "uint32[]" and isinstance(attr.value, tuple):
+            return attr.value if all(type(id) is int for id in attr.value) else None
+        return None
+
+    def show(self, node: NodeId, key: str) -> str:
+        attr = self.primitives[node].attrs.get(key)
+        if attr is None:
+            return f"no {key}"
+        value = list(attr.value) if isinstance(attr.value, tuple) else attr.value
+        return f"{key} {value!r}" + ("" if attr.type.startswith("uint32") else f" of type {attr.type}")
+
+
+@dataclass(frozen=True)
+class Run:
+    title: str
+    """How messages name the call."""
+    root: KernelGraphId
+    before: State
+    after: State
+    graphs: tuple[KernelGraph, ...]
+    """As the implementation left them."""
+    met: dict[NodeId, None]
+    """The nodes that the run must meet, in sequence."""
+    met_earlier: frozenset[NodeId]
+    fresh: list[NodeId]
+    """The LabelSets that this run must number, in sequence."""
+    existing: list[NodeId]
+    """The LabelSets that it meets with an id."""
+
+
+class History:
+    def __init__(self, request: LabelRequest, result: LabelResult) -> None:
+        if len(result.answers) != len(request.calls):
+            raise Misshapen(f"{len(result.answers)} answers to {len(request.calls)} calls")
+        self.request = request
+        self.survey = survey = Survey(request)
+        self.given = State(survey, request.module)
+        self.calls: list[tuple[str, LabelCall, LabelAnswer]] = [
+            (f"call {number}, {call.function}(g{call.graph})", call, answer)
+            for number, (call, answer) in enumerate(zip(request.calls, result.answers, strict=True), 1)
+        ]
+        self.runs: list[Run] = []
+        before, earlier = self.given, frozenset[NodeId]()
+        for title, call, answer in self.calls:
+            if call.function == "GetLabelNum" and answer.count is None:
+                raise Misshapen(f"no count for {title}")
+            if call.function == "AssignLabel":
+                if answer.module is None or len(answer.graphs) != len(request.graphs):
+                    raise Misshapen(f"no module, or not all the graphs, for {title}")
+                after, met = State(survey, answer.module), survey.met[call.graph]
+                is_old = {
+                    node: node in earlier or survey.labelled(node) for node in met if survey.names[node] == LABEL_SET
+                }
+                fresh, existing = ([node for node in is_old if is_old[node] == old] for old in (False, True))
+                self.runs.append(Run(title, call.graph, before, after, answer.graphs, met, earlier, fresh, existing))
+                before, earlier = after, earlier.union(met)
+
+    def handled(self, name: str) -> Iterator[tuple[Run, NodeId]]:
+        """The ops of this name that each run had to handle, or chose to: an end goto outside the order (LBL-Q9)."""
+        outside = {graph.end_goto for graph in self.request.graphs if graph.end_goto not in graph.order}
+        given = self.given
+        for run in self.runs:
+            for node in run.met:
+                if self.survey.names[node] == name and not (
+                    node in outside
+                    and run.after.ops[node] == given.ops[node]
+                    and run.after.primitives[node] == given.primitives[node]
+                ):
+                    yield run, node
+
+
+_history = latest(History)
+
+
+def on_history(check: Callable[[History], Iterator[Violation | None]]) -> Check:
+    """The check yields None or a violation for each thing it judges. If it judges nothing, the case is skipped."""
+
+    @wraps(check)
+    def judge(request: LabelRequest, outcome: Outcome) -> Judgement:
+        try:
+            history = _history(request, outcome[0])
+        except Misshapen as error:
+            required = "one answer to each call: a count, or all the request's nodes and graphs under their ids"
+            return Violation("misshapen-reply", required, str(error))
+        judgement: Judgement = SKIP
+        for judgement in check(history):
+            if judgement is not None:
+                break
+        return judgement
+
+    return judge

@@ -1,0 +1,62 @@
+"""The families of the component `labels`."""
+
+from dataclasses import replace
+
+from ...oracle.labels.assign import MALFORMED
+from ...oracle.labels.code import LowerRequest
+from ...oracle.labels.graphs import LabelRequest
+from ...oracle.labels.operations import ASSIGN_LABELS, LOWER
+from ...oracle.programs.model import Program
+from ..family import Family
+from ..programs import generator, shrinking, traits
+from ..programs import notation as source
+from . import build, notation, smaller, survey, validate
+
+GRAPHS: Family[LabelRequest] = Family(
+    id="labels.graphs",
+    summary="Well-formed graphs with shared and cyclic children, and one run on each of up to three roots.",
+    operation=ASSIGN_LABELS,
+    case_type=LabelRequest,
+    examples=1200,
+    build=build.well_formed,
+    validate=validate.validate_well_formed,
+    size=smaller.size,
+    smaller=smaller.smaller,
+    show=notation.show,
+    features=survey.features,
+)
+
+IRREGULAR = replace(
+    GRAPHS,
+    id="labels.irregular",
+    summary="Second runs, roots that share graphs, ops that are labelled already, and odd jumps. An error is allowed.",
+    examples=600,
+    build=build.irregular,
+    validate=validate.validate_irregular,
+    errors=(MALFORMED,),
+)
+
+MALFORMED_GRAPHS = replace(
+    GRAPHS,
+    id="labels.malformed",
+    summary="Graphs on which the pass must fail.",
+    examples=200,
+    build=build.malformed,
+    validate=validate.validate_malformed,
+    errors=(MALFORMED,),
+)
+
+PROGRAMS: Family[Program] = Family(
+    id="labels.programs",
+    summary="First-order recursive programs, to be lowered and then run on the label machine.",
+    operation=LOWER,
+    case_type=Program,
+    examples=1000,
+    build=lambda pick, support: generator.build_program(pick, support, first_order=True),
+    validate=validate.validate_program,
+    size=shrinking.size,
+    smaller=shrinking.smaller,
+    show=source.show,
+    features=traits.features,
+    requests=lambda program: (LowerRequest.of(program),),
+)

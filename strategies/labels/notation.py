@@ -1,0 +1,70 @@
+"""Requests to the label pass, and label code, for people. `n4` is node 4 and `g1` is graph 1, as on the wire."""
+
+import json
+
+from ...oracle.anf.model import CNode, Module, NodeId, ScalarValue, ValueNode
+from ...oracle.labels.code import Assign, Instruction, Kernel, LabelGoto, LabelSet, LabelSwitch, StackPop, StackPush
+from ...oracle.labels.graphs import NULL, KernelGraphId, LabelRequest, attrs_of
+from .survey import members
+
+
+def show(request: LabelRequest) -> str:
+    lines = []
+    for id, graph in enumerate(request.graphs):
+        children = f" children {', '.join(map(show_graph, graph.children))}" if graph.children else ""
+        lines.append(f"g{id}:{children}")
+        for node in members(graph):
+            role = {graph.start_label: "start label", graph.end_goto: "end goto"}.get(node)
+            remark = f"  # {role}{'' if node in graph.order else ', not in the order'}" if role else ""
+            lines.append(f"  {show_op(request.module, node)}{remark}")
+    placed = {node for graph in request.graphs for node in members(graph)}
+    cnodes = {id: node for id, node in enumerate(request.module.nodes) if isinstance(node, CNode)}
+    for id in sorted({arg for node in cnodes.values() for arg in node.args} | cnodes.keys()):
+        if id not in placed:
+            lines.append(show_op(request.module, id) + ("  # in no order" if id in cnodes else ""))
+    lines.append("; ".join(f"{call.function}({show_graph(call.graph)})" for call in request.calls))
+    return "\n".join(lines)
+
+
+def show_graph(graph: KernelGraphId) -> str:
+    return "null" if graph == NULL else f"g{graph}"
+
+
+def show_nodes(nodes: tuple[NodeId, ...]) -> str:
+    return f"({', '.join(f'n{node}' for node in nodes)})"
+
+
+def show_op(module: Module, id: NodeId) -> str:
+    node = module.nodes[id]
+    if not isinstance(node, CNode):
+        value = node.value if isinstance(node, ValueNode) else None
+        return f"n{id} = {value.value if isinstance(value, ScalarValue) else 'constant' if value else 'parameter'}"
+    attrs = "".join(f" {key}={json.dumps(attr.value)}" for key, attr in attrs_of(module, id).items())
+    typed = " with an abstract" if node.abstract else ""
+    return f"n{id} = {module.op_name(id) or f'n{node.head}'}{show_nodes(node.args)}{attrs}{typed}"
+
+
+def show_instruction(instruction: Instruction) -> str:
+    match instruction:
+        case Kernel(result, "constant", _, value):
+            return f"  {_cell(result)} := {value}"
+        case Kernel(result, op, args, value):
+            operands = [*map(_cell, args), *([str(value)] if op == "mod" else [])]
+            return f"  {_cell(result)} := {op}({', '.join(operands)})"
+        case Assign(destination, source):
+            return f"  {_cell(destination)} := {_cell(source)}"
+        case LabelSet(id):
+            return f"L{id}:"
+        case LabelGoto(id):
+            return f"  Goto L{id}"
+        case LabelSwitch(index, ids):
+            return f"  Switch {_cell(index)} [{', '.join(f'L{id}' for id in ids)}]"
+        case StackPush(source):
+            return f"  Push {_cell(source)}"
+        case StackPop(destination):
+            return f"  Pop {_cell(destination)}"
+
+
+def _cell(name: str) -> str:
+    """The name is the adapter's. It is quoted unless it can only be read as a name."""
+    return name if name.replace(".", "_").isidentifier() else repr(name)

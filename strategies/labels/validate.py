@@ -1,0 +1,171 @@
+"""Which cases each family can judge."""
+
+from collections import Counter
+
+from ...oracle.anf.model import CNode, Module, NodeId, Parameter, PrimitiveValue, ScalarValue, ValueNode
+from ...oracle.labels.graphs import (
+    LABEL_GOTO,
+    LABEL_INDEX,
+    LABEL_SET,
+    LABEL_SWITCH,
+    LABEL_SWITCH_LIST,
+    NULL,
+    LabelRequest,
+    attrs_of,
+)
+from ...oracle.operation import Invalid
+from ...oracle.programs.features import is_first_order
+from ...oracle.programs.model import Program
+from ...oracle.programs.sites import site
+from ...oracle.programs.validation import validate
+from .survey import LABEL_OPS, Survey, members
+
+MAX_NODES = 20_000
+MAX_GRAPHS = 500
+MAX_CALLS = 64
+MAX_ID = 2**31
+MAX_BRANCHES = 250
+"""A branch needs at most four labels, so every valid program can be lowered within a device's 1023."""
+
+
+def validate_program(program: Program) -> None:
+    validate(program)
+    if not is_first_order(program):
+        raise Invalid("only a first-order program can be lowered: every call must name its functions (LBL-39)")
+    sites = (site(function, value) for function in program.functions for value, _ in function.numbered())
+    if sum(len(found.branches) for found in sites if found) > MAX_BRANCHES:
+        raise Invalid(f"the program's sites have more than {MAX_BRANCHES} branches in all")
+
+
+def validate_well_formed(request: LabelRequest) -> None:
+    survey = _without_errors(request)
+    for name in survey.irregularities():
+        raise Invalid(f"the input is not well-formed (LBL-6): {name}")
+
+
+def validate_irregular(request: LabelRequest) -> None:
+    _without_errors(request)
+
+
+def validate_malformed(request: LabelRequest) -> None:
+    survey = _surveyed(request)
+    if len(request.calls) != 1 or not any(survey.errors()):
+        raise Invalid("there must be one call, an AssignLabel that meets one of the errors of LBL-21")
+    for name in survey.irregularities():
+        raise Invalid(f"an error must be the only thing wrong with the input, but there is also: {name}")
+
+
+def _without_errors(request: LabelRequest) -> Survey:
+    survey = _surveyed(request)
+    for _, description in survey.errors():
+        raise Invalid(f"AssignLabel must fail (LBL-21): {description}")
+    if any(call.graph == NULL for call in request.calls):
+        raise Invalid("a call names a null graph")
+    return survey
+
+
+def _surveyed(request: LabelRequest) -> Survey:
+    _check_module(request.module)
+    _check_ids(request)
+    survey = Survey(request)
+    _check_label_ops(survey)
+    _check_orders(survey)
+    return survey
+
+
+def _check_module(module: Module) -> None:
+    if len(module.nodes) > MAX_NODES:
+        raise Invalid(f"there are more than {MAX_NODES} nodes")
+    if module.graphs or any(node.owner is not None for node in module.nodes):
+        raise Invalid("the module must have no graphs of its own, and its nodes no owners")
+    for id, node in enumerate(module.nodes):
+        match node:
+            case CNode(head, args):
+                if not all(0 <= input < id for input in (head, *args)):
+                    raise Invalid(f"n{id} has an input that is not an earlier node")
+                if isinstance(module.nodes[head], ValueNode) and module.primitive_of(id) is None:
+                    raise Invalid(f"the head of n{id} is a constant, but not a primitive")
+            case ValueNode(PrimitiveValue(primitive)):
+                if not 0 <= primitive < len(module.primitives):
+                    raise Invalid(f"n{id} holds primitive {primitive}, which does not exist")
+            case ValueNode(ScalarValue()) | Parameter(None):
+                pass
+            case _:
+                raise Invalid(f"n{id} must be a CNode, a parameter without default, a scalar or a primitive")
+
+
+def _check_ids(request: LabelRequest) -> None:
+    nodes, count = request.module.nodes, len(request.graphs)
+    if count > MAX_GRAPHS or len(request.calls) > MAX_CALLS:
+        raise Invalid(f"there are more than {MAX_GRAPHS} graphs or more than {MAX_CALLS} calls")
+    if not request.calls:
+        raise Invalid("there is no call")
+    for id, graph in enumerate(request.graphs):
+        if not all(NULL <= child < count for child in graph.children):
+            raise Invalid(f"g{id} has a child that does not exist")
+        if not all(0 <= node < len(nodes) and isinstance(nodes[node], CNode) for node in members(graph)):
+            raise Invalid(f"the order or the end goto of g{id} names something that is not a CNode")
+    for call in request.calls:
+        if not NULL <= call.graph < count:
+            raise Invalid(f"{call.function} names g{call.graph}, which does not exist")
+        if call.function == "RenewGraph" and any(call.graph in graph.children for graph in request.graphs):
+            raise Invalid(f"RenewGraph names g{call.graph}, which is a child")
+
+
+def _check_label_ops(survey: Survey) -> None:
+    module = survey.request.module
+    users = Counter(map(module.primitive_of, survey.cnodes))
+    for node, name in survey.names.items():
+        if name not in LABEL_OPS:
+            continue
+        args = survey.cnodes[node].args
+        if users[module.primitive_of(node)] > 1:
+            raise Invalid(f"the {name} n{node} shares its primitive (LBL-Q8)")
+        if name == LABEL_SET and args:
+            raise Invalid(f"the LabelSet n{node} has args")
+        if name == LABEL_SWITCH and args and survey.is_label(args[0]):
+            raise Invalid(f"the index of n{node} is a LabelSet")
+        if name == LABEL_GOTO and args and not survey.is_label(args[0]) and _may_have_id(survey, args[0]):
+            raise Invalid(f"the target of n{node} has an id but is not a LabelSet (LBL-Q7)")
+        own = (LABEL_SWITCH_LIST, "uint32[]", True) if name == LABEL_SWITCH else (LABEL_INDEX, "uint32", False)
+        for key, attr in attrs_of(module, node).items():
+            if key in (LABEL_INDEX, LABEL_SWITCH_LIST):
+                ids = attr.value if isinstance(attr.value, tuple) else (attr.value,)
+                in_range = all(type(id) is int and 0 <= id < MAX_ID for id in ids)
+                if (key, attr.type, isinstance(attr.value, tuple)) != own or not in_range:
+                    raise Invalid(f"the {name} n{node} may only have {own[0]}, a {own[1]} below {MAX_ID} (LBL-4)")
+
+
+def _may_have_id(survey: Survey, node: NodeId) -> bool:
+    attr = attrs_of(survey.request.module, node).get(LABEL_INDEX)
+    return survey.names.get(node) == LABEL_GOTO or (attr is not None and attr.type == "uint32")
+
+
+def _check_orders(survey: Survey) -> None:
+    """A pass that computes its own orders must arrive at the same nodes (LBL-2)."""
+    placed: set[NodeId] = set()
+    for id, graph in enumerate(survey.request.graphs):
+        start, end = graph.start_label, graph.end_goto
+        if start is not None and (graph.order[:1] != (start,) or not survey.is_label(start)):
+            raise Invalid(f"the start label of g{id} must be a LabelSet, and first in the order")
+        if end is not None and (end in graph.order[:-1] or survey.names[end] not in (LABEL_GOTO, LABEL_SWITCH)):
+            raise Invalid(f"the end goto of g{id} must be a jump, and last in the order")
+        earlier: set[NodeId] = set()
+        for node in members(graph):
+            if node in earlier or (node in placed and not survey.is_label(node)):
+                raise Invalid(f"n{node} is listed twice; only a LabelSet may be, and only in different orders")
+            for input in (survey.cnodes[node].head, *survey.cnodes[node].args):
+                if input in survey.cnodes and input not in earlier and not survey.is_label(input):
+                    raise Invalid(f"n{node} uses n{input}, which is not before it in the order of g{id}")
+            earlier.add(node)
+        placed |= earlier
+    for met in survey.met.values():
+        for node in met:
+            for arg in survey.cnodes[node].args:
+                if survey.is_label(arg) and arg not in met and (arg in placed or not _jumps_to(survey, node, arg)):
+                    raise Invalid(f"n{node} uses the LabelSet n{arg}, which a run that meets n{node} does not reach")
+
+
+def _jumps_to(survey: Survey, node: NodeId, label: NodeId) -> bool:
+    is_jump = survey.names[node] in (LABEL_GOTO, LABEL_SWITCH)
+    return is_jump and label in survey.targets(node) and not survey.labelled(node)
