@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..operation import Data
 from .layout import Layout
+from .lifo import Lifo
 from .model import (
     ActorId,
     BranchId,
@@ -28,8 +29,8 @@ from .model import (
 
 Entry = TypeVar("Entry")
 
-Stacks = tuple[tuple[int, tuple[Entry, ...]], ...]
-"""Each known slot or group, in rising order, with its entries from bottom to top."""
+Stacks = tuple[tuple[int, Lifo[Entry]], ...]
+"""Each known slot or group, in rising order, with its entries."""
 
 Kind = Literal[
     "direct data", "direct controls", "direct partials", "stacked data", "stacked partials", "stacked controls"
@@ -44,7 +45,7 @@ class StepFailure(Exception):
 class Held(Data, frozen=True):
     """The lists and stacks of one step. Direct inputs are in arrival order."""
 
-    branch_ids: tuple[BranchId, ...] = ()
+    branch_ids: Lifo[BranchId] = Lifo()
     direct_data: tuple[tuple[Slot, Tensor], ...] = ()
     direct_controls: tuple[ActorId, ...] = ()
     direct_partials: tuple[tuple[Slot, Partial], ...] = ()
@@ -103,15 +104,14 @@ class StackActor:
         held = self.store(held, message)
         if wait := self.waits_for(held):
             return held, wait
-        firing = Firing(self.fetch(held), held.branch_ids[-1] if held.branch_ids else None, self.free_request(held))
-        return self.erase(held), firing
+        return self.take(held)
 
     def store(self, held: Held, message: Message) -> Held:
         """STK-4 and STK-6. Partials are immutable here, so STK-5 needs no copy."""
         layout = self.layout
         match message:
             case BranchMessage(id=id):
-                return replace(held, branch_ids=(*held.branch_ids, id))
+                return replace(held, branch_ids=held.branch_ids.pushed(id))
             case DataMessage(slot=slot, tensor=tensor):
                 if tensor is None:
                     raise StepFailure(f"the tensor for slot {slot} is null")
@@ -170,6 +170,11 @@ class StackActor:
         """STK-8."""
         return len(held.branch_ids) if self.layout.branch_ids else 1
 
+    def take(self, held: Held) -> tuple[Held, Firing]:
+        """STK-11, as far as it concerns the inputs."""
+        firing = Firing(self.fetch(held), held.branch_ids.top if held.branch_ids else None, self.free_request(held))
+        return self.erase(held), firing
+
     def fetch(self, held: Held) -> dict[Slot, Value]:
         """STK-12."""
         direct = (*held.direct_data, *held.direct_partials)
@@ -193,7 +198,7 @@ class StackActor:
     def erase(self, held: Held) -> Held:
         """STK-14. A slot stays known when it is empty again, but a control group does not (STK-9)."""
         return Held(
-            branch_ids=held.branch_ids[:-1],
+            branch_ids=held.branch_ids.popped(),
             stacked_data=pop(held.stacked_data),
             stacked_partials=pop(held.stacked_partials),
             stacked_controls=tuple((group, entries) for group, entries in pop(held.stacked_controls) if entries),
@@ -202,13 +207,13 @@ class StackActor:
 
 def push(stacks: Stacks[Entry], where: int, entry: Entry) -> Stacks[Entry]:
     known = dict(stacks)
-    known[where] = (*known.get(where, ()), entry)
+    known[where] = known.get(where, Lifo()).pushed(entry)
     return tuple(sorted(known.items()))
 
 
 def tops(stacks: Stacks[Entry]) -> list[tuple[int, Entry]]:
-    return [(where, entries[-1]) for where, entries in stacks if entries]
+    return [(where, entries.top) for where, entries in stacks if entries]
 
 
 def pop(stacks: Stacks[Entry]) -> Stacks[Entry]:
-    return tuple((where, entries[:-1]) for where, entries in stacks)
+    return tuple((where, entries.popped()) for where, entries in stacks)
