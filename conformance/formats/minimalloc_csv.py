@@ -16,7 +16,7 @@ from ..errors import NoVerdict
 from ..text import counted, one_line
 from .artefact import Artefact
 from .minimalloc_table import Row, Table, find_header
-from .somas_quality import quality
+from .somas_quality import with_quality
 
 REQUIRED = ("id", "lower", "upper", "size")
 
@@ -67,7 +67,7 @@ def parse(text: str) -> Artefact:
     if solved:
         offsets = tuple(buffer.offset for buffer in buffers)
         plan = Plan(offsets, height(problem, offsets))
-        return Artefact(PROBLEMS, problem, (plan,), notes=(quality(problem, plan), *notes))
+        return with_quality(Artefact(PROBLEMS, problem, (plan,), notes=tuple(notes)))
     if any(buffer.offset is not None for buffer in buffers):
         notes.append(f"line {free[0].line} has no offset, so this is a problem, and the offsets given are pins")
     return Artefact(PROBLEMS, problem, notes=tuple(notes))
