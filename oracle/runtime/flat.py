@@ -88,8 +88,9 @@ def _node(step: Step, inputs: tuple[Operand, ...], outputs: tuple[Wire, ...]) ->
 
 def grouped(nodes: Sequence[Node]) -> Iterator[Node]:
     """ACT-11: the kernels between two control nodes form one group."""
-    for kind, run in groupby(nodes, lambda node: node.kind):
-        yield from [_group(list(run))] if kind == "kernels" else run
+    for kind, members in groupby(nodes, lambda node: node.kind):
+        run = list(members)
+        yield from [_group(run)] if kind == "kernels" else run
 
 
 def _group(nodes: list[Node]) -> Node:

@@ -1,5 +1,6 @@
 """From a program to a network of actors: the common rules (LNK-1 to LNK-3), and our wiring (LNK-11 to LNK-18)."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -35,11 +36,12 @@ class Network:
     def __init__(self, program: Program, delivery: Delivery = "mailbox") -> None:
         self.program, self.delivery = program, delivery
         self.actors: list[Actor] = []
+        self.added: Counter[tuple[FunctionId, str]] = Counter()
         self.pinned: dict[Tensor, int] = {}
         self.sites: dict[BranchId, tuple[str, Arrows]] = {}
         """LNK-2. A superset of callees is safe, so every Exit is linked to every call site."""
         self.functions = [flatten(*each) for each in zip(program.functions, types_of(program), strict=True)]
-        self.entrances = [self.add(Entrance, f"entrance of f{number}") for number in range(len(self.functions))]
+        self.entrances = [self.add(Entrance, f"entrance of function {number}") for number in range(len(self.functions))]
         self.link_output()
         for number, function in enumerate(self.functions):
             self.entrances[number].slots = [wire.is_partial for wire in function.parameters]
@@ -54,8 +56,9 @@ class Network:
         return actor
 
     def add_node(self, number: FunctionId, node: Node) -> Actor:
-        """LNK-1. An actor is named after the first value that it makes."""
-        name = f"{node.kind} f{number}.v{node.outputs[0].value}"
+        """LNK-1."""
+        self.added[number, node.kind] += 1
+        name = f"{node.kind} {self.added[number, node.kind]} of function {number}"
         match node.kind:
             case "kernels":
                 kernels = self.add(Kernels, name)
@@ -72,7 +75,7 @@ class Network:
                 return self.add(Switch, name)
 
     def add_exit(self, number: FunctionId) -> Exit:
-        exit = self.add(Exit, f"exit of f{number}")
+        exit = self.add(Exit, f"exit of function {number}")
         exit.sites = self.sites
         return exit
 

@@ -51,6 +51,7 @@ class Pushed(TraceEvent, frozen=True, tag="push"):
     """Something is saved on a stack."""
 
     stack: str
+    """The stack's name."""
     entry: int
     """Any number for what is saved, such as a tensor's."""
     slot: str = ""
@@ -61,6 +62,7 @@ class Popped(TraceEvent, frozen=True, tag="pop"):
     """Something is taken off a stack."""
 
     stack: str
+    """The stack's name."""
     entry: int
     """What was really taken, by the number that its push gave."""
     slot: str = ""
@@ -78,18 +80,21 @@ class Used(TraceEvent, frozen=True, tag="use"):
     """A tensor's contents are read."""
 
     tensor: int
+    """As in its `allocate`."""
 
 
 class Freed(TraceEvent, frozen=True, tag="free"):
     """A tensor's memory is given back. A fall in its reference count is not an event."""
 
     tensor: int
+    """As in its `allocate`."""
 
 
 class Kept(TraceEvent, frozen=True, tag="keep"):
     """A tensor is meant to outlive the step: it is handed to the caller, or now holds a weight."""
 
     tensor: int
+    """As in its `allocate`."""
 
 
 Event = Called | Returned | Pushed | Popped | Allocated | Used | Freed | Kept
@@ -99,8 +104,11 @@ class Holding(Data, frozen=True):
     """A part of the runtime that has inputs which it has not used. All three texts are only shown to people."""
 
     actor: str
+    """Its name. In any name or text, the words `function 2` are shown as that function's name in the notation."""
     holds: str = ""
+    """The inputs that it has."""
     waits_for: str = ""
+    """Why it does not fire."""
 
 
 class Stall(Data, frozen=True):

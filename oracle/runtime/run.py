@@ -102,5 +102,5 @@ class Run:
 
     def shown(self, value: Value) -> str:
         if isinstance(value, Partial):
-            return f"f{value.function} with {len(value.arguments)} bound"
+            return f"function {value.function} with {len(value.arguments)} bound"
         return str(self.state.memory.contents.get(value, "a freed tensor"))

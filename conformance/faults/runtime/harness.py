@@ -1,0 +1,64 @@
+"""Runs a changed network as a real runtime would: memory is not checked, and a run may go on for ever."""
+
+from collections.abc import Iterable
+
+from ....oracle.programs.interpreter import interpret
+from ....oracle.runtime.actors import Actor
+from ....oracle.runtime.delivery import AnyMessage, Chooser, Send
+from ....oracle.runtime.linker import AnActor, Network
+from ....oracle.runtime.memory import Memory
+from ....oracle.runtime.model import Freed, RunRequest, RunResult, Stall, StepResult
+from ....oracle.runtime.run import Run, following
+from ....oracle.stack.model import ActorId, Tensor
+
+
+class UncheckedMemory(Memory):
+    """A freed tensor keeps its contents, and is freed again whenever its count falls to 0 or below."""
+
+    def count(self, tensor: Tensor) -> int:
+        return self.counts.get(tensor, 0)
+
+    def free_if_unused(self, tensor: Tensor) -> None:
+        if self.count(tensor) <= 0:
+            self.counts.pop(tensor, None)
+            self.trace.append(Freed(tensor))
+
+
+class FaultyRun(Run):
+    """A wrong counter can make a recursion endless. A step that takes far too long is cut off as a stall."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self.state.memory = UncheckedMemory(network.pinned, self.state.trace)
+        calls: list[None] = []
+        interpret(network.program, on_call=lambda stack: calls.append(None))
+        self.patience = 400 * (len(calls) + len(network.actors))
+
+    def settle(self, choose: Chooser) -> None:
+        self.handled = 0
+        super().settle(choose)
+
+    def handle(self, receiver: ActorId, message: AnyMessage) -> list[Send]:
+        self.handled += 1
+        return super().handle(receiver, message) if self.handled <= self.patience else []
+
+    def result(self, with_trace: bool) -> StepResult:
+        return super().result(with_trace) if self.handled <= self.patience else StepResult(stall=Stall("endless"))
+
+
+def run(request: RunRequest, network: type[Network] = Network, runner: type[Run] = FaultyRun) -> RunResult:
+    return runner(network(request.program, request.delivery)).steps(request, following(request.schedule))
+
+
+def using(*changed: type[Actor]) -> type[Network]:
+    """The reference wiring, with each of these classes in place of its base class."""
+
+    class Changed(Network):
+        def add(self, kind: type[AnActor], name: str) -> AnActor:
+            return super().add(_replacement(kind, changed), name)
+
+    return Changed
+
+
+def _replacement(kind: type[AnActor], changed: Iterable[type[Actor]]) -> type[AnActor]:
+    return next((each for each in changed if issubclass(each, kind) and kind in each.__bases__), kind)

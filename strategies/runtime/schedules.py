@@ -1,0 +1,86 @@
+"""Schedules: short lists that repeat, and long ones recorded from a policy that drives the reference network.
+
+A list of choices cannot say "hold this actor back", since the positions of the moves shift. A policy can, because it
+sees the moves. To a runtime with other actors, a recorded list is one more arbitrary schedule.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from itertools import count
+from random import Random
+
+from ...oracle.runtime.delivery import Chooser
+from ...oracle.runtime.linker import Network
+from ...oracle.runtime.model import RunRequest
+from ...oracle.runtime.run import Run
+from ..choices import Choices
+
+Schedule = tuple[int, ...]
+
+LAST = 720_719
+"""One less than a multiple of every number up to 16, so it picks the last of that many moves."""
+
+SPEEDS = (1, 0.1, 0.005)
+
+STOCK: tuple[Schedule, ...] = ((LAST,), (1,), (LAST - 1,), (LAST, 0), (LAST, LAST, 1), (LAST, LAST - 1), (2, 1, 0))
+"""Very different orders, each of which means much the same in any program."""
+
+
+def skewed(random: Random) -> Chooser:
+    """Each actor or channel is fast, slow or very slow, so that some messages are held back for a long time."""
+    speeds: dict[Hashable, float] = defaultdict(lambda: random.choice(SPEEDS))
+
+    def choose(moves: list[Hashable]) -> int:
+        weights = [speeds[move] for move in moves]
+        left = random.random() * sum(weights)
+        for position, weight in enumerate(weights):
+            left -= weight
+            if left < 0:
+                return position
+        return 0
+
+    return choose
+
+
+def pct(random: Random, depth: int, length: int) -> Chooser:
+    """Probabilistic concurrency testing: the move of highest priority is always made.
+
+    Priorities are random. At `depth` - 1 of the first `length` choices, the move that would be made drops below all.
+    """
+    priorities: dict[Hashable, float] = defaultdict(random.random)
+    changes = {random.randrange(length) for _ in range(depth - 1)}
+    clock = count(0)
+
+    def choose(moves: list[Hashable]) -> int:
+        if (now := next(clock)) in changes:
+            priorities[max(moves, key=priorities.__getitem__)] = -1 - now
+        return moves.index(max(moves, key=priorities.__getitem__))
+
+    return choose
+
+
+def record(request: RunRequest, policy: Chooser) -> Schedule:
+    """The schedule under which the reference network makes the policy's moves."""
+    choices = []
+
+    def choose(moves: list[Hashable]) -> int:
+        choices.append(policy(moves))
+        return choices[-1]
+
+    Run(Network(request.program, request.delivery)).steps(request, choose)
+    return tuple(choices)
+
+
+def repeating(pick: Choices) -> Schedule:
+    """Mostly the newest move, which starves the others; or mostly the oldest; or any."""
+    usual, often = pick.among(((LAST, 0.9), (LAST, 0.6), (0, 0.6), (0, 0.0)))
+    return tuple(usual if pick.chance(often) else pick.below(60) for _ in range(pick.between(1, 31)))
+
+
+def build_schedule(pick: Choices, request: RunRequest, calls: Callable[[], int]) -> Schedule:
+    """`calls` gives the number of calls that the run makes, each of which takes about 16 choices."""
+    kind = pick.weighted({"repeating": 4, "skewed": 1, "pct": 1})
+    if kind == "repeating":
+        return repeating(pick)
+    random = Random(pick.below(2**32))
+    return record(request, skewed(random) if kind == "skewed" else pct(random, pick.between(1, 4), 16 * calls() + 1))
