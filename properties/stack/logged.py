@@ -109,7 +109,7 @@ def finishes(log: RuntimeLog, outcome: Outcome) -> Judgement:
                 f"the run that begins at line {run.line} has no end. Either the log is cut short, "
                 "or the run stopped for a cause that its stack actors do not show."
             )
-            undecided = undecided or Undecided("\n".join([reason, *_some(stuck + waiting)]))
+            undecided = undecided or Undecided(" ".join([reason, *_some(stuck + waiting)[:1]]))
     return undecided or (None if log.runs else SKIP)
 
 
@@ -150,7 +150,7 @@ def _overtaken(layout: Layout, held: Held, wait: Wait) -> bool:
 
 def _some(descriptions: list[str]) -> list[str]:
     """The first few, by lines."""
-    lines = [line for each in descriptions[:SHOWN] for line in each.replace("\n", "\n  ").split("\n")]
+    lines = [line for each in descriptions[:SHOWN] for line in each.split("\n")]
     return lines + [f"... and {len(descriptions) - SHOWN} more"] * (len(descriptions) > SHOWN)
 
 
