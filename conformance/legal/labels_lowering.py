@@ -81,7 +81,7 @@ class TailSites(Lowering):
 
 @legal("labels-tail-sites", LOWER, Support(features=(*FIRST_ORDER_FEATURES, "label-limit")))
 def tail_sites(request: LowerRequest) -> Code:
-    """Has tail sites, saves only live values, passes args and return points on the stack, and leaves gaps in its ids."""
+    """Has tail sites, saves only live values, passes args and return points on the stack, and has gaps in its ids."""
     return TailSites(request).code()
 
 

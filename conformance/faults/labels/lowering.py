@@ -1,5 +1,7 @@
 """Wrong lowerings."""
 
+from itertools import dropwhile
+
 from ....oracle.labels.code import (
     Assign,
     Cell,
@@ -80,15 +82,16 @@ class SavesWeights(Lowering):
 
 @wrong("pushes-after-copies", "LBL-41 LBL-Q15", ANSWER)
 class PushesAfterCopies(Lowering):
-    """Pushes right before the jump, after the arg copies, so a function that calls itself saves the new values."""
+    """Pushes after the arg copies, so a function that calls itself saves the new values."""
 
     def site(self, place: Place) -> list[Instruction]:
-        code = super().site(place)
-        pushes = [each for each in code if isinstance(each, StackPush)]
-        late: list[Instruction] = []
-        for instruction in code[len(pushes) :]:
-            late += [*pushes, instruction] if isinstance(instruction, LabelGoto) else [instruction]
-        return late
+        return list(dropwhile(lambda each: isinstance(each, StackPush), super().site(place)))
+
+    def pass_args(self, place: Place, branch: Branch) -> list[Instruction]:
+        return [
+            *super().pass_args(place, branch),
+            *map(StackPush, self.saved(place) if self.is_recursive(place) else ()),
+        ]
 
 
 @wrong("leaves-a-push", "LBL-47", "stack-ends-empty")
