@@ -69,7 +69,7 @@ def hole_filler(problem: Problem) -> Plan:
 def _no_reuse(problem: Problem) -> Plan:
     offsets: list[Bytes | None] = [-1] * len(problem.tensors)
     top = 0
-    for block in sorted(blocks(problem)[::-1], key=lambda block: block.pin is None):
+    for block in sorted(blocks(problem), key=lambda block: (block.pin is None, block.high - block.low)):
         base = round_up(top - block.low, block.alignment) if block.pin is None else block.pin
         top = max(top, base + block.high)
         for member in block.members:

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from ...oracle.operation import Refusal
 from ...oracle.somas import planner
+from ...oracle.somas.aliases import classes
 from ...oracle.somas.blocks import Block, blocks
 from ...oracle.somas.holes import barred_distances
 from ...oracle.somas.model import DOES_NOT_FIT, Bytes, Plan, Problem
 from ...oracle.somas.order import conflict, lifetimes
 from ...strategies.somas.families import SMALL_PROBLEMS
 from ..property import SKIP, Judgement, Measured, Undecided, register
-from .reading import placed
+from .reading import is_complete
 
 RLIMIT = 50_000_000
 """z3's default budget for the whole search, in its own steps."""
@@ -30,7 +31,8 @@ def optimum(problem: Problem, rlimit: int = RLIMIT) -> Plan | None:
     _must_fit(problem, bound)
     best: Plan | None = planner.plan(replace(problem, capacity=None))
     if best and best.footprint > bound:
-        best = _search(problem, best, bound, rlimit) if len(problem.tensors) <= MAX_TENSORS else None
+        small = len(problem.tensors) <= MAX_TENSORS
+        best = _search(problem, best, max(bound, _clique_bound(problem)), rlimit) if small else None
     if best:
         _must_fit(problem, best.footprint)
     return best
@@ -41,8 +43,30 @@ def _must_fit(problem: Problem, least: Bytes) -> None:
         raise Refusal(DOES_NOT_FIT, f"no plan takes less than {least} bytes, and the capacity is {problem.capacity}")
 
 
+def _clique_bound(problem: Problem) -> Bytes:
+    """SOM-22: tensors that conflict pairwise need the sum of their sizes. z3 would try every order to see that."""
+    lives, leaders = lifetimes(problem), classes(problem)
+    members = [member for block in blocks(problem) for member in block.members]
+    sizes = {member.tensor: member.high - member.low for member in members if not problem.tensors[member.tensor].holes}
+    rivals = {
+        one: {other for other in sizes if leaders[one] != leaders[other] and conflict(lives[one], lives[other])}
+        for one in sizes
+    }
+    largest_first = sorted(sizes, key=lambda id: -sizes[id])
+    bound = 0
+    for first in sizes:
+        total, candidates = sizes[first], rivals[first]
+        for id in largest_first:
+            if id in candidates:
+                total, candidates = total + sizes[id], candidates & rivals[id]
+        bound = max(bound, total)
+    return bound
+
+
 def _search(problem: Problem, best: Plan, bound: Bytes, rlimit: int) -> Plan | None:
     """Ask for a smaller plan than the best so far, until there is none."""
+    if best.footprint == bound:
+        return best
     import z3
 
     every = blocks(problem)
@@ -131,11 +155,12 @@ def _settled(problem: Problem, every: Sequence[Block], bases: Sequence[Bytes]) -
 def footprint_over_optimum(problem: Problem, outcome: list[Plan]) -> Judgement:
     """The footprint, divided by the least that any legal plan has."""
     (plan,) = outcome
-    if not placed(problem, plan):
+    if not is_complete(problem, plan):
         return SKIP
     best = optimum(replace(problem, capacity=None))
     if best is None:
         return Undecided(f"z3 could not prove the least footprint within {RLIMIT:,} steps")
-    if not best.footprint <= plan.footprint < 1 << 128:  # No legal plan is smaller, and a float must hold the ratio.
+    # No legal plan is smaller than the best, and a float must hold the ratio.
+    if not 0 < best.footprint <= plan.footprint < 1 << 128:
         return SKIP
     return Measured(plan.footprint / best.footprint, f"footprint {plan.footprint}, optimum {best.footprint}")

@@ -1,6 +1,6 @@
 """Tensors that can be live together must not share bytes (SOM-18). z3 decides, and its model is the explanation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from ...oracle.somas.model import Bytes, MayShare, NodeId, Plan, Problem, TensorId
@@ -8,7 +8,7 @@ from ...strategies.somas.cutting import order_among
 from ...strategies.somas.families import PROBLEMS, SHARING, SMALL_PROBLEMS
 from ..property import SKIP, Judgement, Undecided, Violation, register
 from .executions import Meeting, Moment, find_moment
-from .reading import Placed, Waits, ancestry, placed, planned_classes, range_text, waits
+from .reading import Placed, Waits, ancestry, is_complete, leaders, placed, planned, range_text, waits
 from .sweep import find_overlap
 from .witness import explain, marks
 
@@ -21,16 +21,17 @@ _LIVENESS = ("SOM-2", "SOM-3", "SOM-4", "SOM-5", "SOM-6", "SOM-7", "SOM-12", "SO
 @register("somas.no-live-overlap", PROBLEMS, SMALL_PROBLEMS, rules=("SOM-18", "SOM-35", "SOM-9", *_LIVENESS))
 def no_live_overlap(problem: Problem, outcome: list[Plan]) -> Judgement:
     """No execution has a moment at which two tensors that are not aliases hold the same byte."""
-    places = placed(problem, outcome[0])
-    if places is None:
+    (plan,) = outcome
+    if not is_complete(problem, plan):
         return SKIP
     if max(len(problem.nodes), len(problem.tensors)) <= WHOLE:
-        return judge_whole(problem, places.values())
-    pair = find_overlap(problem, outcome[0])
-    return None if pair is None else judge_pair(problem, places[pair[0]], places[pair[1]])
+        return judge_whole(problem, plan)
+    pair = find_overlap(problem, plan)
+    return None if pair is None else judge_pair(problem, *placed(problem, plan, pair))
 
 
-def judge_whole(problem: Problem, places: Iterable[Placed]) -> Violation | Undecided | None:
+def judge_whole(problem: Problem, plan: Plan) -> Violation | Undecided | None:
+    places = placed(problem, plan, range(len(problem.tensors)))
     return _judge(problem, range(len(problem.nodes)), _edges(waits(problem)), places)
 
 
@@ -57,7 +58,7 @@ def _edges(direct: Waits) -> Iterator[tuple[NodeId, NodeId]]:
 
 
 def _judge(
-    problem: Problem, nodes: range | list[NodeId], edges: Iterable[tuple[NodeId, NodeId]], places: Iterable[Placed]
+    problem: Problem, nodes: Sequence[NodeId], edges: Iterable[tuple[NodeId, NodeId]], places: Sequence[Placed]
 ) -> Violation | Undecided | None:
     shared = list(_shared(problem, places))
     moment = find_moment(problem, nodes, edges, [meeting for meeting, *_ in shared])
@@ -75,12 +76,13 @@ def _judge(
     )
 
 
-def _shared(problem: Problem, places: Iterable[Placed]) -> Iterator[tuple[Meeting, Placed, Placed, Bytes, Bytes]]:
+def _shared(problem: Problem, places: Sequence[Placed]) -> Iterator[tuple[Meeting, Placed, Placed, Bytes, Bytes]]:
     """Each stretch of bytes that two tensors of different classes both have, with the holes that free it."""
-    ordered = list(places)
-    for position, other in enumerate(ordered):
-        for one in ordered[:position]:
-            if one.low < other.high and other.low < one.high and one.leader != other.leader:
+    leader = leaders(problem)
+    classes = {place.tensor: leader.get(place.tensor, place.tensor) for place in places}
+    for position, other in enumerate(places):
+        for one in places[:position]:
+            if one.low < other.high and other.low < one.high and classes[one.tensor] != classes[other.tensor]:
                 low, high = max(one.low, other.low), min(one.high, other.high)
                 kept = [
                     (hole, place.offset + hole.low, place.offset + hole.high)
@@ -97,12 +99,12 @@ def _shared(problem: Problem, places: Iterable[Placed]) -> Iterator[tuple[Meetin
 def may_share_is_safe(problem: Problem, outcome: list[MayShare]) -> Judgement:
     """No execution has both tensors of a may-share pair live at once. To leave a pair out is legal."""
     claimed: set[tuple[TensorId, TensorId]] = set()
-    planned = planned_classes(problem)
+    in_arena = set(planned(problem, range(len(problem.tensors))))
     for one, other in outcome[0].pairs:
         if not (0 <= one < len(problem.tensors) and 0 <= other < len(problem.tensors)):
             required = f"pairs of tensor ids below {len(problem.tensors)}"
             return Violation("unknown-tensor", required, f"the pair ({one}, {other})", rule="SOM-15")
-        if one != other and one in planned and other in planned:
+        if one != other and one in in_arena and other in in_arena:
             claimed.add((min(one, other), max(one, other)))
     pairs = sorted(claimed)
     moment = find_moment(problem, range(len(problem.nodes)), _edges(waits(problem)), [Meeting(*pair) for pair in pairs])

@@ -1,7 +1,6 @@
 """What the laws read from a problem and a plan. It is worked out afresh, to share no mistake with the oracle."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from ...oracle.somas.model import Bytes, NodeId, Plan, Problem, StreamId, TensorId
@@ -11,8 +10,6 @@ class Placed(NamedTuple):
     """A planned tensor in a plan."""
 
     tensor: TensorId
-    leader: TensorId
-    """The same for all members of a class."""
     offset: Bytes
     low: Bytes
     high: Bytes
@@ -56,9 +53,9 @@ def ancestry(direct: Waits, node: NodeId, only: str = "") -> dict[NodeId, NodeId
     return towards
 
 
-def planned_classes(problem: Problem) -> dict[TensorId, TensorId]:
-    """SOM-7, SOM-8: the planned tensors in order, each with one member of its class that stands for all."""
-    parents = list(range(len(problem.tensors)))
+def leaders(problem: Problem) -> dict[TensorId, TensorId]:
+    """SOM-8: each tensor that is in a union, with one member of its class that stands for all."""
+    parents = {id: id for union in problem.unions for id in union}
 
     def root(id: TensorId) -> TensorId:
         while parents[id] != id:
@@ -69,25 +66,40 @@ def planned_classes(problem: Problem) -> dict[TensorId, TensorId]:
     for union in problem.unions:
         for member in union[1:]:
             parents[root(member)] = root(union[0])
-    outside = {root(id) for id, tensor in enumerate(problem.tensors) if not tensor.size}
-    return {id: leader for id in range(len(parents)) if (leader := root(id)) not in outside}
+    return {id: root(id) for id in parents}
 
 
-@lru_cache(maxsize=1)  # Every property of a plan asks.
-def placed(problem: Problem, plan: Plan) -> dict[TensorId, Placed] | None:
-    """Where each planned tensor lies. None if the plan is incomplete, which leaves the other laws nothing to judge."""
-    if len(plan.offsets) != len(problem.tensors):
-        return None
+def planned(problem: Problem, ids: Iterable[TensorId]) -> list[TensorId]:
+    """SOM-7, SOM-8: those of these tensors that need an offset."""
+    tensors = problem.tensors
+    sized = [id for id in ids if tensors[id].size]
+    if not sized or all(tensors[id].size for union in problem.unions for id in union):
+        return sized
+    leader = leaders(problem)
+    outside = {leader[id] for id in leader if not tensors[id].size}
+    return [id for id in sized if leader.get(id) not in outside]
+
+
+def without_offset(problem: Problem, plan: Plan) -> list[TensorId]:
+    if None not in plan.offsets:
+        return []
+    return planned(problem, [id for id, offset in enumerate(plan.offsets) if offset is None])
+
+
+def is_complete(problem: Problem, plan: Plan) -> bool:
+    """A plan that is not leaves the other laws nothing to judge."""
+    return len(plan.offsets) == len(problem.tensors) and not without_offset(problem, plan)
+
+
+def placed(problem: Problem, plan: Plan, ids: Iterable[TensorId]) -> list[Placed]:
+    """Where a complete plan puts those of these tensors that are planned."""
     below = {each.tensors[0]: each.gap for each in problem.lists}
     above = {each.tensors[-1]: each.gap for each in problem.lists}
-    found = {}
-    for id, leader in planned_classes(problem).items():
-        offset = plan.offsets[id]
-        if offset is None:
-            return None
-        high = offset + problem.tensors[id].size + above.get(id, 0)
-        found[id] = Placed(id, leader, offset, offset - below.get(id, 0), high)
-    return found
+    return [
+        Placed(id, offset, offset - below.get(id, 0), offset + problem.tensors[id].size + above.get(id, 0))
+        for id in planned(problem, ids)
+        if (offset := plan.offsets[id]) is not None
+    ]
 
 
 def range_text(problem: Problem, place: Placed) -> str:

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from ...oracle.somas.aliases import classes
 from ...oracle.somas.blocks import size_without_reuse
 from ...oracle.somas.model import Bytes, Event, Hole, NodeId, Problem, StreamId, Tensor, TensorId
-from ...oracle.somas.order import streams
+from ...oracle.somas.order import edges, streams
 from ..family import Size
 from ..reduce import lower, replaced, shorter
-from .cutting import only_nodes, only_tensors
+from .cutting import only_nodes, only_tensors, with_events
 from .validity import is_valid
 
 FEW = 10
@@ -40,7 +40,8 @@ def size(problem: Problem) -> Size:
 def smaller(problem: Problem) -> Iterator[Problem]:
     # A capacity that matters is a fine balance with the rest, so every move is also tried with the balance restored.
     exact = problem.capacity is not None and problem.capacity >= size_without_reuse(problem)
-    for moves in (_fewer_parts, _fewer_constraints, _fewer_streams, _smaller_numbers, _merged_nodes, _rearranged):
+    bold = _fewer_parts, _fewer_constraints, _fewer_streams, _smaller_numbers
+    for moves in (*bold, _merged_nodes, _merged_tensors, _rearranged):
         for candidate in moves(problem):
             yield candidate
             if candidate.capacity is not None and is_valid(candidate):
@@ -62,9 +63,11 @@ def _fewer_parts(problem: Problem) -> Iterator[Problem]:
 
 
 def _cuts(problem: Problem, tensors: Sequence[TensorId], nodes: Sequence[NodeId] | None) -> Iterator[Problem]:
-    """Just these tensors and nodes (by default, all or just the users), with the order kept and with it let go."""
+    """Just these tensors and nodes (by default, all or just the users), cut plainly and cut with care."""
     cut = only_tensors(problem, tensors)
-    plain = replace(cut, events=problem.events)
+    new = {old: position for position, old in enumerate(tensors)}
+    lists = (replace(each, tensors=tuple(new[id] for id in each.tensors if id in new)) for each in problem.lists)
+    plain = replace(cut, events=problem.events, lists=tuple(each for each in lists if each.tensors))
     if nodes is None and len(cut.tensors) <= FEW:
         users = sorted({user for tensor in cut.tensors for user in tensor.users})
         if len(users) < len(cut.nodes):
@@ -213,7 +216,17 @@ def _merged_nodes(problem: Problem) -> Iterator[Problem]:
     for gone, heir in pairs:
         kept = [node for node in nodes if node != gone]
         new = {old: position for position, old in enumerate(kept)}
-        yield _moved(problem, new | {gone: new[heir]}, kept)
+        new[gone] = new[heir]
+        yield (merged := _moved(problem, new, kept))
+        yield with_events(merged, ((new[one], new[other]) for one, other, _ in edges(problem) if new[one] < new[other]))
+
+
+def _merged_tensors(problem: Problem) -> Iterator[Problem]:
+    """One tensor takes over the bytes of another, which goes."""
+    ids = range(len(problem.tensors))
+    for gone, heir in permutations(ids, 2) if len(ids) <= FEW else ():
+        grown = replace(problem.tensors[heir], size=problem.tensors[heir].size + problem.tensors[gone].size)
+        yield only_tensors(_with_tensor(problem, heir, grown), [id for id in ids if id != gone])
 
 
 def _rearranged(problem: Problem) -> Iterator[Problem]:
