@@ -49,6 +49,10 @@ class Arrows:
         self.control: list[ActorId] = []
         self.partial: list[tuple[Slot, ActorId, Slot]] = []
 
+    def receivers(self) -> list[ActorId]:
+        """Those that cannot fire without what these arrows bring."""
+        return [*self.control, *(receiver for _, receiver, _ in (*self.data, *self.partial))]
+
 
 class Actor:
     """ACT-4: a stack actor with only direct inputs. The linker fills in its slots, its controls and its arrows."""
@@ -218,21 +222,18 @@ class Stack(Actor):
     kind = "stack"
 
     def receive(self, state: State, message: AnyMessage) -> list[Send]:
-        match message:
-            case BranchMessage():
-                state.trace.append(Pushed(self.name, message.id, "branch id"))
-            case DataMessage(slot, int(value)) | PartialMessage(slot, Partial(function=value)) if slot < self.stacked:
-                state.trace.append(Pushed(self.name, value, f"slot {slot}"))
+        if isinstance(message, BranchMessage):
+            state.trace.append(Pushed(self.name, message.id, "branch id"))
+        elif isinstance(message, (DataMessage, PartialMessage)) and message.slot < self.stacked:
+            value = message.tensor if isinstance(message, DataMessage) else message.partial
+            state.trace.append(Pushed(self.name, _entry(value), f"slot {message.slot}"))
         return super().receive(state, message)
 
     def act(self, state: State, firing: Firing) -> list[Send]:
         if firing.branch_id is not None:
             state.trace.append(Popped(self.name, firing.branch_id, "branch id"))
         for slot in range(self.stacked):
-            value = firing.slots[slot]
-            state.trace.append(
-                Popped(self.name, value.function if isinstance(value, Partial) else value, f"slot {slot}")
-            )
+            state.trace.append(Popped(self.name, _entry(firing.slots[slot]), f"slot {slot}"))
         return super().act(state, firing)
 
 
@@ -243,7 +244,7 @@ class Frame(Actor):
     stack: ActorId
 
     def receive(self, state: State, message: AnyMessage) -> list[Send]:
-        if isinstance(message, DataMessage | PartialMessage) and message.slot >= len(self.slots):
+        if isinstance(message, (DataMessage, PartialMessage)) and message.slot >= len(self.slots):
             return [(self.stack, message)]
         return super().receive(state, message)
 
@@ -256,6 +257,10 @@ class Output(Actor):
     def act(self, state: State, firing: Firing) -> list[Send]:
         state.values = tuple(state.memory.read(as_tensor(argument)) for argument in self.arguments(firing))
         return []
+
+
+def _entry(value: Value | None) -> int:
+    return value.function if isinstance(value, Partial) else value or 0
 
 
 def as_tensor(value: Value) -> Tensor:

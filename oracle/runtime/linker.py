@@ -167,8 +167,11 @@ class Network:
     def end_segment(self, segment: Segment, tail: Actor, takes_id: Actor) -> None:
         """LNK-13: the head hands on the branch id. LNK-14: the tail waits for the whole segment."""
         segment.head.arrows.branch.append(takes_id.id)
-        for actor in (segment.head, *segment.members):
-            self.control(actor, tail)
+        self.control(segment.head, tail)
+        awaited = {tail.id, *(member.id for member in segment.members)}
+        for member in segment.members:
+            if awaited.isdisjoint(member.arrows.receivers()):
+                self.control(member, tail)
 
 
 def ports_of(arrows: Arrows, wires: Sequence[Wire]) -> Ports:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ....oracle.programs.interpreter import interpret
 from ....oracle.runtime.actors import Actor
-from ....oracle.runtime.delivery import AnyMessage, Chooser, Send
+from ....oracle.runtime.delivery import AnyMessage, CallMessage, Chooser, Send
 from ....oracle.runtime.linker import AnActor, Network
 from ....oracle.runtime.memory import Memory
 from ....oracle.runtime.model import Freed, RunRequest, RunResult, Stall, StepResult
@@ -32,18 +32,18 @@ class FaultyRun(Run):
         self.state.memory = UncheckedMemory(network.pinned, self.state.trace)
         calls: list[None] = []
         interpret(network.program, on_call=lambda stack: calls.append(None))
-        self.patience = 400 * (len(calls) + len(network.actors))
+        self.patience = 10 * len(calls) + 200
 
     def settle(self, choose: Chooser) -> None:
-        self.handled = 0
+        self.calls_made = 0
         super().settle(choose)
 
     def handle(self, receiver: ActorId, message: AnyMessage) -> list[Send]:
-        self.handled += 1
-        return super().handle(receiver, message) if self.handled <= self.patience else []
+        self.calls_made += isinstance(message, CallMessage)
+        return super().handle(receiver, message) if self.calls_made <= self.patience else []
 
     def result(self, with_trace: bool) -> StepResult:
-        return super().result(with_trace) if self.handled <= self.patience else StepResult(stall=Stall("endless"))
+        return super().result(with_trace) if self.calls_made <= self.patience else StepResult(stall=Stall("endless"))
 
 
 def run(request: RunRequest, network: type[Network] = Network, runner: type[Run] = FaultyRun) -> RunResult:

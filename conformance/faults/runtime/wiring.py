@@ -19,6 +19,13 @@ from ...variant import fault
 from .harness import FaultyRun, run
 
 
+class Ungrouped(Network):
+    """Each kernel is a group of its own, which is legal."""
+
+    def ordered(self, function: FlatFunction) -> list[Node]:
+        return list(function.nodes)
+
+
 @fault(
     "runtime-control-counted-twice",
     RUN_PROGRAM,
@@ -101,7 +108,7 @@ def parameter_direct(request: RunRequest) -> RunResult:
 def barrier_skips_kernels(request: RunRequest) -> RunResult:
     """A call does not wait for the groups that do not feed it, so a slow one is overtaken by the next activation."""
 
-    class Hasty(Network):
+    class Hasty(Ungrouped):
         def end_segment(self, segment: Segment, tail: Actor, takes_id: Actor) -> None:
             members = [each for each in segment.members if isinstance(tail, Exit) or not isinstance(each, Kernels)]
             super().end_segment(Segment(segment.head, segment.ports, members), tail, takes_id)
@@ -111,12 +118,9 @@ def barrier_skips_kernels(request: RunRequest) -> RunResult:
 
 @fault("runtime-effects-unordered", RUN_PROGRAM, rules=("LNK-18",), caught_by=("runtime.right-weights",))
 def effects_unordered(request: RunRequest) -> RunResult:
-    """Each kernel is an actor, and only data orders the loads and assigns between two calls."""
+    """Only data orders the loads and assigns between two calls."""
 
-    class Unordered(Network):
-        def ordered(self, function: FlatFunction) -> list[Node]:
-            return list(function.nodes)
-
+    class Unordered(Ungrouped):
         def link_member(self, segment: Segment, actor: Actor, node: Node) -> None:
             segment.last_effect = None
             super().link_member(segment, actor, node)
