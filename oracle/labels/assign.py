@@ -30,14 +30,15 @@ class LabelPass:
     """The graphs of one request, which the calls change in place."""
 
     def __init__(self, request: LabelRequest) -> None:
-        self.request = request
+        self.calls = request.calls
         self.nodes = list(request.module.nodes)
         self.primitives = list(request.module.primitives)
+        self.primitive_of = [request.module.primitive_of(node) for node in range(len(self.nodes))]
         self.graphs = list(request.graphs)
         self.counts: dict[KernelGraphId, int] = {}
 
     def run(self) -> LabelResult:
-        return LabelResult(tuple(self.answer(call) for call in self.request.calls))
+        return LabelResult(tuple(self.answer(call) for call in self.calls))
 
     def answer(self, call: LabelCall) -> LabelAnswer:
         match call.function:
@@ -130,10 +131,10 @@ class LabelPass:
     # Nodes
 
     def name(self, node: NodeId) -> str:
-        name = self.request.module.op_name(node)
-        if name is None:
+        primitive = self.primitive_of[node]
+        if primitive is None:
             raise Refusal(MALFORMED, f"node {node} has no name")
-        return name
+        return self.primitives[primitive].name
 
     def is_label(self, node: NodeId) -> bool:
         return isinstance(self.nodes[node], CNode) and self.name(node) == LABEL_SET
@@ -151,12 +152,12 @@ class LabelPass:
         self.nodes[node] = replace(self.nodes[node], **fields)
 
     def attr(self, node: NodeId, key: str) -> Attr | None:
-        primitive = self.request.module.primitive_of(node)
+        primitive = self.primitive_of[node]
         return None if primitive is None else self.primitives[primitive].attrs.get(key)
 
     def set_attr(self, node: NodeId, key: str, attr: Attr) -> None:
         """LBL-4."""
-        primitive = cast(int, self.request.module.primitive_of(node))
+        primitive = cast(int, self.primitive_of[node])
         old = self.primitives[primitive]
         self.primitives[primitive] = replace(old, attrs={**old.attrs, key: attr})
 

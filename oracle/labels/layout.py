@@ -17,7 +17,7 @@ def numbered(blocks: Sequence[Sequence[Instruction]]) -> tuple[list[Instruction]
     labels = {each.id: draft.op(LABEL_SET) for block in blocks for each in block if isinstance(each, LabelSet)}
     flat: list[Instruction] = []
     ops: dict[int, NodeId] = {}
-    graphs = []
+    graphs: list[KernelGraph] = []
     for block in blocks:
         positions = range(len(flat), len(flat) + len(block))
         flat += block

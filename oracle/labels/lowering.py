@@ -37,6 +37,10 @@ class Lowering:
     def __init__(self, request: LowerRequest) -> None:
         self.functions = request.functions
         self.types = types_of(request.program())
+        self.all_cells = [
+            [_cells(f"f{id}.v{value}", type_) for value, type_ in enumerate(types)]
+            for id, types in enumerate(self.types)
+        ]
         self.weights = tuple(f"w{weight}" for weight in range(request.weight_count))
         self.sites = {
             Place(id, value): found
@@ -174,11 +178,7 @@ class Lowering:
     # Cells
 
     def cells(self, function: FunctionId, value: ValueId) -> list[Cell]:
-        """LBL-46: one for each leaf."""
-        type_ = self.types[function][value]
-        if isinstance(type_, str):
-            return [f"f{function}.v{value}"]
-        return [f"f{function}.v{value}.{leaf}" for leaf in range(_width(type_))]
+        return self.all_cells[function][value]
 
     def cells_of(self, function: FunctionId, values: Sequence[ValueId]) -> list[Cell]:
         return [cell for value in values for cell in self.cells(function, value)]
@@ -193,6 +193,11 @@ class Lowering:
     def return_cells(self, function: FunctionId) -> list[Cell]:
         """`rv`, which all functions share."""
         return [f"rv{leaf}" for leaf in range(_width(self.functions[function].result))]
+
+
+def _cells(name: str, type_: Type) -> list[Cell]:
+    """LBL-46: one for each leaf."""
+    return [name] if isinstance(type_, str) else [f"{name}.{leaf}" for leaf in range(_width(type_))]
 
 
 def _width(type_: Type) -> int:

@@ -117,7 +117,7 @@ class _Builder:
         pick = self.pick
         homes = [graph for graph in range(len(self.children)) for _ in range(pick.among((0, 1, 1, 1, 2, 2, 3)))]
         homes = pick.shuffled(homes)
-        if pick.chance(1 / 256):
+        if pick.chance(2 / 256):
             homes += [self.roots[0]] * 260  # More than a byte can count.
         labels: list[list[NodeId]] = [[] for _ in self.children]
         for graph in homes:

@@ -1,19 +1,21 @@
 """Smaller requests to the label pass."""
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import permutations
+from itertools import permutations, product
 
 from msgspec.structs import replace
 
 from ...oracle.anf.model import Attr, CNode, Module, Node, NodeId, Parameter, Primitive, PrimitiveValue, ValueNode
 from ...oracle.labels.graphs import (
     LABEL_GOTO,
+    LABEL_INDEX,
     LABEL_SET,
     LABEL_SWITCH,
     NULL,
     KernelGraph,
     KernelGraphId,
     LabelRequest,
+    attrs_of,
 )
 from ..family import Size
 from ..reduce import chunks, lower, replaced, shorter
@@ -161,9 +163,16 @@ def _sideways(survey: Survey) -> Iterator[LabelRequest]:
     for id, graph in enumerate(request.graphs):
         yield _with_graph(request, id, KernelGraph(graph.order[::-1], graph.children))
         yield _with_graph(request, id, replace(graph, children=graph.children[::-1]))
-    for id, node in survey.cnodes.items():
-        if node.args:
-            yield _with_primitive(_with_node(request, id, CNode(node.head)), id, Primitive(LABEL_SET))
+    for id, op in survey.cnodes.items():
+        if op.args:
+            as_label = Primitive(LABEL_SET, attrs_of(request.module, id))
+            yield _with_primitive(_with_node(request, id, replace(op, args=())), id, as_label)
+        for args in (*shorter(op.args), *((*op.args[:-1], label) for label in survey.named(LABEL_SET) if op.args)):
+            yield _with_node(request, id, replace(op, args=args))
+        if (name := survey.names[id]) and LABEL_INDEX in attrs_of(request.module, id):
+            for value in range(3):
+                changed = _with_primitive(request, id, Primitive(name, {LABEL_INDEX: Attr("uint32", value)}))
+                yield from (_redirected(changed, *pair) for pair in product(survey.named(LABEL_SET), repeat=2))
 
 
 # Edits. Their results may hold unused nodes, and args that are later nodes, until they are tidied.

@@ -131,6 +131,7 @@ def features(request: LabelRequest) -> set[str]:
     }
     found.update(name for name, is_present in present.items() if is_present)
     for graph in graphs:
+        own = set(graph.order)
         for node in members(graph):
             if survey.names[node] in (LABEL_GOTO, LABEL_SWITCH):
                 is_switch, targets = survey.names[node] == LABEL_SWITCH, survey.targets(node)
@@ -139,6 +140,6 @@ def features(request: LabelRequest) -> set[str]:
                     found.add("extra-args")
                 if len(set(targets)) < len(targets):
                     found.add("repeated-target")
-                if any(target not in graph.order for target in targets):
+                if not own.issuperset(targets):
                     found.add("jump-across-graphs")
     return found

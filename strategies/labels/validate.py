@@ -21,6 +21,7 @@ from ...oracle.programs.validation import validate
 from .survey import LABEL_OPS, Survey, members
 
 MAX_NODES = 20_000
+MAX_EDGES = 50_000
 MAX_GRAPHS = 500
 MAX_CALLS = 64
 MAX_ID = 2**31
@@ -98,6 +99,9 @@ def _check_ids(request: LabelRequest) -> None:
     nodes, count = request.module.nodes, len(request.graphs)
     if count > MAX_GRAPHS or len(request.calls) > MAX_CALLS:
         raise Invalid(f"there are more than {MAX_GRAPHS} graphs or more than {MAX_CALLS} calls")
+    edges = sum(len(graph.order) + len(graph.children) for graph in request.graphs)
+    if edges + sum(len(node.args) for node in nodes if isinstance(node, CNode)) > MAX_EDGES:
+        raise Invalid(f"there are more than {MAX_EDGES} args, children and entries of orders in all")
     if not request.calls:
         raise Invalid("there is no call")
     for id, graph in enumerate(request.graphs):

@@ -124,7 +124,7 @@ class OtherAttributesLost(LabelPass):
     """Replaces the whole attribute map to set one attribute."""
 
     def set_attr(self, node: NodeId, key: str, attr: Attr) -> None:
-        primitive = self.request.module.primitive_of(node) or 0
+        primitive = self.primitive_of[node] or 0
         self.primitives[primitive] = replace(self.primitives[primitive], attrs={key: attr})
 
 
