@@ -13,7 +13,13 @@ from anfcheck.properties.property import Violation
 
 
 def node(inputs="", outputs="", workspace="", waits="", signals="", stream=0, name="Default/Op-op0"):
-    lists = {"inputs": inputs, "outputs": outputs, "workspace": workspace, "ctrl_inputs": waits, "ctrl_outputs": signals}
+    lists = {
+        "inputs": inputs,
+        "outputs": outputs,
+        "workspace": workspace,
+        "ctrl_inputs": waits,
+        "ctrl_outputs": signals,
+    }
     fields = (f"{key}[{''.join(f'%{id}, ' for id in ids.split())}]" for key, ids in lists.items())
     return "\t".join([name, "0", *fields, f"streamID[@{stream}]"])
 

@@ -13,7 +13,10 @@ from anfcheck.oracle.somas.aliases import classes, guards, planned
 from anfcheck.oracle.somas.holes import stretches
 from anfcheck.oracle.somas.model import Contiguous, Event, Hole, Node, Plan, Problem, Tensor
 from anfcheck.oracle.somas.order import conflict, lifetimes
+from anfcheck.properties.property import Violation
 from anfcheck.properties.somas import sweep_order
+from anfcheck.properties.somas.overlap import judge_whole
+from anfcheck.properties.somas.reading import placed
 from anfcheck.properties.somas.sweep import find_overlap
 from anfcheck.strategies.somas.families import PROBLEMS
 from support import cases
@@ -101,6 +104,16 @@ def test_agrees_with_all_pairs_on_generated_problems(method):
 def test_agrees_with_all_pairs_on_tangled_classes(method):
     random = Random(method)
     assert_agreement(plans([aliased_problem(random) for _ in range(30)], moves=3))
+
+
+def test_agrees_with_z3():
+    verdicts = set()
+    for problem, plan in plans(cases(PROBLEMS, 150, seed=1), moves=2):
+        places, found = placed(problem, plan), find_overlap(problem, plan)
+        judgement = judge_whole(problem, [places[id] for id in found] if found else places.values())
+        assert isinstance(judgement, Violation) if found else judgement is None, (problem, plan)
+        verdicts.add(found is None)
+    assert verdicts == {True, False}
 
 
 def chain(count):
