@@ -55,6 +55,11 @@ class Held(Data, frozen=True):
     """A group's counter is the number of its entries."""
 
     @property
+    def uppermost(self) -> list[tuple[Slot, Value]]:
+        """The values that a firing would take, in the four sections of STK-13."""
+        return [*self.direct_data, *self.direct_partials, *tops(self.stacked_data), *tops(self.stacked_partials)]
+
+    @property
     def empty(self) -> bool:
         """Whether nothing is left. A slot that is known but has no entry does not count."""
         lists = self.branch_ids, self.direct_data, self.direct_controls, self.direct_partials, self.stacked_controls
@@ -110,26 +115,26 @@ class StackActor:
         """STK-4 and STK-6. Partials are immutable here, so STK-5 needs no copy."""
         layout = self.layout
         match message:
-            case BranchMessage(id=id):
-                return replace(held, branch_ids=held.branch_ids.pushed(id))
-            case DataMessage(slot=slot, tensor=tensor):
-                if tensor is None:
-                    raise StepFailure(f"the tensor for slot {slot} is null")
-                if slot < layout.boundary:
-                    return replace(held, stacked_data=push(held.stacked_data, slot, tensor))
+            case DataMessage():
+                if message.tensor is None:
+                    raise StepFailure(f"the tensor for slot {message.slot} is null")
+                if message.slot < layout.boundary:
+                    return replace(held, stacked_data=push(held.stacked_data, message.slot, message.tensor))
                 self.expect("direct data", layout.direct_data)
-                return replace(held, direct_data=(*held.direct_data, (slot, tensor)))
-            case PartialMessage(slot=slot, partial=partial):
-                if slot < layout.boundary:
-                    return replace(held, stacked_partials=push(held.stacked_partials, slot, partial))
+                return replace(held, direct_data=(*held.direct_data, (message.slot, message.tensor)))
+            case PartialMessage():
+                if message.slot < layout.boundary:
+                    return replace(held, stacked_partials=push(held.stacked_partials, message.slot, message.partial))
                 self.expect("direct partials", layout.direct_partials)
-                return replace(held, direct_partials=(*held.direct_partials, (slot, partial)))
-            case ControlMessage(sender=sender):
+                return replace(held, direct_partials=(*held.direct_partials, (message.slot, message.partial)))
+            case ControlMessage():
                 for group, senders in enumerate(layout.control_groups):
-                    if sender in senders:
-                        return replace(held, stacked_controls=push(held.stacked_controls, group, sender))
+                    if message.sender in senders:
+                        return replace(held, stacked_controls=push(held.stacked_controls, group, message.sender))
                 self.expect("direct controls", layout.direct_controls)
-                return replace(held, direct_controls=(*held.direct_controls, sender))
+                return replace(held, direct_controls=(*held.direct_controls, message.sender))
+            case BranchMessage():
+                return replace(held, branch_ids=held.branch_ids.pushed(message.id))
 
     def expect(self, kind: Kind, expected: int) -> None:
         """ACT-Q4."""
@@ -177,12 +182,12 @@ class StackActor:
 
     def fetch(self, held: Held) -> dict[Slot, Value]:
         """STK-12."""
-        direct = (*held.direct_data, *held.direct_partials)
-        if any(slot >= self.layout.slots for slot, _ in direct):
+        direct = [slot for slot, _ in (*held.direct_data, *held.direct_partials)]
+        if any(slot >= self.layout.slots for slot in direct):
             raise StepFailure("a direct input is for a slot that does not exist")
-        if len(dict(direct)) < len(direct):  # ACT-Q3
+        if len(set(direct)) < len(direct):  # ACT-Q3
             raise StepFailure("two direct inputs are for one slot")
-        slots = dict[Slot, Value]((*tops(held.stacked_data), *tops(held.stacked_partials), *direct))
+        slots = dict(held.uppermost)
         slots.update(self.layout.constants)
         for slot, tensor in self.weights.items():
             if tensor is None:
@@ -192,8 +197,7 @@ class StackActor:
 
     def free_request(self, held: Held) -> tuple[Tensor, ...]:
         """STK-13."""
-        taken = (*held.direct_data, *held.direct_partials, *tops(held.stacked_data), *tops(held.stacked_partials))
-        return tuple(tensor for _, value in taken for tensor in tensors(value))
+        return tuple(tensor for _, value in held.uppermost for tensor in tensors(value))
 
     def erase(self, held: Held) -> Held:
         """STK-14. A slot stays known when it is empty again, but a control group does not (STK-9)."""

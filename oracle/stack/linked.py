@@ -66,25 +66,22 @@ class LinkedStack:
 
     def retains(self, sends: list[Send]) -> list[Retain]:
         """REF-2."""
-        values = [send.tensor for send in sends if isinstance(send, SendData)]
-        partials = [send.partial for send in sends if isinstance(send, SendPartial)]
-        return [Retain(tensor) for value in (*values, *partials) for tensor in tensors(value)]
+        retained = [send.tensor for send in sends if isinstance(send, SendData)]
+        retained += [tensor for send in sends if isinstance(send, SendPartial) for tensor in tensors(send.partial)]
+        return list(map(Retain, retained))
 
     def sends(self, firing: Firing, step: StepId) -> list[Send]:
         """STK-15."""
-        config = self.config
-        return [
-            *(SendBranch(to, self.outgoing_id, step) for to in config.branch_arrows),
-            *(
-                SendData(arrow.to, arrow.to_slot, tensor_in(firing, arrow.from_slot), step)
-                for arrow in config.data_arrows
-            ),
-            *(SendControl(to, step) for to in config.control_arrows),
-            *(
-                SendPartial(arrow.to, arrow.to_slot, partial_in(firing, arrow.from_slot), step)
-                for arrow in config.partial_arrows
-            ),
-        ]
+        sends: list[Send] = []
+        for to in self.config.branch_arrows:
+            sends.append(SendBranch(to, self.outgoing_id, step))
+        for arrow in self.config.data_arrows:
+            sends.append(SendData(arrow.to, arrow.to_slot, tensor_in(firing, arrow.from_slot), step))
+        for to in self.config.control_arrows:
+            sends.append(SendControl(to, step))
+        for arrow in self.config.partial_arrows:
+            sends.append(SendPartial(arrow.to, arrow.to_slot, partial_in(firing, arrow.from_slot), step))
+        return sends
 
 
 def tensor_in(firing: Firing, slot: Slot) -> Tensor:

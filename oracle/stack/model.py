@@ -29,11 +29,11 @@ def tensors(value: Value) -> Iterator[Tensor]:
     pending = [value]
     while pending:
         item = pending.pop()
-        if isinstance(item, Partial):
-            yield from (argument for argument in item.arguments if not isinstance(argument, Partial))
-            pending += (argument for argument in reversed(item.arguments) if isinstance(argument, Partial))
-        else:
+        if isinstance(item, Tensor):
             yield item
+        else:
+            yield from [argument for argument in item.arguments if isinstance(argument, Tensor)]
+            pending += [argument for argument in item.arguments[::-1] if not isinstance(argument, Tensor)]
 
 
 # Configuration (STK-1, STK-2).

@@ -23,7 +23,7 @@ FEATURES = {
     "local-tensors": "Slots that are filled by a constant which the actor holds.",
     "ids-off": "Actors whose `branch_ids` is false.",
     "steps": "Messages of several steps in one sequence. Without it, every step id is 0.",
-    "reference-counts": "The adapter reports `retain` and `free` events. Without it, they are not looked at.",
+    "reference-counts": "The adapter reports `retain` and `free` events. Without it, it may leave them out.",
     "errors": "Configurations that Init must refuse and, under `--strict`, malformed input that must fail the step.",
 }
 

@@ -4,7 +4,6 @@ from collections import Counter
 
 from ...oracle.stack.model import (
     FreeRequest,
-    Partial,
     Retain,
     SendData,
     SendPartial,
@@ -31,10 +30,10 @@ def _inside(values: list[Value]) -> list[Tensor]:
     pending = values[::-1]
     while pending:
         value = pending.pop()
-        if isinstance(value, Partial):
-            pending += sorted(value.arguments, key=lambda argument: isinstance(argument, Partial))[::-1]
-        else:
+        if isinstance(value, int):
             found.append(value)
+        else:
+            pending += sorted(value.arguments, key=lambda argument: not isinstance(argument, int))[::-1]
     return found
 
 
@@ -56,13 +55,14 @@ def frees_what_it_consumed(request: StackRequest, outcome: Outcome) -> Judgement
     for due, events in observed:
         wanted, given = _consumed(due), freed(events)
         requests = [event for event in events if isinstance(event, FreeRequest)]
+        details: tuple[str, ...] = ()
         if sorted(wanted) != sorted(given):
             missing, extra = _difference(wanted, given)
             kind = "leak" if missing else "over-release"
-            details = (f"not released: {show_values(missing)}",) if missing else ()
+            details += (f"not released: {show_values(missing)}",) if missing else ()
             details += (f"released without being consumed: {show_values(extra)}",) if extra else ()
         elif len(requests) != bool(wanted):
-            kind, details = "request-count", ()
+            kind = "request-count"
         else:
             continue
         required = f"one free request for {show_values(wanted)}, in any order" if wanted else "no free request"

@@ -11,7 +11,7 @@ from ...oracle.stack.model import (
     Tensor,
     WeightUpdate,
 )
-from ...strategies.stack.inputs import Channel
+from ...strategies.stack.inputs import Channel, pinned_entries
 from ...strategies.stack.ledger import Due, Ledger, Position, ledger_of
 from ...strategies.stack.notation import listed, show_message
 
@@ -56,9 +56,8 @@ def freed(events: tuple[Event, ...]) -> list[Tensor]:
 
 def pinned_tensors(request: StackRequest) -> set[Tensor | None]:
     """Weights and local tensors. A retain has no effect on them, so it may be left out."""
-    config = request.config
-    updates = [message for message in request.messages if isinstance(message, WeightUpdate)] if config.weights else []
-    return {entry.tensor for entry in (*config.weights, *config.local_tensors, *updates)}
+    updates = {message.tensor for message in request.messages if isinstance(message, WeightUpdate)}
+    return {entry.tensor for entry in pinned_entries(request.config)} | updates
 
 
 def channel_name(channel: Channel) -> str:

@@ -16,7 +16,7 @@ from ...oracle.stack.model import (
 )
 from ...strategies.family import Outcome
 from ...strategies.stack.families import SEQUENCE
-from ...strategies.stack.inputs import DIRECT_PARTS, PINNED_PARTS, STACKED_PARTS, Part
+from ...strategies.stack.inputs import DIRECT_PARTS, PARTIAL_PARTS, PINNED_PARTS, STACKED_PARTS, Part
 from ...strategies.stack.ledger import Due, ledger_of
 from ...strategies.stack.notation import listed, show_at, show_event, show_value
 from ..property import SKIP, Judgement, Violation, register
@@ -86,19 +86,19 @@ def forwards_branch_id(request: StackRequest, outcome: Outcome) -> Judgement:
 @register("stack.last-in-first-out", SEQUENCE, rules=("STK-4", "STK-12", "STK-14"))
 def last_in_first_out(request: StackRequest, outcome: Outcome) -> Judgement:
     """From each stacked slot, a firing sends the latest entry that no earlier firing took."""
-    return _judge_values(request, outcome, STACKED_PARTS, "STK-12")
+    return _judge_values(request, outcome, STACKED_PARTS)
 
 
 @register("stack.passes-direct-inputs", SEQUENCE, rules=("STK-4", "STK-12", "STK-15"))
 def passes_direct_inputs(request: StackRequest, outcome: Outcome) -> Judgement:
     """From each direct slot, a firing sends what arrived for that slot since the last firing, unchanged."""
-    return _judge_values(request, outcome, DIRECT_PARTS, "STK-12")
+    return _judge_values(request, outcome, DIRECT_PARTS)
 
 
 @register("stack.reads-weights-and-constants", SEQUENCE, rules=("STK-1", "STK-12"))
 def reads_weights_and_constants(request: StackRequest, outcome: Outcome) -> Judgement:
     """A firing sends each local tensor, and each weight as the store holds it at that moment."""
-    return _judge_values(request, outcome, PINNED_PARTS, "STK-12")
+    return _judge_values(request, outcome, PINNED_PARTS)
 
 
 @register("stack.copies-partials", SEQUENCE, rules=("STK-5",), needs=("partials",))
@@ -106,11 +106,11 @@ def copies_partials(request: StackRequest, outcome: Outcome) -> Judgement:
     """What a sender does to its partial after delivery has no effect on the one that the actor holds."""
     if not any(isinstance(message, PartialMessage) and message.then_cleared for message in request.messages):
         return SKIP
-    return _judge_values(request, outcome, ("stacked partial", "direct partial"), "STK-5", about_clearing=True)
+    return _judge_values(request, outcome, PARTIAL_PARTS, about_clearing=True)
 
 
 def _judge_values(
-    request: StackRequest, outcome: Outcome, parts: tuple[Part, ...], rule: str, about_clearing: bool = False
+    request: StackRequest, outcome: Outcome, parts: tuple[Part, ...], about_clearing: bool = False
 ) -> Judgement:
     """Compare what left the slots of these parts with what is due. A partial found cleared is a matter for STK-5."""
     config, all_parts = request.config, ledger_of(request).inputs.parts
@@ -133,7 +133,7 @@ def _judge_values(
                     f"on {show_at(request, due.position)}: {all_parts[slot]} slot {slot} sends "
                     f"{show_value(due.values[slot])}{origin}",
                     show_event(event),
-                    rule=rule,
+                    rule="STK-5" if about_clearing else "STK-12",
                     details=holdings(request, due.position),
                     marks={"messages": (due.position,), "slots": (slot,)},
                 )

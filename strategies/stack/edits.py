@@ -15,12 +15,13 @@ from ...oracle.stack.model import (
     SlotArrow,
     StackConfig,
     StackRequest,
+    StepId,
     Tensor,
     WeightUpdate,
     tensors,
 )
 from ..reduce import replaced
-from .inputs import DIRECT_PARTS, PARTIAL_PARTS, parts_of
+from .inputs import DIRECT_PARTS, parts_of
 from .ledger import Position
 
 Item = Message | WeightUpdate
@@ -35,6 +36,10 @@ def where(request: StackRequest, keep: Callable[[Item], bool]) -> StackRequest:
     return StackRequest(request.config, tuple(filter(keep, request.messages)))
 
 
+def without_step(request: StackRequest, step: StepId) -> StackRequest:
+    return where(request, lambda item: isinstance(item, WeightUpdate) or item.step != step)
+
+
 def mapped(request: StackRequest, change: Callable[[Item], Item]) -> StackRequest:
     return StackRequest(request.config, tuple(map(change, request.messages)))
 
@@ -46,14 +51,18 @@ def configured(request: StackRequest, **changes: object) -> StackRequest:
 def visible(request: StackRequest) -> StackRequest:
     """With an arrow, if it has none left."""
     config = request.config
-    if config.branch_arrows or config.data_arrows or config.control_arrows or config.partial_arrows:
-        return request
-    if not request.messages:
+    arrows = config.branch_arrows, config.data_arrows, config.control_arrows, config.partial_arrows
+    if any(arrows) or not request.messages:
         return request
     if not config.slots:
         return configured(request, branch_arrows=(1,))
     kind = "partial_arrows" if config.slots[0] == "function" else "data_arrows"
     return configured(request, **{kind: (SlotArrow(0, 1, 0),)})
+
+
+def barely_linked(request: StackRequest) -> StackRequest:
+    """With one arrow, for the branch id, so that only the time of a firing and its free request can be seen."""
+    return configured(request, branch_arrows=(1,), data_arrows=(), control_arrows=(), partial_arrows=())
 
 
 def fully_linked(request: StackRequest) -> StackRequest:
@@ -125,7 +134,6 @@ def restacked(request: StackRequest, slot: Slot) -> StackRequest:
 def as_data(request: StackRequest, slot: Slot, fresh: Tensor) -> StackRequest:
     """With a partial slot made a data slot. Each partial becomes one of its tensors, or a fresh one."""
     config = request.config
-    assert parts_of(config)[slot] in PARTIAL_PARTS
     stacked = parts_of(config)[slot] == "stacked partial"
     messages = (
         DataMessage(slot, next(tensors(message.partial), fresh + position), message.step)
@@ -142,6 +150,25 @@ def as_data(request: StackRequest, slot: Slot, fresh: Tensor) -> StackRequest:
         partial_arrows=tuple(arrow for arrow in config.partial_arrows if arrow.from_slot != slot),
     )
     return StackRequest(retyped, tuple(messages))
+
+
+def as_partial(request: StackRequest, slot: Slot, partial: Partial) -> StackRequest:
+    """With a slot that takes messages made a partial slot, and this partial in each of them."""
+    config = request.config
+    moved = parts_of(config)[slot] == "stacked data"
+    messages = (
+        PartialMessage(slot, partial, message.step)
+        if isinstance(message, (DataMessage, PartialMessage)) and message.slot == slot
+        else message
+        for message in request.messages
+    )
+    retyped = replace(
+        config,
+        slots=replaced(config.slots, slot, "function"),
+        stacked_data=config.stacked_data - moved,
+        stacked_partials=config.stacked_partials + moved,
+    )
+    return fully_linked(StackRequest(retyped, tuple(messages)))
 
 
 def without_group(request: StackRequest, group: int) -> StackRequest:

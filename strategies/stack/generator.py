@@ -24,7 +24,17 @@ from ...oracle.stack.model import (
     WeightUpdate,
 )
 from ..choices import Choices
-from .inputs import CONTROLS, DIRECT_PARTS, IDS, PARTIAL_PARTS, Channel, Inputs, Part, declared, group_channel
+from .inputs import (
+    CONTROLS,
+    DIRECT_PARTS,
+    IDS,
+    PARTIAL_PARTS,
+    Channel,
+    Part,
+    declared,
+    group_channel,
+    inputs_of,
+)
 from .ledger import ledger_of
 
 # Each kind of id has a range of its own, so that one taken for another shows.
@@ -52,8 +62,8 @@ def build_config(pick: Choices, support: Support, required: Sequence[Part] = ())
         "local tensor": how_many(0.25, support.has("local-tensors")),
     }
     parts = [*required, *pick.shuffled(part for part, number in counts.items() for _ in range(number))]
-    parts = pick.shuffled(parts[: support.cap("max_slots", len(parts))]) if required else parts
-    parts = sorted(parts[: support.cap("max_slots", len(parts))], key=DIRECT_PARTS.__contains__)
+    parts = parts[: support.cap("max_slots", len(parts))]
+    parts = sorted(pick.shuffled(parts) if required else parts, key=DIRECT_PARTS.__contains__)
     senders = count(FIRST_MAPPED_SENDER)
     pinned = count(FIRST_PINNED_TENSOR)
     config = StackConfig(
@@ -66,7 +76,7 @@ def build_config(pick: Choices, support: Support, required: Sequence[Part] = ())
         control_groups=tuple(
             tuple(next(senders) for _ in range(pick.among((1, 2, 2, 3)))) for _ in range(how_many(0.7, controls))
         ),
-        branch_ids=not (support.has("ids-off") and pick.chance(0.15)),
+        branch_ids=not (support.has("ids-off") and pick.chance(0.2)),
     )
     return _link(pick, config, parts, support.has("controls"))
 
@@ -91,7 +101,7 @@ class Sender:
     """Makes the messages for one actor."""
 
     def __init__(self, pick: Choices, config: StackConfig) -> None:
-        self.pick, self.config, self.inputs = pick, config, Inputs(config)
+        self.pick, self.config, self.inputs = pick, config, inputs_of(config)
         self.groups = {group_channel(group): senders for group, senders in enumerate(config.control_groups)}
         self.tensors_made = 0
         self.controls_made = 0
@@ -139,14 +149,23 @@ class Sender:
             messages += [self.message(channel, step) for channel in pick.shuffled(group)]
         return messages
 
+    def with_idle_ids(self, messages: list[Message], step: StepId) -> list[Message]:
+        """For an actor that does not wait for branch ids, and so may be sent any number of them at any time."""
+        others: list[Message] = [message for message in messages if not isinstance(message, BranchMessage)]
+        for _ in range(self.pick.among((0, 1, 1, 2, 3, 4))):
+            others.insert(self.pick.below(len(others) + 1), self.message(IDS, step))
+        return others
+
     def disturb(self, messages: list[Message], step: StepId) -> None:
         """Make a sequence depart from STK-18 in one way."""
         pick, inputs = self.pick, self.inputs
-        way = pick.among(("add", "add", "add-id", "drop", "move", "move", "shuffle", "early", "late", "direct-early"))
+        way = pick.among(("add", "add", "repeat", "repeat", "drop", "move", "shuffle", "early", "late", "direct-early"))
         start = pick.below(len(messages) + 1)
-        if way in ("add", "add-id") or not messages:
-            channel = IDS if way == "add-id" else pick.among((IDS, *inputs.stacked, *inputs.direct, *inputs.direct))
-            messages.insert(start, self.message(channel, step))
+        if way == "add" or not messages:
+            messages.insert(start, self.message(pick.among((IDS, *inputs.opening, *inputs.direct)), step))
+        elif way == "repeat":
+            original = pick.below(len(messages))
+            messages.insert(original, self.message(inputs.channel(messages[original]), step))
         elif way in ("drop", "move"):
             message = messages.pop(pick.below(len(messages)))
             if way == "move":
@@ -175,6 +194,8 @@ def build_request(
     for step in range(first, first + steps * stride, stride):
         activations = pick.among((1, 2, 2, 3, 3, 4, 5, 9) if steps == 1 else (1, 1, 2, 2, 3, 4))
         sequence = sender.nested(step, min(activations, max(1, most // (steps * length))))
+        if disorder and not (config.branch_ids and sender.inputs.stacked) and pick.chance(0.6):
+            sequence = sender.with_idle_ids(sequence, step)
         if disorder and (pick.chance(disorder) or not sequence):
             for _ in range(pick.among((1, 1, 2, 3))):
                 sender.disturb(sequence, step)

@@ -1,9 +1,10 @@
 """A configuration seen as its inputs: the part that each slot belongs to, and the channel that a message fills."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
-from ...oracle.stack.model import BranchMessage, ControlMessage, Message, SlotType, StackConfig
+from ...oracle.stack.model import BranchMessage, ControlMessage, LocalTensor, Message, SlotType, StackConfig, Weight
 
 Part = Literal["stacked data", "stacked partial", "weight", "local tensor", "direct data", "direct partial"]
 """STK-1."""
@@ -22,6 +23,10 @@ CONTROLS = "the direct controls"
 
 def group_channel(group: int) -> str:
     return f"control group {group}"
+
+
+def pinned_entries(config: StackConfig) -> list[Weight | LocalTensor]:
+    return [*config.weights, *config.local_tensors]
 
 
 def parts_of(config: StackConfig) -> list[Part]:
@@ -63,3 +68,8 @@ class Inputs:
         if isinstance(message, ControlMessage):
             return self.groups.get(message.sender, CONTROLS)
         return message.slot
+
+
+@lru_cache(maxsize=4)
+def inputs_of(config: StackConfig) -> Inputs:
+    return Inputs(config)

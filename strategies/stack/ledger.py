@@ -20,7 +20,7 @@ from ...oracle.stack.model import (
     Value,
     WeightUpdate,
 )
-from .inputs import CONTROLS, DIRECT_PARTS, IDS, PARTIAL_PARTS, PINNED_PARTS, Channel, Inputs
+from .inputs import CONTROLS, DIRECT_PARTS, IDS, PARTIAL_PARTS, PINNED_PARTS, Channel, inputs_of, pinned_entries
 
 Position = int
 """An index into a request's messages."""
@@ -61,7 +61,7 @@ class Flaw:
 class Ledger:
     def __init__(self, request: StackRequest) -> None:
         self.config, self.messages = request.config, request.messages
-        self.inputs = Inputs(self.config)
+        self.inputs = inputs_of(self.config)
         self.due: dict[Position, Due] = {}
         self.stuck: dict[StepId, Position] = {}
         """The message from which a step can never fire soundly again."""
@@ -70,8 +70,7 @@ class Ledger:
 
         self._direct: dict[Channel, int] = {part: self.inputs.parts.count(part) for part in DIRECT_PARTS}
         self._direct[CONTROLS] = self.config.direct_controls
-        self._pinned = {weight.slot: weight.tensor for weight in self.config.weights}
-        self._pinned.update((local.slot, local.tensor) for local in self.config.local_tensors)
+        self._pinned = {entry.slot: entry.tensor for entry in pinned_entries(self.config)}
         self._last_ids: dict[StepId | None, BranchId] = {}
         for position, message in enumerate(self.messages):
             if isinstance(message, WeightUpdate):
@@ -114,10 +113,9 @@ class Ledger:
             self.flaw = self._flaw_of_message(position, message, channel)
             if self.flaw:
                 return
-            if channel != message.slot and (
-                message.slot >= len(self.config.slots) or message.slot in map(self._slot, held[channel])
-            ):
-                self.stuck.setdefault(message.step, position)
+            is_direct = channel != message.slot
+            if is_direct and message.step not in self.stuck and message.slot in map(self._slot, held[channel]):
+                self.stuck[message.step] = position
         held[channel].append(position)
         most = self._direct.get(channel, None if self.config.branch_ids or channel == IDS else 1)
         if most is not None and len(held[channel]) > most:

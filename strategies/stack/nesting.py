@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ...oracle.stack.model import StackRequest, StepId, WeightUpdate
-from .inputs import Channel, Inputs
+from .inputs import Channel, Inputs, inputs_of
 from .ledger import Position
 
 
@@ -20,7 +20,7 @@ class Activation:
 
 
 def steps_of(request: StackRequest) -> dict[StepId, list[tuple[Position, Channel]]]:
-    inputs = Inputs(request.config)
+    inputs = inputs_of(request.config)
     steps: dict[StepId, list[tuple[Position, Channel]]] = {}
     for position, message in enumerate(request.messages):
         if not isinstance(message, WeightUpdate):
@@ -31,7 +31,7 @@ def steps_of(request: StackRequest) -> dict[StepId, list[tuple[Position, Channel
 @lru_cache(maxsize=4)
 def activations_of(request: StackRequest) -> dict[StepId, list[Activation] | None]:
     """Each step's activations in order of entry, or None if the step is not well formed. It may stop anywhere."""
-    inputs = Inputs(request.config)
+    inputs = inputs_of(request.config)
     return {step: _parse(arrivals, inputs, request.config.branch_ids) for step, arrivals in steps_of(request).items()}
 
 

@@ -20,7 +20,7 @@ from ...oracle.stack.model import (
     Value,
     WeightUpdate,
 )
-from .inputs import declared, parts_of
+from .inputs import declared, parts_of, pinned_entries
 from .nesting import step_ids
 
 MOST_SHOWN = 24
@@ -93,7 +93,7 @@ def show(request: StackRequest) -> str:
 
 def _show_inputs(config: StackConfig) -> list[str]:
     parts = parts_of(config)
-    pinned = {item.slot: show_value(item.tensor) for item in (*config.weights, *config.local_tensors)}
+    pinned = {item.slot: show_value(item.tensor) for item in pinned_entries(config)}
     if declared(parts) == (config.slots, config.stacked_data, config.stacked_partials):
         slots = [f"{slot} {part} {pinned.get(slot, '')}".rstrip() for slot, part in enumerate(parts)]
         lines = [f"slots: {', '.join(slots) or 'none'}"]

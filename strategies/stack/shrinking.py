@@ -20,10 +20,10 @@ from ..family import Size
 from ..reduce import lower, replaced, shorter
 from . import edits
 from .edits import Item, configured, mapped, visible, where, without
-from .inputs import CONTROLS, IDS, PARTIAL_PARTS, PINNED_PARTS, Channel, Inputs, group_channel, parts_of
+from .inputs import CONTROLS, IDS, PARTIAL_PARTS, PINNED_PARTS, Channel, group_channel, inputs_of, parts_of
 from .ledger import ledger_of
 from .nesting import step_ids
-from .validation import carried, config_numbers, message_numbers, negative_count
+from .validation import carried, config_numbers, message_numbers
 
 SMALL = 12
 """Up to this many messages, changes are also tried two at a time."""
@@ -52,21 +52,18 @@ def configuration_size(request: StackRequest) -> Size:
 
 
 def smaller(request: StackRequest) -> Iterator[StackRequest]:
-    yield from _fewer_messages(request)
-    yield from _fewer_inputs(request)
+    yield from _fewer_messages(request) if request.messages else _fewer_inputs(request)
     yield from _plainer_actor(request)
     yield from _plainer_messages(request)
-    if 1 < len(request.messages) <= SMALL:
+    if len(request.messages) > 1:
         yield from _compound(request)
 
 
 def _fewer_messages(request: StackRequest) -> Iterator[StackRequest]:
-    if not request.messages:
-        return
     for length in lower(len(request.messages), 1):
         yield StackRequest(request.config, request.messages[:length])
     for step in step_ids(request):
-        yield where(request, lambda item, step=step: isinstance(item, WeightUpdate) or item.step != step)  # type: ignore[misc]
+        yield edits.without_step(request, step)
     for due in ledger_of(request).due.values():
         yield without(request, due.taken)
     yield from _fewer_inputs(request)
@@ -77,7 +74,7 @@ def _fewer_messages(request: StackRequest) -> Iterator[StackRequest]:
 
 def _one_level_less(request: StackRequest) -> Iterator[StackRequest]:
     """Without one message of each stacked channel: the k-th from the start, or from the end."""
-    inputs = Inputs(request.config)
+    inputs = inputs_of(request.config)
     for step in step_ids(request):
         arrivals = defaultdict(list)
         for position, message in enumerate(request.messages):
@@ -97,7 +94,7 @@ def _fewer_inputs(request: StackRequest) -> Iterator[StackRequest]:
         yield edits.without_slot(request, slot)
     for group in range(len(config.control_groups)):
         yield edits.without_group(request, group)
-    inputs = Inputs(config)
+    inputs = inputs_of(config)
     direct = [
         (position, message.sender)
         for position, message in enumerate(request.messages)
@@ -134,7 +131,7 @@ def _plainer_actor(request: StackRequest) -> Iterator[StackRequest]:
     yield from _other_inputs(request)
     unlinked = configured(request, branch_arrows=(), data_arrows=(), control_arrows=(), partial_arrows=())
     yield visible(unlinked)
-    yield configured(unlinked, branch_arrows=(1,))
+    yield edits.barely_linked(request)
     for name in ("branch_arrows", "control_arrows", "partial_arrows", "data_arrows", "weights", "local_tensors"):
         for items in shorter(getattr(config, name)):
             yield configured(request, **{name: items})
@@ -242,29 +239,45 @@ def _renumbered(request: StackRequest, keep_repeats: bool) -> StackRequest:
 
 def _compound(request: StackRequest) -> Iterator[StackRequest]:
     """Ways out of a local minimum: two changes at once, and then the shortest sequences for a like actor."""
+    for variant in _fewer_inputs(request):
+        yield from _regrouped(variant)
+    if len(request.messages) > SMALL:
+        return
     for pair in combinations(range(len(request.messages)), 2):
         yield without(request, pair)
-    parts = parts_of(request.config)
-    restacked = [edits.restacked(request, slot) for slot, part in enumerate(parts) if part not in PINNED_PARTS]
-    variants = [*_fewer_inputs(request), *_other_inputs(request), *restacked]
+    yield from _fewer_messages(edits.barely_linked(request))
+    slots = [slot for slot, part in enumerate(parts_of(request.config)) if part not in PINNED_PARTS]
+    for slot in slots:
+        yield from _fewer_inputs(edits.as_partial(request, slot, Partial(1, tuple(carried(request)))))
+    variants = [*_fewer_inputs(request), *_other_inputs(request), *(edits.restacked(request, slot) for slot in slots)]
     for variant in variants:
         yield edits.fully_linked(variant)
         for position in range(len(variant.messages)):
             yield without(variant, {position})
         yield from _fewer_inputs(variant)
+    extra = [CONTROLS] if ledger_of(request).flaw else []
     for variant in (request, *variants):
-        if not negative_count(variant.config):
-            yield from islice(_short_sequences(variant, len(request.messages) - 1), RESEQUENCED)
+        yield from islice(_resequenced(variant, len(request.messages) - 1, extra), RESEQUENCED)
 
 
-def _short_sequences(request: StackRequest, longest: int) -> Iterator[StackRequest]:
-    """Every sequence for this actor up to a length, the shortest first."""
-    config, inputs = request.config, Inputs(request.config)
-    channels = list(dict.fromkeys([IDS, *inputs.stacked, *inputs.direct]))
-    first = max(config_numbers(config)) + 1
+def _regrouped(request: StackRequest) -> Iterator[StackRequest]:
+    """With all the messages of one channel moved to the end."""
+    inputs = inputs_of(request.config)
+    for channel in dict.fromkeys([*inputs.opening, *inputs.direct]):
+        last = [not isinstance(item, WeightUpdate) and inputs.channel(item) == channel for item in request.messages]
+        order = sorted(range(len(last)), key=last.__getitem__)
+        yield StackRequest(request.config, tuple(request.messages[position] for position in order))
+
+
+def _resequenced(request: StackRequest, longest: int, extra: list[str]) -> Iterator[StackRequest]:
+    """The messages of the other steps, and then every sequence for the last one, the shortest first."""
+    config, inputs = edits.fully_linked(request).config, inputs_of(request.config)
+    channels = list(dict.fromkeys([IDS, *inputs.stacked, *inputs.direct, *extra]))
     groups = {group_channel(group): senders for group, senders in enumerate(config.control_groups)}
-    step = max(step_ids(request), default=0)
-    linked = edits.fully_linked(request).config
+    first = max(config_numbers(config) + message_numbers(request)) + 1
+    stepped = [message for message in request.messages if not isinstance(message, WeightUpdate)]
+    step = stepped[-1].step if stepped else 0
+    others = [message for message in stepped if message.step != step]
 
     def message(position: int, channel: Channel) -> Item:
         if isinstance(channel, int):
@@ -276,6 +289,6 @@ def _short_sequences(request: StackRequest, longest: int) -> Iterator[StackReque
         senders = groups.get(channel, (first + position,))
         return ControlMessage(senders[position % len(senders)], step)
 
-    for length in range(1, longest + 1):
+    for length in range(1, longest - len(others) + 1):
         for sequence in product(channels, repeat=length):
-            yield StackRequest(linked, tuple(map(message, count(), sequence)))
+            yield StackRequest(config, (*others, *map(message, count(), sequence)))

@@ -14,7 +14,7 @@ from ...oracle.stack.model import (
     WeightUpdate,
     tensors,
 )
-from .inputs import declared, parts_of
+from .inputs import declared, parts_of, pinned_entries
 from .ledger import ledger_of
 from .nesting import activations_of, step_ids
 
@@ -97,7 +97,7 @@ def validate_well_formed(request: StackRequest) -> None:
 
 def _check_parts(request: StackRequest) -> None:
     config = request.config
-    pinned = [(entry.slot, entry.tensor) for entry in (*config.weights, *config.local_tensors)]
+    pinned = [(entry.slot, entry.tensor) for entry in pinned_entries(config)]
     boundary = config.stacked_data + config.stacked_partials
     _distinct((slot for slot, _ in pinned), "two weights or local tensors share a slot")
     if any(slot >= boundary for slot, _ in pinned):
@@ -158,7 +158,7 @@ def config_numbers(config: StackConfig) -> list[int]:
     numbers += (*config.branch_arrows, *config.control_arrows)
     for senders in config.control_groups:
         numbers += senders
-    for entry in (*config.weights, *config.local_tensors):
+    for entry in pinned_entries(config):
         numbers += entry.slot, entry.tensor or 0
     for arrow in (*config.data_arrows, *config.partial_arrows):
         numbers += arrow.from_slot, arrow.to, arrow.to_slot

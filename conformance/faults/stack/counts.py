@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ....oracle.stack.actor import Firing, Held, StackActor, tops
+from ....oracle.stack.actor import Firing, Held, StackActor
 from ....oracle.stack.linked import LinkedStack
 from ....oracle.stack.model import (
     Event,
@@ -47,8 +47,7 @@ class FreesTwoLevels(StackActor):
                 return value
             return Partial(value.function, tuple(cut(item, levels - 1) for item in value.arguments if levels))
 
-        taken = (*held.direct_data, *held.direct_partials, *tops(held.stacked_data), *tops(held.stacked_partials))
-        return tuple(tensor for _, value in taken for tensor in tensors(cut(value, 2)))
+        return tuple(tensor for _, value in held.uppermost for tensor in tensors(cut(value, 2)))
 
 
 @wrong("frees-whole-stack", "STK-13", FREES)
@@ -86,8 +85,8 @@ class FreesInSlotOrder(StackActor):
     """The free request lists the slots in order, and not in sections. Only `--strict` objects."""
 
     def free_request(self, held: Held) -> tuple[Tensor, ...]:
-        taken = (*held.direct_data, *held.direct_partials, *tops(held.stacked_data), *tops(held.stacked_partials))
-        return tuple(tensor for _, value in sorted(taken, key=lambda item: item[0]) for tensor in tensors(value))
+        by_slot = sorted(held.uppermost, key=lambda item: item[0])
+        return tuple(tensor for _, value in by_slot for tensor in tensors(value))
 
 
 @wrong("retains-once", "STK-11", "retains-what-it-sends")
