@@ -11,6 +11,7 @@ from .model import (
     MonadType,
     Parameter,
     PrimitiveValue,
+    ScalarValue,
     TensorType,
     TupleType,
     TupleValue,
@@ -29,6 +30,7 @@ MODEL_FEATURES = {
     "shared_primitives": "Several ops may share one Primitive, and so its attributes.",
     "untyped_nodes": "Any node may lack an abstract. Without this, only constants of primitives and graphs do.",
     "summary_ops": "The four summary ops occur, and are virtual. Security builds of MindSpore lack them.",
+    "malformed_ops": "A structural op may have the wrong number of args, or a `TupleGetItem` a bad index.",
     "null_pointers": "A null node, primitive or abstract may be passed, which nearly every function must refuse.",
 }
 
@@ -53,6 +55,8 @@ def _of_module(module: Module) -> Iterator[str]:
                 yield "indirect_calls"
             elif isinstance(head.value, PrimitiveValue):
                 used.append(head.value.primitive)
+                if is_malformed(module, node, module.primitives[head.value.primitive].name):
+                    yield "malformed_ops"
         elif isinstance(node, Parameter):
             if isinstance(node.abstract, TupleType):
                 yield "tuple_parameters"
@@ -65,6 +69,26 @@ def _of_module(module: Module) -> Iterator[str]:
     if len(set(used)) < len(used):
         yield "shared_primitives"
     yield from _of_abstracts(node.abstract for node in module.nodes)
+
+
+def is_malformed(module: Module, cnode: CNode, op: str | None) -> bool:
+    """Whether an op breaks the form that ANF-15 to ANF-18 give it."""
+    if op in ("Depend", "Load"):
+        return len(cnode.args) != 2
+    if op == "UpdateState":
+        return len(cnode.args) < 2
+    if op != "TupleGetItem":
+        return False
+    index, source = selector(module, cnode), module.nodes[cnode.args[0]].abstract if cnode.args else None
+    return index is None or not (source is None or (isinstance(source, TupleType) and index < len(source.elements)))
+
+
+def selector(module: Module, getter: CNode) -> int | None:
+    """`k` of a well-formed `G(t, k)`."""
+    index = module.nodes[getter.args[1]] if len(getter.args) == 2 else None
+    if isinstance(index, ValueNode) and isinstance(index.value, ScalarValue):
+        return index.value.value if type(index.value.value) is int and index.value.value >= 0 else None
+    return None
 
 
 def _of_abstracts(abstracts: Iterable[Abstract | None]) -> Iterator[str]:

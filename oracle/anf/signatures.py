@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 KINDS = {
     "node": "a node id; null for a null pointer",
@@ -52,6 +53,11 @@ class Signature:
     """The kind of each parameter."""
     result: str
     rule: str
+
+    @property
+    def slug(self) -> str:
+        """The name as it stands in the ids of properties."""
+        return self.method.replace("_", "-")
 
 
 # Rule, name, parameters and result. A parameter without a kind is named after its kind. Overloads share one signature:
@@ -155,6 +161,13 @@ def _parse(line: str) -> Signature:
 
 
 SIGNATURES = {signature.name: signature for signature in map(_parse, _TABLE.strip().splitlines())}
+
+
+@cache
+def ruled_by(*numbers: int) -> tuple[str, ...]:
+    """The functions that the rules of these numbers define."""
+    return tuple(name for name, signature in SIGNATURES.items() if int(signature.rule.removeprefix("ANF-")) in numbers)
+
 
 NODE_KINDS = ("node", "cnode", "parameter")
 NODE_LIST_KINDS = ("nodes", "node_set", "order")

@@ -54,10 +54,12 @@ class Traversal(Attributes):
                 break
         if not getters:
             return node, index
-        counts_leaves = self.is_call_node(node) or isinstance(self.nodes[node], Parameter)
-        if counts_leaves and isinstance(self.abstract(node), TupleType):
+        if isinstance(self.abstract(node), TupleType) and self.counts_leaves(node):
             return node, self.flat_index(node, getters, index)
         return node, self.get_tuple_get_item_out_index(getters[-1])
+
+    def counts_leaves(self, node: NodeId) -> bool:
+        return self.is_call_node(node) or isinstance(self.nodes[node], Parameter)
 
     def flat_index(self, node: NodeId, getters: Sequence[NodeId], index: int) -> int:
         """ANF-36, for a call or a Parameter."""
@@ -65,8 +67,8 @@ class Traversal(Attributes):
         return leaf_number(given(self.abstract(node)), selectors) + index
 
     def resolve(self, node: NodeId, index: int = 0, skip_nop: bool = False, stop: Sequence[str] = ()) -> Port:
-        """The rules' short name for ANF-35. Whether `stop` names MakeTuple makes no difference."""
-        return self.visit_kernel_with_return_type(node, index, skip_nop, stop)
+        """The rules' short name for ANF-35. They always add MakeTuple to `stop`."""
+        return self.visit_kernel_with_return_type(node, index, skip_nop, ("MakeTuple", *stop))
 
     def get_all_output(self, node: NodeId, stop: Sequence[str]) -> Nodes:
         """ANF-37."""

@@ -1,0 +1,103 @@
+"""A script beside its answers: what every property of `anf` starts from."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from ...oracle.anf.calls import Answer, Call, Script
+from ...oracle.anf.signatures import SIGNATURES
+from ...strategies.anf.notation import show_answer, show_call
+from ...strategies.family import Outcome
+from ..property import SKIP, Judgement, Violation
+
+Result = TypeVar("Result")
+
+
+class Exchange(NamedTuple):
+    position: int
+    call: Call
+    answer: Answer
+
+    @property
+    def args(self) -> tuple[Any, ...]:
+        return self.call.args
+
+    def __str__(self) -> str:
+        return f"{show_call(self.call)} (call {self.position})"
+
+    @property
+    def seen(self) -> str:
+        return f"{self} gave {show_answer(self.call, self.answer)}"
+
+    def gave(self, value: Any) -> bool:
+        return essence(self.call, self.answer) == essence(self.call, Answer(value))
+
+    def must_give(self, value: Any, because: str, kind: str = "wrong-answer") -> Violation | None:
+        if self.gave(value):
+            return None
+        return Violation(kind, f"{self} gives {show_answer(self.call, Answer(value))}, {because}", self.seen)
+
+
+def essence(call: Call, answer: Answer) -> Hashable:
+    """What is compared of an answer. It goes through JSON, so that true is not 1."""
+    if answer.failed:
+        return None
+    value, encode = answer.value, msgspec.json.encode
+    match SIGNATURES[call.function].result:
+        case "nothing":
+            return "no error"
+        case "use_set" if isinstance(value, tuple | list):
+            return frozenset(map(encode, value))
+        case "nodes_and_visited" if isinstance(value, tuple | list) and len(value) == 2:
+            if isinstance(visited := value[1], tuple | list):
+                return encode(value[0]), frozenset(map(encode, visited))
+        case "text" if call.function == "GetNodeDebugString" and isinstance(value, str):
+            return "some text"
+    return encode(value)
+
+
+def once_per_case(compute: Callable[[Script, Outcome], Result]) -> Callable[[Script, Outcome], Result]:
+    """A hundred properties judge each outcome in turn. They share the work by keeping the last result."""
+    last: list[Any] = [None, None, None]
+
+    @wraps(compute)
+    def remembered(script: Script, outcome: Outcome) -> Result:
+        if last[0] is not script or last[1] is not outcome[0]:
+            last[:] = script, outcome[0], compute(script, outcome)
+        result: Result = last[2]
+        return result
+
+    return remembered
+
+
+@once_per_case
+def exchanges(script: Script, outcome: Outcome) -> list[Exchange]:
+    """None at all if the answers cannot be paired with the calls; `anf.one-answer-per-call` reports that."""
+    answers = outcome[0].answers
+    return list(map(Exchange, range(len(answers)), script.calls, answers)) if len(answers) == len(script.calls) else []
+
+
+_RESHAPING = ("SetNodeInput", "SetOutputTypeAndDetailShape", "SetOutputInferTypeAndShape", "CopyAbstract")
+
+
+@once_per_case
+def on_given_module(script: Script, outcome: Outcome) -> dict[str, list[Exchange]]:
+    """By function, the calls made before any edge or abstract may have changed, and with a node to work on."""
+    found: dict[str, list[Exchange]] = {}
+    for exchange in exchanges(script, outcome):
+        if exchange.call.function in _RESHAPING:
+            break
+        if exchange.args[0] is not None:
+            found.setdefault(exchange.call.function, []).append(exchange)
+    return found
+
+
+def first_violation(judgements: Iterator[Violation | None]) -> Judgement:
+    """The verdict on a case, from those on the calls that a law speaks of. With none, the case is skipped."""
+    verdict: Judgement = SKIP
+    for verdict in judgements:
+        if verdict:
+            break
+    return verdict

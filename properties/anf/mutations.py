@@ -1,0 +1,247 @@
+"""What is written can be read back, and what is only read stays as it is (ANF-118 to ANF-124, ANF-127)."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+import msgspec
+
+from ...oracle.anf.calls import Script
+from ...oracle.anf.model import Attr, CNode, GraphValue, Module, MonadType, NodeId, NoneType, TupleType, ValueNode
+from ...oracle.anf.names import VIRTUAL
+from ...oracle.anf.signatures import MUTATORS
+from ...strategies.anf.families import CALLS
+from ...strategies.family import Outcome
+from ..property import Judgement, Violation, register
+from .exchange import Exchange, essence, exchanges, first_violation, on_given_module, once_per_case
+from .meaning import tree_of
+
+_Holder = tuple[str, int]
+"""A primitive or a graph: what holds a node's attributes."""
+_UNKNOWN = Attr("string", "unknown")
+
+
+def _holder(module: Module, node: NodeId | None) -> _Holder | None:
+    if node is None or not isinstance(cnode := module.nodes[node], CNode):
+        return None
+    if (primitive := module.primitive_of(node)) is not None:
+        return "primitives", primitive
+    head = module.nodes[cnode.head]
+    return ("graphs", head.value.graph) if isinstance(head, ValueNode) and isinstance(head.value, GraphValue) else None
+
+
+@once_per_case
+def _attribute_reads(script: Script, outcome: Outcome) -> dict[str, list[Violation | None]]:
+    """The verdict on each read of an attribute, under the name of the last function that wrote any."""
+    module = script.module
+    written: dict[_Holder, dict[str, Attr]] = {}
+    verdicts: dict[str, list[Violation | None]] = {}
+    last = None
+
+    def attrs(holder: _Holder) -> dict[str, Attr]:
+        return written.setdefault(holder, dict(getattr(module, holder[0])[holder[1]].attrs))
+
+    for exchange in exchanges(script, outcome):
+        function, args = exchange.call.function, exchange.args
+        if function == "IsDynamicShape":
+            break
+        if function in ("GetNodeAttr", "HasNodeAttr") and last:
+            node, key = args[:2] if function == "GetNodeAttr" else args[::-1]
+            holder = _holder(module, node)
+            if holder and (attr := attrs(holder).get(key)) is not _UNKNOWN:
+                verdicts.setdefault(last.call.function, []).extend(_read(exchange, last, attr, holder))
+        elif (
+            function in ("SetNodeAttr", "EraseNodeAttr", "CopyNodeAttr", "CopyNodeAttrs") and not exchange.answer.failed
+        ):
+            target = _holder(module, args[-1])
+            source = _holder(module, args[-2]) if function.startswith("Copy") else target
+            if not target or not source:
+                break
+            last = exchange
+            if function == "SetNodeAttr":
+                attrs(target)[args[0]] = Attr(args[1], args[2])
+            elif function == "EraseNodeAttr":
+                attrs(target).pop(args[0], None)
+            elif function == "CopyNodeAttr":
+                attrs(target)[args[0] if args[1] is None else args[1]] = attrs(source).get(args[0], _UNKNOWN)
+            else:  # A key that the source may lack leaves the target's unknown too.
+                attrs(target).update(attrs(source))
+    return verdicts
+
+
+def _read(exchange: Exchange, last: Exchange, attr: Attr | None, holder: _Holder) -> Iterator[Violation | None]:
+    if exchange.call.function == "HasNodeAttr":
+        if holder[0] == "primitives":  # For a direct call, see ANF-Q8.
+            yield exchange.must_give(attr is not None, f"after {last}", "wrong-presence")
+    elif attr is None:
+        failed = exchange.answer.failed
+        yield None if failed else Violation("wrong-presence", f"{exchange} fails, after {last}", exchange.seen)
+    elif attr.type == exchange.args[2]:
+        yield exchange.must_give(attr.value, f"after {last}", "wrong-value")
+
+
+def _register_attribute_law(name: str, writer: str, rules: tuple[str, ...], summary: str) -> None:
+    def reads_back(script: Script, outcome: Outcome) -> Judgement:
+        return first_violation(iter(_attribute_reads(script, outcome).get(writer, ())))
+
+    reads_back.__doc__ = summary
+    register(f"anf.{name}", CALLS, rules=rules, needs=(writer, "GetNodeAttr"))(reads_back)
+
+
+_register_attribute_law(
+    "set-attribute-reads-back",
+    "SetNodeAttr",
+    ("ANF-118", "ANF-119"),
+    "An attribute that is set reads back on exactly the nodes that share the Primitive or callee; other keys stay.",
+)
+_register_attribute_law(
+    "erased-attribute-is-gone", "EraseNodeAttr", ("ANF-118", "ANF-119"), "An erased attribute is gone; other keys stay."
+)
+_register_attribute_law(
+    "copied-attribute-reads-back",
+    "CopyNodeAttr",
+    ("ANF-120",),
+    "After `CopyNodeAttr` the target reads as the source did, and the source is unchanged.",
+)
+_register_attribute_law(
+    "merged-attributes-read-back",
+    "CopyNodeAttrs",
+    ("ANF-120",),
+    "After `CopyNodeAttrs` the target has the source's attributes and its own others, and the source is unchanged.",
+)
+
+
+def _queries_after(script: Script, outcome: Outcome, writer: str) -> Iterator[tuple[Exchange, Exchange]]:
+    """Each call of the writer that succeeded, with each call between it and the next mutation."""
+    pairs = exchanges(script, outcome)
+    for write in pairs:
+        if write.call.function == writer and not write.answer.failed and None not in write.args:
+            for query in takewhile(lambda one: one.call.function not in MUTATORS, pairs[write.position + 1 :]):
+                yield write, query
+
+
+def _shape_reads(script: Script, outcome: Outcome, writer: str) -> Iterator[Violation | None]:
+    for write, query in _queries_after(script, outcome, writer):
+        dtypes, shapes, node = write.args
+        function, args = query.call.function, query.args
+        if args[0] != node or len(dtypes) != len(shapes):
+            continue
+        expected: Any = None
+        if function == "GetOutputTensorNum":
+            expected = len(dtypes)
+        elif function == "GetOutputInferDataType" and args[1] < len(dtypes) and args[2] is None:
+            expected = dtypes[args[1]]
+        elif function in _DIMS_READERS and args[1] < len(dtypes) and args[2:] in ((), (None,)):
+            shape = shapes[args[1]]
+            if writer == "SetOutputTypeAndDetailShape":
+                expected = shape[0] if min(shape[0], default=0) >= 0 and shape[1:] == ((), ()) else None
+            elif function == "GetOutputInferShape" and _had_abstract(script, write):  # Else see ANF-Q10.
+                expected = shape
+        if expected is not None:
+            yield query.must_give(expected, f"as set by {write}")
+
+
+_DIMS_READERS = ("GetOutputInferShape", "GetOutputMinShape", "GetOutputMaxShape")
+
+
+def _had_abstract(script: Script, write: Exchange) -> bool:
+    node = write.args[2]
+    copied_onto = (call.args[1] for call in script.calls[: write.position] if call.function == "CopyAbstract")
+    return script.module.nodes[node].abstract is not None and node not in copied_onto
+
+
+@register(
+    "anf.detail-shapes-read-back",
+    CALLS,
+    rules=("ANF-121",),
+    needs=("SetOutputTypeAndDetailShape", "GetOutputInferShape"),
+)
+def detail_shapes_read_back(script: Script, outcome: Outcome) -> Judgement:
+    """The number of outputs, dtypes and static dims that `SetOutputTypeAndDetailShape` sets are the ones read."""
+    return first_violation(_shape_reads(script, outcome, "SetOutputTypeAndDetailShape"))
+
+
+@register(
+    "anf.inferred-shapes-read-back",
+    CALLS,
+    rules=("ANF-121",),
+    needs=("SetOutputInferTypeAndShape", "GetOutputInferShape"),
+)
+def inferred_shapes_read_back(script: Script, outcome: Outcome) -> Judgement:
+    """The number of outputs, dtypes and dims that `SetOutputInferTypeAndShape` sets are the ones read."""
+    return first_violation(_shape_reads(script, outcome, "SetOutputInferTypeAndShape"))
+
+
+@register("anf.input-reads-back", CALLS, rules=("ANF-122",), needs=("SetNodeInput", "GetInputNode"))
+def input_reads_back(script: Script, outcome: Outcome) -> Judgement:
+    """After `SetNodeInput` that arg is the new node, and the other args and their number are unchanged."""
+
+    def judgements() -> Iterator[Violation | None]:
+        changed: dict[NodeId, list[NodeId]] = {}
+        for exchange in exchanges(script, outcome):
+            function, node = exchange.call.function, exchange.args[0]
+            if function == "SetNodeInput" and not exchange.answer.failed:
+                if None in exchange.args:
+                    return
+                args = changed.setdefault(node, list(script.module.nodes[node].args))
+                if exchange.args[2] >= len(args):
+                    return
+                args[exchange.args[2]] = exchange.args[1]
+            elif function == "GetInputNum" and node in changed:
+                yield exchange.must_give(len(changed[node]), "as before SetNodeInput")
+            elif function == "GetInputNode" and exchange.args[1] < len(changed.get(node, ())):
+                yield exchange.must_give(changed[node][exchange.args[1]], "after SetNodeInput")
+
+    return first_violation(judgements())
+
+
+@register("anf.monads-are-not-tensor-inputs", CALLS, rules=("ANF-123", "ANF-11"), needs=("GetInputTensorNum",))
+def monads_are_not_tensor_inputs(script: Script, outcome: Outcome) -> Judgement:
+    """`GetInputTensorNum` counts a kernel's args up to the last that is not a monad, and all args of a virtual node."""
+
+    def judgements() -> Iterator[Violation | None]:
+        module = script.module
+        for exchange in on_given_module(script, outcome).get("GetInputTensorNum", ()):
+            if isinstance(node := module.nodes[exchange.args[0]], CNode):
+                is_virtual = module.op_name(exchange.args[0]) in VIRTUAL
+                counted = [is_virtual or not isinstance(module.nodes[arg].abstract, MonadType) for arg in node.args]
+                count = max((at + 1 for at, counts in enumerate(counted) if counts), default=0)
+                yield exchange.must_give(count, "since only a real node's trailing monads are left out")
+
+    return first_violation(judgements())
+
+
+@register("anf.output-counts-are-leaf-counts", CALLS, rules=("ANF-124",))
+def output_counts_are_leaf_counts(script: Script, outcome: Outcome) -> Judgement:
+    """`GetOutputNumByAbstract` counts leaves, and `GetOutputTensorNum` does too on all but none and nested tuples."""
+
+    def judgements() -> Iterator[Violation | None]:
+        calls = on_given_module(script, outcome)
+        for exchange in calls.get("GetOutputNumByAbstract", ()):
+            yield exchange.must_give(tree_of(0, exchange.args[0]).size, "the number of leaves")
+        for exchange in calls.get("GetOutputTensorNum", ()):
+            abstract = script.module.nodes[exchange.args[0]].abstract
+            is_nested = isinstance(abstract, TupleType) and TupleType in map(type, abstract.elements)
+            if abstract and abstract != NoneType() and not is_nested:
+                yield exchange.must_give(tree_of(0, abstract).size, "the number of leaves")
+
+    return first_violation(judgements())
+
+
+@register("anf.queries-repeat", CALLS, rules=("ANF-127",))
+def queries_repeat(script: Script, outcome: Outcome) -> Judgement:
+    """With no mutation between them, two equal calls get the same answer."""
+
+    def judgements() -> Iterator[Violation | None]:
+        asked: dict[bytes, Exchange] = {}
+        for exchange in exchanges(script, outcome):
+            if exchange.call.function in MUTATORS:
+                asked.clear()
+            elif exchange.call.function != "ReorderExecList":  # See ANF-Q13.
+                first = asked.setdefault(msgspec.json.encode(exchange.call), exchange)
+                if first is not exchange:
+                    same = essence(first.call, first.answer) == essence(first.call, exchange.answer)
+                    required = f"{exchange} gives the same as call {first.position}"
+                    yield None if same else Violation("differs", required, f"{first.seen}, but {exchange.seen}")
+
+    return first_violation(judgements())

@@ -1,0 +1,125 @@
+"""The laws of the two reorders (ANF-125, ANF-126)."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from ...oracle.anf.calls import Script
+from ...oracle.anf.model import CNode, Module, NodeId, Parameter
+from ...oracle.anf.names import VIRTUAL, WRITERS
+from ...strategies.anf.families import CALLS
+from ...strategies.family import Outcome
+from ..property import Judgement, Violation, register
+from .exchange import Exchange, first_violation, on_given_module
+
+_DELAYED = ("TransData", "Cast", "AdamApplyOneWithDecay", "AdamApplyOne", "DropoutGenMask")
+_NEEDS = ("ReorderExecList",)
+
+
+def _positions(exchange: Exchange) -> dict[NodeId, int] | None:
+    """Where each entry now stands; None unless the answer is a permutation."""
+    result: Any = exchange.answer.value
+    if exchange.answer.failed or not isinstance(result, tuple | list) or any(type(node) is not int for node in result):
+        return None
+    return {node: at for at, node in enumerate(result)} if sorted(result) == sorted(exchange.args[0]) else None
+
+
+def _keeps_the_rest(script: Script, exchange: Exchange, movable: tuple[str, ...]) -> Violation | None:
+    positions = _positions(exchange)
+    if positions is None:
+        return Violation("not-a-permutation", f"{exchange} gives each entry once", exchange.seen)
+    fixed = [node for node in exchange.args[0] if script.module.op_name(node) not in (None, "Custom", *movable)]
+    for first, second in pairwise(fixed):
+        if positions[first] > positions[second]:
+            required = f"{exchange} keeps n{first} before n{second}, since neither is a candidate"
+            return Violation("moved-another", required, exchange.seen)
+    return None
+
+
+@register("anf.delay-moves-only-candidates", CALLS, rules=("ANF-125",), needs=_NEEDS)
+def delay_moves_only_candidates(script: Script, outcome: Outcome) -> Judgement:
+    """`ReorderExecList` gives a permutation in which the nodes that are not candidates keep their order."""
+    calls = on_given_module(script, outcome).get("ReorderExecList", ())
+    return first_violation(_keeps_the_rest(script, exchange, _DELAYED) for exchange in calls)
+
+
+@register("anf.pulls-go-last", CALLS, rules=("ANF-125", "ANF-98"), needs=("ReorderPosteriorExecList",))
+def pulls_go_last(script: Script, outcome: Outcome) -> Judgement:
+    """`ReorderPosteriorExecList` gives the other nodes and then the `Pull`s, each in order, so it is idempotent."""
+
+    def judgements() -> Iterator[Violation | None]:
+        for exchange in on_given_module(script, outcome).get("ReorderPosteriorExecList", ()):
+            names = {node: script.module.op_name(node) for node in exchange.args[0]}
+            if {None, "Custom"}.isdisjoint(names.values()):
+                pulls = [node for node in names if names[node] == "Pull"]
+                yield exchange.must_give([node for node in names if names[node] != "Pull"] + pulls, "the Pulls last")
+
+    return first_violation(judgements())
+
+
+def _permutations(script: Script, outcome: Outcome) -> Iterator[tuple[Exchange, dict[NodeId, int]]]:
+    for exchange in on_given_module(script, outcome).get("ReorderExecList", ()):
+        if (positions := _positions(exchange)) is not None:
+            yield exchange, positions
+
+
+def _args(module: Module, node: NodeId) -> tuple[NodeId, ...]:
+    found = module.nodes[node]
+    return found.args if isinstance(found, CNode) else ()
+
+
+def _early_user(
+    module: Module, exchange: Exchange, positions: dict[NodeId, int], through: tuple[str, ...]
+) -> Violation | None:
+    """An entry that runs before one that it uses, directly or through the given ops."""
+    for user in exchange.args[0]:
+        used, seen = list(_args(module, user)), set()
+        for node in used:
+            if positions.get(node, -1) > positions[user]:
+                return Violation("user-first", f"{exchange} keeps n{node} before n{user}, which uses it", exchange.seen)
+            if node not in seen and module.op_name(node) in through:
+                seen.add(node)
+                used += _args(module, node)
+    return None
+
+
+@register("anf.delay-stops-at-direct-users", CALLS, rules=("ANF-126",), needs=_NEEDS)
+def delay_stops_at_direct_users(script: Script, outcome: Outcome) -> Judgement:
+    """`ReorderExecList` keeps each node before the nodes that have it as an arg."""
+    return first_violation(_early_user(script.module, *found, ()) for found in _permutations(script, outcome))
+
+
+@register("anf.delay-stops-at-every-user", CALLS, rules=("ANF-126", "ANF-Q11"), level="strict", needs=_NEEDS)
+def delay_stops_at_every_user(script: Script, outcome: Outcome) -> Judgement:
+    """`ReorderExecList` keeps each node before those that use it through a `MakeTuple`, `Depend` or the like."""
+    return first_violation(_early_user(script.module, *found, VIRTUAL) for found in _permutations(script, outcome))
+
+
+def _weights(module: Module, args: tuple[NodeId, ...]) -> Iterator[NodeId]:
+    for node in args:
+        while module.op_name(node) in ("Depend", "Load") and _args(module, node):
+            node = _args(module, node)[0]
+        if isinstance(module.nodes[node], Parameter):
+            yield node
+
+
+@register("anf.delay-keeps-reads-before-writes", CALLS, rules=("ANF-126", "ANF-Q12"), level="strict", needs=_NEEDS)
+def delay_keeps_reads_before_writes(script: Script, outcome: Outcome) -> Judgement:
+    """`ReorderExecList` does not move a read of a weight past a later write to it."""
+    module = script.module
+
+    def late_read(exchange: Exchange, positions: dict[NodeId, int]) -> Violation | None:
+        readers: dict[NodeId, list[NodeId]] = {}
+        for entry in exchange.args[0]:
+            for weight in _weights(module, _args(module, entry)[:1] if module.op_name(entry) in WRITERS else ()):
+                for reader in readers.get(weight, ()):
+                    if positions[reader] > positions[entry]:
+                        required = (
+                            f"{exchange} keeps n{reader}, which reads n{weight}, before n{entry}, which writes it"
+                        )
+                        return Violation("read-after-write", required, exchange.seen)
+            for weight in _weights(module, _args(module, entry)):
+                readers.setdefault(weight, []).append(entry)
+        return None
+
+    return first_violation(late_read(*found) for found in _permutations(script, outcome))
