@@ -17,7 +17,7 @@ from ...strategies.stack.inputs import Part
 from ...strategies.stack.ledger import Due, ledger_of
 from ...strategies.stack.notation import show_at, show_events, show_values
 from ..property import SKIP, Judgement, Undecided, Violation, register
-from .observation import firings, freed, pinned_tensors
+from .observation import firings, freed, holdings, pinned_tensors
 
 COUNTS = ("reference-counts",)
 SECTIONS: tuple[Part, ...] = ("direct data", "direct partial", "stacked data", "stacked partial")
@@ -71,7 +71,7 @@ def frees_what_it_consumed(request: StackRequest, outcome: Outcome) -> Judgement
             f"on {show_at(request, due.position)}: {required}",
             show_events(requests),
             rule="STK-13",
-            details=details,
+            details=(*details, *holdings(request, due.position)),
             marks={"messages": (due.position,)},
         )
     return None if observed else SKIP

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import reduce
 from itertools import combinations, count, islice, product
 
 from msgspec.structs import replace
@@ -115,9 +116,11 @@ def _other_inputs(request: StackRequest) -> Iterator[StackRequest]:
     """The same messages, for inputs of a plainer kind."""
     config = request.config
     fresh = max(config_numbers(config) + message_numbers(request)) + 1
-    for slot, part in enumerate(parts_of(config)):
-        if part in PARTIAL_PARTS:
-            yield edits.as_data(request, slot, fresh)
+    partial_slots = [slot for slot, part in enumerate(parts_of(config)) if part in PARTIAL_PARTS]
+    if len(partial_slots) > 1:
+        yield reduce(lambda edited, slot: edits.as_data(edited, slot, fresh), partial_slots, request)
+    for slot in partial_slots:
+        yield edits.as_data(request, slot, fresh)
     for group in range(len(config.control_groups)):
         yield edits.controls_as_data(request, group, fresh)
     if config.direct_controls:

@@ -247,7 +247,7 @@ def test_an_invalid_case_is_refused_with_its_cause(config, messages, cause):
     ("name", "property_id", "fewest"),
     [
         ("first-in-first-out", "last-in-first-out", 4),
-        ("counter-per-sender", "fires-exactly-when-ready", 4),
+        ("counters-cleared", "pops-once-per-branch", 6),
         ("deep-enough", "fires-exactly-when-ready", 3),
         ("oldest-partial-at-depth-3", "last-in-first-out", 6),
         ("frees-without-repeats", "frees-what-it-consumed", 1),
