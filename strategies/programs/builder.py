@@ -1,4 +1,4 @@
-"""The generator's types, values and helper functions: all that has nothing to do with recursion."""
+"""The generator's types, values, helper functions and those statements that have nothing to do with recursion."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -148,7 +148,67 @@ class Builder(ABC):
                 args.append(self.make(block, type_, latest, args))
         return args
 
+    # Statements
+
     def kernel(self, block: Block) -> None:
         first = block.number()
         second = block.constant(2) if self.pick.chance(0.5) else block.number(avoid=[first])
         block.offer(block.add(self.pick.among(("add", "sub", "mul")), [first, second]))
+
+    def call_helper(self, block: Block) -> None:
+        callee = self.helper(["int", *self.parameter_types()], self.result_type())
+        args = self.arguments(block, callee.parameters)
+        block.offer(block.add("call", [block.closure(callee), *args]))
+
+    def shared_branches(self, block: Block, result: Type) -> list[ValueId]:
+        """Helpers as they are, with no block between: most often one helper twice, with different arguments."""
+        first = self.helper(["int"], result)
+        second = self.helper(["int"], result) if self.pick.chance(0.3) else first
+        one = block.number()
+        return [block.closure(first, [one]), block.closure(second, [block.number(avoid=[one])])]
+
+    def select(self, block: Block) -> None:
+        first = block.number()
+        block.offer(block.add("switch", [block.condition(), first, block.number(avoid=[first])]))
+
+    def load(self, block: Block) -> None:
+        block.offer(block.add("load", value=self.pick.below(self.weights)))
+
+    def assign(self, block: Block) -> None:
+        weight, value = self.pick.below(self.weights), block.number()
+        if block.sometimes("weight-read", 0.8):
+            old = block.add("load", value=weight)
+            value = block.mix([value, old])
+            if self.pick.chance(0.4):
+                block.offer(old)
+        block.add("assign", [value], weight)
+
+    def choose_function(self, block: Block) -> None:
+        """Call a function that returns one of two functions."""
+        chooser = self.block(["int"], UNARY)
+        branches = []
+        for _ in range(2):
+            branch = self.drafts.new([], UNARY)
+            branch.finish(branch.closure(self.helper(["int"], "int")))
+            branches.append(chooser.closure(branch))
+        chooser.draft.finish(chooser.add("call", [chooser.add("switch", [chooser.condition(), *branches])]))
+        block.offer(block.add("call", [block.closure(chooser.draft), block.number()]))
+
+    def loop(self, block: Block) -> None:
+        """`while 0 < n`, for at most three rounds, with one or two variables that may trade places."""
+        types: list[Type] = ["int"] * self.pick.between(2, 3)
+        header, body = self.block(types, "int"), self.block(types, "int", is_branch=True)
+        after = self.block(types[1:], "int", is_branch=True)
+        self.statements(body, 0.4)
+        carried = [body.mix(body.drain() or [0]), 1][: len(types) - 1]
+        if carried[-1] == carried[0] and len(carried) > 1:
+            carried[0] = body.add("add", [1, 0])
+        fewer = body.add("sub", [0, body.constant(1, 1)])
+        body.draft.finish(body.add("call", [body.closure(header.draft), fewer, *carried]))
+        self.finish(after)
+        variables = list(range(len(types)))
+        condition = header.add("less", [header.constant(0, 0), 0])
+        branches = [header.closure(body.draft, variables), header.closure(after.draft, variables[1:])]
+        header.draft.finish(header.add("call", [header.add("switch", [condition, *branches])]))
+        rounds = block.add("mod", [block.number()], 4)
+        block.offer(block.add("call", [block.closure(header.draft), *self.arguments(block, types[1:], [rounds])]))

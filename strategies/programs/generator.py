@@ -5,7 +5,7 @@ where the counter is positive, and only with a smaller one. Everything else is c
 calls nothing that is still being generated.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ...oracle.operation import Support
 from ...oracle.programs.features import FEATURES, FIRST_ORDER_FEATURES, needs
@@ -31,11 +31,12 @@ MAX_COUNTER = {0: 4, 1: 4, 2: 3}
 """By the number of recursive calls that one activation makes; 2 for any more. This keeps runs to a few dozen calls."""
 
 
-def build_program(pick: Choices, support: Support, first_order: bool = False) -> Program:
-    """A valid program that needs only features in `support`."""
+def build_program(pick: Choices, support: Support, first_order: bool = False, favoured: Sequence[str] = ()) -> Program:
+    """A valid program that needs only features in `support`. Those of `favoured` are always switched on."""
     offered = [name for name in (FIRST_ORDER_FEATURES if first_order else FEATURES) if support.has(name)]
     while True:
         chosen = pick.some(offered, pick.among((0.06, 0.12, 0.3)))
+        chosen += [name for name in favoured if name in offered]
         on = {*chosen, *(helper for name in chosen for helper in HELPS.get(name, ()) if helper in offered)}
         program = _Generator(pick, on).program()
         # About one program in a thousand gets a feature by accident, as when a helper with an `if` becomes a branch.
@@ -56,10 +57,14 @@ class _Generator(Builder):
         result = self.data_type(functions=False)
         root = self.block(["int"] * pick.between(1, 2), result)
         members = pick.weighted({2: 3, 3: 1}) if "mutual-recursion" in self.on else 1
-        self.group = [self.drafts.new(["int", *self.parameter_types()], self.result_type()) for _ in range(members)]
+        bare = members == 1 and pick.chance(0.13)
+        self.group = [
+            self.drafts.new(["int"] * 3 if bare else ["int", *self.parameter_types()], self.result_type())
+            for _ in range(members)
+        ]
         for position, member in enumerate(self.group):
             self.uncalled, self.fan_out = [self.group[(position + 1) % members]], 0
-            self.recursive_function(member)
+            self.recursive_function(member, bare=bare)
             self.deepest_fan_out = max(self.deepest_fan_out, self.fan_out)
         self.statements(root, 0.4)
         calls = 2 if pick.chance(0.15) else 1
@@ -67,7 +72,7 @@ class _Generator(Builder):
             root.pending = [value for value in root.pending if value != 0]
             args = self.arguments(root, callee.parameters[1:], [0])
             root.keep(root.add("call", [root.closure(callee), *args]))
-        if root.sometimes("if-in-a-row"):
+        if root.sometimes("if-in-a-row") or (self.may_branch(root) and pick.chance(0.08)):
             self.if_(root)
         self.statements(root, 0.9)
         self.finish(root)
@@ -78,16 +83,22 @@ class _Generator(Builder):
 
     # Functions
 
-    def recursive_function(self, draft: Draft) -> None:
-        """`if n < 1: ... else: ...`, with statements before it and after it now and then."""
+    def recursive_function(self, draft: Draft, *, bare: bool = False) -> None:
+        """`if n < 1: ... else: ...`, now and then amid statements. A bare function is a branch of its own switch."""
         block = Block(self.pick, self.on, draft)
         block.ifs = 1
         self.statements(block, 0.2)
         flipped = self.pick.chance(0.2)
         bound = block.constant(0, 0) if flipped else block.constant(1, 1)
         condition = block.add("less", [bound, 0] if flipped else [0, bound])
-        tail = not self.pick.chance(0.2)
-        step = self.branch(block, draft.result, counter=0, everything=tail)
+        tail = not (bare or self.pick.chance(0.2))
+        if bare:
+            fewer = block.add("sub", [0, block.constant(1, 1)])
+            args = self.pick.among(([fewer, 2, 1], [fewer, 2, 0], [fewer, 0, 1]))
+            step = block.closure(draft, args)
+            block.pending = list(dict.fromkeys([*block.pending, 1, 2]))
+        else:
+            step = self.branch(block, draft.result, counter=0, everything=tail)
         base = self.branch(block, draft.result)
         chosen = block.add("switch", [condition, *([step, base] if flipped else [base, step])])
         result = block.add("call", [chosen], recursive=True)
@@ -147,7 +158,7 @@ class _Generator(Builder):
                 self.loop: 8 * ("loop" in on),
                 self.inner_recursion: 1,
                 self.load: 8 * ("weight-read" in on),
-                self.assign: 12 * ("weight-assign" in on),
+                self.assign: 6 * ("weight-assign" in on),
                 self.choose_function: 6 * ("function-result" in on),
             }
             self.pick.weighted(kinds)(block)
@@ -155,21 +166,19 @@ class _Generator(Builder):
     def may_branch(self, block: Block) -> bool:
         return (not block.is_branch or "nested-if" in self.on) and (not block.ifs or "if-in-a-row" in self.on)
 
-    def call_helper(self, block: Block) -> None:
-        callee = self.helper(["int", *self.parameter_types()], self.result_type())
-        args = self.arguments(block, callee.parameters)
-        block.offer(block.add("call", [block.closure(callee), *args]))
-
     def if_(self, block: Block, counter: ValueId | None = None) -> None:
         """With a counter, one branch recurses, and perhaps both."""
         block.ifs += 1
         condition = block.condition(self.latest_argument(recursive=counter is not None))
         result = self.data_type(functions=False)
-        before = self.fan_out
-        branches = [self.branch(block, result, counter)]
-        after, self.fan_out = self.fan_out, before
-        branches.insert(self.pick.below(2), self.branch(block, result, counter if self.pick.chance(0.6) else None))
-        self.fan_out = max(self.fan_out, after)
+        if counter is None and self.pick.chance(0.5):
+            branches = self.shared_branches(block, result)
+        else:
+            before = self.fan_out
+            branches = [self.branch(block, result, counter)]
+            after, self.fan_out = self.fan_out, before
+            branches.insert(self.pick.below(2), self.branch(block, result, counter if self.pick.chance(0.6) else None))
+            self.fan_out = max(self.fan_out, after)
         block.offer(block.add("call", [block.add("switch", [condition, *branches])], recursive=counter is not None))
         if counter is None and block.ifs == 1 and self.may_branch(block):
             self.if_(block)
@@ -179,7 +188,7 @@ class _Generator(Builder):
         count = self.pick.weighted({2: 4, 3: 3, 1: 1})
         latest = self.latest_argument(recursive=counter is not None)
         index = block.selector(count, latest)
-        if self.pick.chance(0.15):
+        if self.pick.chance(0.5):
             index = block.add("sub", [index, block.constant(1, count)])
         if counter is None and self.pick.chance(0.7):
             branches = [block.closure(self.helper(["int"], "int")) for _ in range(count)]
@@ -189,52 +198,6 @@ class _Generator(Builder):
             args = []
         chosen = block.add("switch_layer", [index, *branches])
         block.offer(block.add("call", [chosen, *args], recursive=counter is not None))
-
-    def select(self, block: Block) -> None:
-        first = block.number()
-        block.offer(block.add("switch", [block.condition(), first, block.number(avoid=[first])]))
-
-    def load(self, block: Block) -> None:
-        block.offer(block.add("load", value=self.pick.below(self.weights)))
-
-    def assign(self, block: Block) -> None:
-        weight, value = self.pick.below(self.weights), block.number()
-        if block.sometimes("weight-read", 0.8):
-            old = block.add("load", value=weight)
-            value = block.mix([value, old])
-            if self.pick.chance(0.4):
-                block.offer(old)
-        block.add("assign", [value], weight)
-
-    def choose_function(self, block: Block) -> None:
-        """Call a function that returns one of two functions."""
-        chooser = self.block(["int"], UNARY)
-        branches = []
-        for _ in range(2):
-            branch = self.drafts.new([], UNARY)
-            branch.finish(branch.closure(self.helper(["int"], "int")))
-            branches.append(chooser.closure(branch))
-        chooser.draft.finish(chooser.add("call", [chooser.add("switch", [chooser.condition(), *branches])]))
-        block.offer(block.add("call", [block.closure(chooser.draft), block.number()]))
-
-    def loop(self, block: Block) -> None:
-        """`while 0 < n`, for at most three rounds, with one or two variables that may trade places."""
-        types: list[Type] = ["int"] * self.pick.between(2, 3)
-        header, body = self.block(types, "int"), self.block(types, "int", is_branch=True)
-        after = self.block(types[1:], "int", is_branch=True)
-        self.statements(body, 0.4)
-        carried = [body.mix(body.drain() or [0]), 1][: len(types) - 1]
-        if carried[-1] == carried[0] and len(carried) > 1:
-            carried[0] = body.add("add", [1, 0])
-        fewer = body.add("sub", [0, body.constant(1, 1)])
-        body.draft.finish(body.add("call", [body.closure(header.draft), fewer, *carried]))
-        self.finish(after)
-        variables = list(range(len(types)))
-        condition = header.add("less", [header.constant(0, 0), 0])
-        branches = [header.closure(body.draft, variables), header.closure(after.draft, variables[1:])]
-        header.draft.finish(header.add("call", [header.add("switch", [condition, *branches])]))
-        rounds = block.add("mod", [block.number()], 4)
-        block.offer(block.add("call", [block.closure(header.draft), *self.arguments(block, types[1:], [rounds])]))
 
     def inner_recursion(self, block: Block) -> None:
         """Call a recursive function of its own, at most two deep."""
@@ -250,7 +213,15 @@ class _Generator(Builder):
     def recursion(self, block: Block) -> None:
         """Statements with one recursive call or more among them."""
         self.statements(block, 0.45)
+        assigns = self.pick.among(("before", "after", "before", "both")) if "weight-assign" in self.on else ""
+        if assigns in ("before", "both"):
+            self.assign(block)
+        aside = block.add("add", [block.add("mul", [0, 0]), block.number()]) if self.pick.chance(0.25) else None
         self.recurse(block)
+        if aside is not None:  # It is made before the call, does not feed it, and is used after it.
+            block.keep(aside)
+        if assigns in ("after", "both"):
+            self.assign(block)
         if self.may_branch(block) and block.sometimes("branch-on-result", 0.6):
             self.if_(block)
         self.statements(block, 0.55)

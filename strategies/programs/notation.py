@@ -232,7 +232,7 @@ class _Body:
             case "call":
                 text = f"{head}({rest})"
             case "switch_layer" if not (operands[0].ordered and len(ordered) > len(operands[0].ordered)):
-                text = f"[{rest}][{operands[0].text}]"
+                text = f"({rest}{',' * (len(operands) == 2)})[{operands[0].text}]"
             case "switch_layer":
                 self.unwritten += [arg for arg in node.args if self.texts[arg].ordered]
                 self._write_all()

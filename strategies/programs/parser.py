@@ -110,7 +110,7 @@ class _Parser:
                 return self.choice(draft, scope, test, [ast.Return(body)], [ast.Return(otherwise)])
             case ast.Tuple(elements):
                 return draft.add("tuple", values(*elements))
-            case ast.Subscript(ast.List(branches), index):
+            case ast.Subscript(ast.List(branches) | ast.Tuple(branches), index):
                 *candidates, selector = values(*branches, index)
                 return draft.add("switch_layer", [selector, *candidates])
             case ast.Subscript(whole, ast.Constant(int(position))):

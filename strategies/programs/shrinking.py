@@ -10,7 +10,7 @@ from ...oracle.operation import Invalid
 from ...oracle.programs.features import needs
 from ...oracle.programs.interpreter import Activation, interpret
 from ...oracle.programs.model import ROOT, Function, FunctionId, Op, Program, Step, Tuple, Type, ValueId, leaves
-from ...oracle.programs.sites import site
+from ...oracle.programs.sites import branch, site
 from ...oracle.programs.validation import types_of, validate
 from ..reduce import lower, replaced
 from .editing import Edit, tidied
@@ -49,6 +49,7 @@ def smaller(program: Program) -> Iterator[Program]:
         _bypassed(program, types),
         simpler_signatures(program, types),
         _inlined(program),
+        _hoisted(program),
         _summed(program, types),
         _merged(program),
         _substituted(program, types),
@@ -151,6 +152,24 @@ def _inlined(program: Program) -> Iterator[Program]:
             for callee, args in found.branches:
                 edit = Edit(program)
                 edit[number].inline(value, program.functions[callee], args)
+                yield edit.finished()
+
+
+def _hoisted(program: Program) -> Iterator[Program]:
+    """A branch that ends in a call gives way to its callee, and what it did before is done ahead of the switch."""
+    for number, value, node in _nodes(program):
+        for candidate in node.args[1:] if node.op in ("switch", "switch_layer") else ():
+            found = branch(program.functions[number], candidate)
+            block = program.functions[found.function if found else ROOT]
+            last = block.node(block.output)
+            if found and len(found.args) == len(block.parameters) and last and last.op == "call":
+                position = block.output - len(block.parameters)
+                unfinished = replace(block, nodes=replaced(block.nodes, position, Step("partial", last.args)))
+                edit = Edit(program)
+                place = edit[number].insert(last, value)
+                edit[number].inline(place, unfinished, found.args)
+                args = tuple(place if arg == candidate else arg for arg in node.args)
+                edit[number].nodes[value] = Step(node.op, args)
                 yield edit.finished()
 
 
