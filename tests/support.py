@@ -1,8 +1,10 @@
 """What the tests share: generated cases, in-process searches, and the command line."""
 
 import json
+import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from anfcheck.conformance.adapters.client import Implementation
@@ -53,3 +55,25 @@ def report_in(folder):
 
 def verdicts(report):
     return {property["id"]: property["verdict"] for property in report["properties"]}
+
+
+def moody(*moods):
+    """The command of a planner that misbehaves in these ways."""
+    return shlex.join([sys.executable, "-S", str(CHECKOUT / "tests" / "runner" / "moody_planner.py"), *moods])
+
+
+def run_moody(folder, *moods, flags=(), examples=30):
+    """`anfcheck run` on that planner, in one process."""
+    counted = ["--examples", examples] if examples else []
+    return anfcheck("run", "--cmd", moody(*moods), "--only", "somas", "-n", 0, *counted, *flags, cwd=folder)
+
+
+def repros_in(folder):
+    return [json.loads(path.read_text()) for path in sorted(Path(folder).glob("anfcheck-out/repros/*.json"))]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)

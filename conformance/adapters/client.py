@@ -15,7 +15,7 @@ from ..text import one_line
 from . import loading
 from .child import KEPT_STDERR_BYTES, Broke, Child
 from .guardian import Guardian
-from .protocol import HELLO, Greeting, Hello, Reply, call_line
+from .protocol import HELLO, Greeting, Hello, Reply, call_line, value_of
 from .server import Server
 
 GREETING_TIMEOUTS = 5
@@ -175,6 +175,6 @@ def _decode(line: bytes, id: int, result_type: type) -> Any:
         reply = _decoder(result_type).decode(line)
         if reply.id != id:
             raise msgspec.ValidationError(f"Expected the id {id}, got {reply.id}")
-        return reply.value()
+        return value_of(reply)
     except (ValueError, RecursionError) as error:
         raise Broke("malformed", f"{error}, in the line: {one_line(line.decode(errors='replace'), 160)}") from None

@@ -42,18 +42,21 @@ class Answer(Data, Generic[Body], frozen=True, omit_defaults=True):
     result: Body | None = None
     error: Error | None = None
 
-    def value(self) -> Body | Error:
-        if self.error is None and self.result is not None:
-            return self.result
-        if self.error is not None and self.result is None:
-            return self.error
-        raise msgspec.ValidationError("Expected exactly one of `result` and `error`")
 
-
-class Reply(Answer[Body], Generic[Body], frozen=True, kw_only=True):
+class Reply(Data, Generic[Body], frozen=True, omit_defaults=True):
     """A line that the adapter sends: the id of the request, with exactly one of `result` and `error`."""
 
     id: int
+    result: Body | None = None
+    error: Error | None = None
+
+
+def value_of(answer: Answer[Body] | Reply[Body]) -> Body | Error:
+    if answer.error is None and answer.result is not None:
+        return answer.result
+    if answer.error is not None and answer.result is None:
+        return answer.error
+    raise msgspec.ValidationError("Expected exactly one of `result` and `error`")
 
 
 def answer(value: Any) -> Answer[Any]:

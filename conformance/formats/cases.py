@@ -8,7 +8,7 @@ from ...oracle.operation import Data, Invalid
 from ...properties.property import Violation
 from ...strategies.family import AnyFamily, Outcome
 from .. import catalog
-from ..adapters.protocol import Answer, answer
+from ..adapters.protocol import Answer, answer, value_of
 from ..errors import NoVerdict
 from .artefact import Artefact
 from .stored import decode, require_format
@@ -64,7 +64,7 @@ def restore(stored: StoredCase) -> Artefact:
     kind: Any = family.operation.result_type
     answers = decode(msgspec.json.encode(stored.outcome), list[Answer[kind]], "in `outcome`: ")
     try:
-        return Artefact(family, case, tuple(answer.value() for answer in answers), failure=stored.failure)
+        return Artefact(family, case, tuple(map(value_of, answers)), failure=stored.failure)
     except msgspec.ValidationError as error:
         raise NoVerdict(f"in `outcome`: {error}") from None
 

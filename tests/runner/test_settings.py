@@ -1,0 +1,79 @@
+"""Flags and `[tool.anfcheck]`."""
+
+import subprocess
+
+import pytest
+
+from anfcheck.conformance.errors import NoVerdict
+from anfcheck.conformance.running.selection import select
+from anfcheck.conformance.settings import resolve
+from anfcheck.conformance.text import plain, shell_line
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("90", 90), ("1.5s", 1.5), ("10m", 600), ("10 MIN", 600), ("1h30m", 5400)]
+)
+def test_durations(text, seconds):
+    assert resolve({"for": text}).duration == seconds
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"for": "soon"}, "--for: 'soon' is not a time"),
+        ({"for": "0"}, "above 0"),
+        ({"timeout": "-1"}, "--timeout"),
+        ({"timeout": "nan"}, "--timeout"),
+        ({"examples": "0"}, "from 1"),
+        ({"examples": "9" * 30}, "from 1"),
+        ({"seed": "x"}, "or `random`"),
+        ({"shard": "0/2"}, "I/N"),
+        ({"workers": "many"}, "or `auto`"),
+        ({"cmd": "'open"}, "balanced quotes"),
+        ({"cmd": " "}, "--cmd"),
+        ({"cmd": "a", "adapter": "b"}, "not both"),
+        ({"for": "1m", "examples": "5"}, "not both"),
+        ({"cmd": "a", "in-process": True}, "--in-process"),
+        ({"limit": ["1.5"]}, "ID=NUMBER"),
+        ({"limit": ["somas.no-live-overlap=1"]}, "not a measure"),
+        ({"only": ["somas.no-live-overlop"]}, "did you mean somas.no-live-overlap"),
+        ({"require": ["nothing*"]}, "no property matches"),
+    ],
+)
+def test_a_bad_setting_names_itself(flags, message):
+    with pytest.raises(NoVerdict, match=message):
+        select(resolve(flags))
+
+
+def test_flags_win_over_the_nearest_pyproject_whose_paths_are_its_own(tmp_path, monkeypatch):
+    table = '\ufeff[tool.anfcheck]\r\ncmd = "./a"\r\nknown = "k.json"\r\nonly = "stack"\r\nshrink_for = 5\r\nn = 3\r\n'
+    (tmp_path / "pyproject.toml").write_text(table)
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path / "below")
+    filed = resolve({})
+    assert (filed.implementation.cmd, filed.implementation.folder) == ("./a", str(tmp_path))
+    assert (filed.known, filed.only, filed.shrink_for, filed.workers) == ("../k.json", ("stack",), 5, 3)
+    flagged = resolve({"adapter": "oracle", "only": ("anf",)})
+    assert (flagged.implementation.cmd, flagged.implementation.folder, flagged.only) == ("", None, ("anf",))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("exampels = 3", "did you mean `examples`"), ('strict = "yes"', "true or false"), ("seed = [", "cannot read")],
+)
+def test_a_bad_table_is_refused(tmp_path, line, message):
+    (tmp_path / "pyproject.toml").write_text(f"[tool.anfcheck]\n{line}\n")
+    with pytest.raises(NoVerdict, match=message):
+        resolve({})
+
+
+def test_a_printed_command_keeps_its_words():
+    words = ["a b", "it's", "$(x)", "line\nbreak\x1b[2J", "é\\", ""]
+    line = shell_line(["printf", "%s\\0", *words])
+    assert plain(line) == line and "\n" not in line
+    assert subprocess.run(["bash", "-c", line], capture_output=True, text=True).stdout.split("\0")[:-1] == words
