@@ -5,8 +5,8 @@ from itertools import cycle
 
 from ..operation import Refusal
 from ..programs.model import ROOT
-from ..stack.actor import Held, StepFailure
-from ..stack.model import ActorId, Partial, Value
+from ..stack.actor import Held, Stacks, StepFailure
+from ..stack.model import ActorId, Partial, Slot, Value
 from .actors import Actor, State
 from .delivery import AnyMessage, CallMessage, Channels, Chooser, Mailboxes, Send
 from .linker import OUTSIDE, Network
@@ -93,9 +93,11 @@ class Run:
     def contents(self, held: Held) -> Iterator[str]:
         if held.branch_ids:
             yield f"branch ids {list(held.branch_ids)}"
-        for slot, entries in (*held.stacked_data, *held.stacked_partials):
+        stacks: Stacks[Value] = (*held.stacked_data, *held.stacked_partials)
+        direct: tuple[tuple[Slot, Value], ...] = (*held.direct_data, *held.direct_partials)
+        for slot, entries in stacks:
             yield f"slot {slot} = [{', '.join(map(self.shown, entries))}]"
-        for slot, value in (*held.direct_data, *held.direct_partials):
+        for slot, value in direct:
             yield f"slot {slot} = {self.shown(value)}"
         for sender in (*held.direct_controls, *(each for _, senders in held.stacked_controls for each in senders)):
             yield f"a control from {self.network.actors[sender].name}"

@@ -55,10 +55,10 @@ def using(*changed: type[Actor]) -> type[Network]:
 
     class Changed(Network):
         def add(self, kind: type[AnActor], name: str) -> AnActor:
-            return super().add(_replacement(kind, changed), name)
+            return super().add(replacement(kind, changed), name)
 
     return Changed
 
 
-def _replacement(kind: type[AnActor], changed: Iterable[type[Actor]]) -> type[AnActor]:
+def replacement(kind: type[AnActor], changed: Iterable[type[Actor]]) -> type[AnActor]:
     return next((each for each in changed if issubclass(each, kind) and kind in each.__bases__), kind)

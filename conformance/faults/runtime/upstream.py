@@ -18,7 +18,7 @@ from ....oracle.runtime.operations import RUN_PROGRAM
 from ....oracle.stack.layout import Layout
 from ....oracle.stack.model import ActorId
 from ...variant import Variant, add
-from .harness import FaultyRun, run
+from .harness import FaultyRun, replacement, run
 
 
 class GatedEntrance(Entrance):
@@ -90,7 +90,7 @@ class UpstreamNetwork(Network):
         super().__init__(program, delivery)
 
     def add(self, kind: type[AnActor], name: str) -> AnActor:
-        return super().add(GatedEntrance if issubclass(GatedEntrance, kind) else kind, name)
+        return super().add(replacement(kind, [GatedEntrance]), name)
 
     def link_output(self) -> None:
         super().link_output()

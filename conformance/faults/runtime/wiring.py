@@ -154,7 +154,7 @@ def id_also_sent_to_exit(request: RunRequest) -> RunResult:
     return run(request, Doubling)
 
 
-@fault("runtime-no-frame", RUN_PROGRAM, rules=("ACT-3", "LNK-15"), caught_by=("runtime.no-deadlock",))
+@fault("runtime-no-frame", RUN_PROGRAM, rules=("ACT-3", "LNK-15"), caught_by=("runtime.answers",))
 def no_frame(request: RunRequest) -> RunResult:
     """The wiring counts on causal delivery, although the runtime offers pairwise delivery."""
     network = Network(request.program, "mailbox")
