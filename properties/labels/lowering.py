@@ -19,6 +19,8 @@ PASSES_PER_CALL = 20
 """The budget lets every call execute the whole code this many times. Code without loops of its own needs two."""
 MAX_STEPS = 50_000_000
 LISTED_INSTRUCTIONS = 40
+WRONG_RUN = "wrong-run"
+"""A lost value shows as a wrong answer, a trap or a loop by chance. One kind lets the shrinker pass between them."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def _execution(program: Program, code: Code) -> Execution:
             if lap := find_endless_lap(machine, min(machine.steps, 5_000)):
                 seen = f"it never ends: it repeats a lap of {len(lap)} steps from instruction {min(lap)}"
                 return Execution(
-                    expected, stop=Violation("endless", required, seen, "LBL-47", _listing(code, min(lap)))
+                    expected, stop=Violation(WRONG_RUN, required, seen, "LBL-47", _listing(code, min(lap)))
                 )
             machine.run(min(2 * machine.steps, budget - machine.steps))
         if not machine.ended:
@@ -56,7 +58,7 @@ def _execution(program: Program, code: Code) -> Execution:
         return Execution(expected, machine.answer(), len(machine.stack))
     except Trap as trap:
         seen = f"after {machine.steps} steps, {trap}"
-        return Execution(expected, stop=Violation(trap.kind, required, seen, "LBL-38", _listing(code, machine.counter)))
+        return Execution(expected, stop=Violation(WRONG_RUN, required, seen, "LBL-38", _listing(code, machine.counter)))
 
 
 def _show(answer: Answer) -> str:
@@ -93,9 +95,8 @@ def computes_the_answer(program: Program, outcome: Outcome) -> Judgement:
         return execution.stop
     if execution.answer == execution.expected:
         return None
-    kind = "wrong-weights" if execution.answer.values == execution.expected.values else "wrong-result"
     required, seen = f"the code ends with {_show(execution.expected)}", f"it ends with {_show(execution.answer)}"
-    return Violation(kind, required, seen, "LBL-47", _listing(code))
+    return Violation(WRONG_RUN, required, seen, "LBL-47", _listing(code))
 
 
 @register("labels.stack-ends-empty", PROGRAMS, rules=("LBL-38", "LBL-47"))

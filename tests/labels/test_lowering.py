@@ -95,7 +95,7 @@ def test_samples_give_the_interpreters_answer(lowering, program):
 @pytest.mark.parametrize("fault", ["copies-one-by-one", "copies-for-all-branches", "pushes-after-copies"])
 def test_a_direct_self_call_shows_upstreams_defects(fault):
     lowered = variants("labels")[f"fault/labels-{fault}"].handlers[LOWER](LowerRequest.of(SWAPPING))
-    assert verdict(lowered, SWAPPING).kind == "wrong-result"
+    assert verdict(lowered, SWAPPING).seen.startswith("it ends with the result")
 
 
 def test_a_higher_order_program_is_invalid():
@@ -153,7 +153,10 @@ def test_code_that_does_not_load(kind, lowered):
 )
 def test_code_that_traps(kind, lowered):
     assert code_loads.judge(EXAMPLE, [lowered]) is None
-    assert verdict(lowered).kind == kind
+    with pytest.raises(Trap) as raised:
+        execute(lowered, EXAMPLE.inputs, (), 10)
+    assert raised.value.kind == kind
+    assert verdict(lowered).seen.endswith(str(raised.value))
 
 
 def test_a_value_left_on_the_stack():
@@ -175,7 +178,7 @@ def test_a_value_left_on_the_stack():
 )
 def test_endless_code_is_proved_so(body):
     lowered = code(Kernel("one", "constant", (), 1), Assign("i", "one"), LabelSet(0), *body, LabelGoto(0))
-    assert verdict(lowered).kind == "endless"
+    assert verdict(lowered).seen.startswith("it never ends")
     with pytest.raises(Trap, match="not ended"):
         execute(lowered, (7,), (), 100)
 

@@ -1,19 +1,21 @@
 """The label pass on worked examples, and the properties on replies that are wrong in one known way."""
 
 import re
+from contextlib import suppress
 
 import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance import catalog
-from anfcheck.conformance.faults.labels.upstream import upstream
+from anfcheck.conformance.faults.labels.upstream import UpstreamPass, upstream
+from anfcheck.conformance.legal.labels_pass import OwnOrders
 from anfcheck.conformance.variant import variants
 from anfcheck.oracle.anf.model import Attr, CNode, Module, Parameter, PrimitiveValue, TensorType, ValueNode
 from anfcheck.oracle.labels.assign import assign_labels
 from anfcheck.oracle.labels.draft import Draft
 from anfcheck.oracle.labels.graphs import KernelGraph, LabelAnswer, LabelCall, LabelRequest, LabelResult, attrs_of
 from anfcheck.oracle.labels.operations import ASSIGN_LABELS
-from anfcheck.oracle.operation import Invalid, Refusal
+from anfcheck.oracle.operation import Invalid, Refusal, Support
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.labels.families import GRAPHS, IRREGULAR, MALFORMED_GRAPHS
 from support import cases, hunt
@@ -209,3 +211,17 @@ def test_shrinking_reaches_the_minimum_from_any_seed(fault, size):
     for seed in range(3):
         report = hunt(name, property, until=[property], seed=seed, examples=60)
         assert min(one.failure.size for one in report.failures) == size
+
+
+def test_upstream_with_its_own_orders_gets_no_false_alarm():
+    class Port(UpstreamPass, OwnOrders):
+        def resolve_switch(self, switch):
+            with suppress(Refusal):  # OwnOrders refuses an empty list, which upstream leaves.
+                super().resolve_switch(switch)
+
+    for family in (GRAPHS, IRREGULAR):
+        for request in cases(family, 150, support=Support()):
+            assert set(broken(family, request, Port(request).run())) <= {
+                *("labels.exact-numbering", "labels.orders-kept"),  # They need the feature given-orders.
+                *("labels.lists-stay", "labels.count-stays"),  # They are strict.
+            }
