@@ -6,6 +6,7 @@ from dataclasses import replace as family_with
 from msgspec.structs import replace
 
 from ...oracle.operation import Support
+from ...oracle.programs.features import FEATURES
 from ...oracle.runtime.model import RunRequest
 from ...oracle.runtime.operations import RUN_PROGRAM, runtime_needs
 from ..choices import Choices
@@ -19,8 +20,10 @@ from .schedules import STOCK, build_schedule
 SHOWN_CHOICES = 24
 
 
-def build(pick: Choices, support: Support) -> RunRequest:
-    program = build_program(pick, support)
+def build(pick: Choices, support: Support, with_effects: float = 0.2) -> RunRequest:
+    """Weights are favoured: only they show the order of independent nodes, or what one step leaves to the next."""
+    effects = ("weight-read", "weight-assign") if pick.chance(with_effects) else ()
+    program = build_program(pick, support, favoured=(*effects, pick.among(("", *FEATURES))))
     later_inputs = []
     if support.has("steps") and pick.chance(0.2):
         for _ in range(1 + pick.chance(0.15)):
@@ -30,7 +33,7 @@ def build(pick: Choices, support: Support) -> RunRequest:
 
 
 def build_scheduled(pick: Choices, support: Support) -> RunRequest:
-    request = build(pick, support)
+    request = build(pick, support, with_effects=0.35)
     if support.has("pairwise") and pick.chance(0.3):
         request = replace(request, delivery="pairwise")
     return replace(request, schedule=build_schedule(pick, request, lambda: expected(request).calls))

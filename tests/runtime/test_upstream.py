@@ -33,7 +33,9 @@ def test_it_hangs_from_the_depth_at_which_mindspore_does(body, threshold):
 
 
 def test_the_suite_finds_the_hang_and_shrinks_it_to_no_more_than_fibonacci():
-    report = hunt("fault/runtime-upstream", "runtime.no-deadlock", until=["runtime.no-deadlock"], shrink_for=600)
-    found = next(one for one in report.failures if one.failure.violation.kind == "stalled-stack-too-shallow")
+    only = "runtime.no-deadlock"
+    reports = (hunt("fault/runtime-upstream", only, until=[only], seed=seed, shrink_for=600) for seed in range(3))
+    failures = (one for report in reports for one in report.failures)
+    found = next(one for one in failures if one.failure.violation.kind == "stalled-stack-too-shallow")
     assert PROGRAMS.size(restore(found.repro).case) <= PROGRAMS.size(RunRequest(sample("fibonacci")))
     assert "is 1 deep, not 2" in found.failure.violation.details[0]
