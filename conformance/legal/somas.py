@@ -95,7 +95,7 @@ def _careful_may_share(problem: Problem) -> MayShare:
 add(
     Variant(
         name="legal/somas-careful",
-        summary="Reuses nothing, leaves slack at the top, declines all that it may, and trusts data edges only.",
+        summary="Reuses nothing, leaves slack at the top, lists ancestors backwards, and shares by data edges only.",
         handlers={PLAN: _no_reuse, ANCESTORS: _ancestors_backwards, MAY_SHARE: _careful_may_share},
     )
 )

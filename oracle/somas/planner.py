@@ -1,15 +1,20 @@
 """A minimal correct planner (SOM-24), and the lower bound on any planner's footprint (SOM-22)."""
 
 from bisect import insort
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from heapq import merge
 from operator import itemgetter
 
 from ..operation import Refusal
 from .aliases import classes, guards, planned
-from .blocks import Block, blocks
+from .blocks import Block, Member, blocks
 from .holes import stretches
 from .model import DOES_NOT_FIT, Bytes, Plan, Problem, TensorId
 from .order import Lifetime, conflict, lifetimes
+
+Occupant = tuple[Bytes, Bytes, Lifetime]
+"""A placed tensor: its range [low, high), and its lifetime."""
+_LOW = itemgetter(0)
 
 
 def plan(problem: Problem) -> Plan:
@@ -24,27 +29,30 @@ def place(problem: Problem, order: Iterable[Block]) -> Plan:
     """Put the pinned blocks at their pins, then each other in turn at its lowest base. Holes go unused."""
     lives = lifetimes(problem)
     offsets: list[Bytes | None] = [None] * len(problem.tensors)
-    placed: list[tuple[Bytes, Bytes, Lifetime]] = []
+    placed: list[Occupant] = []
     for block in sorted(order, key=lambda block: block.pin is None):
-        # SOM-18: the bases at which a member would overlap a placed tensor that it conflicts with.
-        barred = (
-            (low - member.high + 1, high - member.low)
-            for member in block.members
-            for low, high, life in placed
-            if conflict(lives[member.tensor], life)
-        )
+        barred = merge(*(barred_bases(member, lives[member.tensor], placed) for member in block.members), key=_LOW)
         base = lowest_base(block, barred) if block.pin is None else block.pin
         for member in block.members:
             offsets[member.tensor] = base + member.offset
-            insort(placed, (base + member.low, base + member.high, lives[member.tensor]), key=itemgetter(0))
+            insort(placed, (base + member.low, base + member.high, lives[member.tensor]), key=_LOW)
     return Plan(tuple(offsets), footprint=max((high for _, high, _ in placed), default=0))
 
 
+def barred_bases(member: Member, life: Lifetime, placed: Iterable[Occupant]) -> Iterator[tuple[Bytes, Bytes]]:
+    """SOM-18: each [low, high) of bases at which the member would overlap a tensor that it conflicts with."""
+    for low, high, other in placed:
+        if conflict(life, other):
+            yield low - member.high + 1, high - member.low
+
+
 def lowest_base(block: Block, barred: Iterable[tuple[Bytes, Bytes]]) -> Bytes:
-    """SOM-17, SOM-21: the lowest aligned base that is in no barred [low, high), and leaves room for a gap below."""
+    """SOM-17, SOM-21: the lowest aligned base with room for a gap below, in none of `barred`, whose lows ascend."""
     base = round_up(-block.low, block.alignment)
-    for low, high in sorted(barred, key=itemgetter(0)):
-        if low <= base < high:
+    for low, high in barred:
+        if low > base:
+            break
+        if high > base:
             base = round_up(high, block.alignment)
     return base
 

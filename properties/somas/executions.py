@@ -39,20 +39,21 @@ def find_moment(
     problem: Problem, nodes: Sequence[NodeId], edges: Iterable[tuple[NodeId, NodeId]], meetings: Sequence[Meeting]
 ) -> Moment | Undecided | None:
     """The first of the meetings that can take place, at the earliest moment, in an execution of these nodes."""
+    if not meetings:
+        return None
     known = set(nodes)
     tensors = sorted({id for meeting in meetings for id in (meeting.one, meeting.other)})
     steps = [f"{step}{node}" for node in nodes for step in "sf"]
     choices = [f"m{position}" for position in range(len(meetings))]
-    formula = [f"(declare-const {name} Bool)" for name in (*steps, *choices)]
-    formula += [f"(define-const live{id} Bool {_live(problem, id, known)})" for id in tensors]
-    formula += ["(assert (and true", *(f"(=> f{node} s{node})" for node in nodes)]
-    formula += [f"(=> s{later} f{earlier})" for earlier, later in edges]
+    lives = "".join(f"(live{id} {_live(problem, id, known)})" for id in tensors)
+    facts = [f"(=> f{node} s{node})" for node in nodes]
+    facts += [f"(=> s{later} f{earlier})" for earlier, later in edges]
     for choice, (one, other, holes) in zip(choices, meetings, strict=True):
         outside = "".join(_outside(problem, hole) for hole in holes)
-        formula.append(f"(=> {choice} (and live{one} live{other}{outside}))")
-    formula.append(f"(or false {' '.join(choices)})))")
+        facts.append(f"(=> {choice} (and live{one} live{other}{outside}))")
+    formula = f"(let ({lives}) (and {''.join(facts)} (or {' '.join(choices)})))"
     try:
-        true = _least_model("".join(formula), [*steps, *choices])
+        true = _solver().least_model(formula, [*steps, *choices])
     except _GaveUp:
         return Undecided(f"z3 gave up on an execution of {len(nodes)} nodes, at a limit of {RLIMIT:,} steps")
     if true is None:
@@ -79,44 +80,57 @@ def _outside(problem: Problem, hole: Hole) -> str:
     return f" (or {not_yet} {over})"
 
 
-def _least_model(formula: str, variables: Sequence[str]) -> set[str] | None:
-    """The true variables of the model in which they are false wherever they can be, the last ones by preference.
+class _Solver:
+    """z3, in a context of our own. It is kept between questions, since a new one costs as much as ten of them."""
 
-    Any model would prove the point. This one has no needless step, and does not depend on what z3 was asked before.
-    """
-    try:
-        if not _satisfiable(f"(push){formula}"):
-            return None
-        true = _true(variables)
-        for variable in reversed(variables):
-            if variable in true and _satisfiable("", assuming=f"(not {variable})"):
-                true = _true(variables)
-            _ask(f"(assert {variable})" if variable in true else f"(assert (not {variable}))")
-        return true
-    finally:
-        _ask("(pop)")
+    def __init__(self) -> None:
+        import z3
+
+        self._z3 = z3
+        self._solver = z3.SimpleSolver(ctx=z3.Context())
+        self._variables: dict[str, Any] = {}
+
+    def least_model(self, formula: str, names: Sequence[str]) -> set[str] | None:
+        """The true variables of the model in which they are false wherever they can be, the last ones by preference.
+
+        Any model would prove the point. This one has no needless step, and does not depend on earlier questions.
+        """
+        solver = self._solver
+        if new := [name for name in names if name not in self._variables]:
+            solver.from_string("".join(f"(declare-const {name} Bool)" for name in new))
+            self._variables |= {name: self._z3.Bool(name, solver.ctx) for name in new}
+        solver.set("rlimit", RLIMIT, "ctrl_c", False)  # Left to itself, z3 would swallow a Ctrl-C.
+        solver.push()
+        try:
+            solver.from_string(f"(assert {formula})")
+            model, true = self._model(), set()
+            if model is None:
+                return None
+            for name in reversed(names):
+                variable = self._variables[name]
+                if self._z3.is_true(model.eval(variable)):
+                    without = self._model(self._z3.Not(variable))
+                    if without is None:
+                        true.add(name)
+                        continue
+                    model = without
+                solver.from_string(f"(assert (not {name}))")
+            return true
+        finally:
+            solver.pop()
+
+    def _model(self, *assumptions: Any) -> Any:
+        answer = self._solver.check(*assumptions)
+        if answer == self._z3.unknown:
+            raise _GaveUp
+        return self._solver.model() if answer == self._z3.sat else None
 
 
-def _satisfiable(commands: str, assuming: str = "") -> bool:
-    # The limit is lifted again at once, or it would also stop the commands that follow.
-    answer = _ask(f"{commands}(set-option :rlimit {RLIMIT})(check-sat-assuming ({assuming}))(set-option :rlimit 0)")
-    if answer not in ("sat", "unsat"):
-        raise _GaveUp
-    return answer == "sat"
+_per_thread = threading.local()
 
 
-def _true(variables: Sequence[str]) -> set[str]:
-    words = _ask(f"(get-value ({' '.join(variables)}))").replace("(", " ").replace(")", " ").split()
-    return {variable for variable, value in zip(words[::2], words[1::2], strict=True) if value == "true"}
-
-
-_per_thread: Any = threading.local()
-
-
-def _ask(commands: str) -> str:
-    """Run commands in a z3 context of our own. It is kept, since a new one costs as much as ten questions."""
-    import z3
-
-    if not hasattr(_per_thread, "context"):
-        _per_thread.context = z3.Context()
-    return str(z3.Z3_eval_smtlib2_string(_per_thread.context.ref(), commands)).strip()
+def _solver() -> _Solver:
+    if not hasattr(_per_thread, "solver"):
+        _per_thread.solver = _Solver()
+    solver: _Solver = _per_thread.solver
+    return solver

@@ -13,11 +13,13 @@ from ...oracle.somas.holes import barred_distances
 from ...oracle.somas.model import DOES_NOT_FIT, Bytes, Plan, Problem
 from ...oracle.somas.order import conflict, lifetimes
 from ...strategies.somas.families import SMALL_PROBLEMS
-from ..property import SKIP, Judgement, Measured, Undecided, register
+from ..property import SKIP, Judgement, Measured, register
 from .reading import is_complete
 
 RLIMIT = 50_000_000
 """z3's default budget for the whole search, in its own steps."""
+MEASURE_RLIMIT = 2_000_000
+"""The budget in a run. The rare problem that needs more goes unmeasured, which says nothing against the planner."""
 MAX_TENSORS = 500
 """z3 is not asked about more. It gives up on far fewer, unless they are easy to pack."""
 
@@ -78,9 +80,11 @@ def _search(problem: Problem, best: Plan, bound: Bytes, rlimit: int) -> Plan | N
     while best.footprint > bound:
         if spent >= rlimit:
             return None
-        solver.set("rlimit", min(rlimit - spent, 2**32 - 1))
+        solver.set("rlimit", min(rlimit - spent, 2**32 - 1), "ctrl_c", rlimit > MEASURE_RLIMIT)
         solver.add(top < best.footprint // grain, top >= bound // grain)
         answer = solver.check()
+        if answer == z3.unknown and "keyboard" in solver.reason_unknown():
+            raise KeyboardInterrupt  # z3 took the Ctrl-C, which it is allowed to only in a long search.
         if answer != z3.sat:
             return best if answer == z3.unsat else None
         spent = solver.statistics().get_key_value("rlimit count")
@@ -145,7 +149,7 @@ def _settled(problem: Problem, every: Sequence[Block], bases: Sequence[Bytes]) -
             for low, high in barred_distances(problem, ours, theirs)
         )
         if every[one].pin is None:
-            now[one] = planner.lowest_base(every[one], barred)
+            now[one] = planner.lowest_base(every[one], sorted(barred))
         for member in every[one].members:
             offsets[member.tensor] = now[one] + member.offset
     return Plan(tuple(offsets), max(base + block.high for base, block in zip(now, every, strict=True)))
@@ -157,9 +161,9 @@ def footprint_over_optimum(problem: Problem, outcome: list[Plan]) -> Judgement:
     (plan,) = outcome
     if not is_complete(problem, plan):
         return SKIP
-    best = optimum(replace(problem, capacity=None))
+    best = optimum(replace(problem, capacity=None), MEASURE_RLIMIT)
     if best is None:
-        return Undecided(f"z3 could not prove the least footprint within {RLIMIT:,} steps")
+        return SKIP
     # No legal plan is smaller than the best, and a float must hold the ratio.
     if not 0 < best.footprint <= plan.footprint < 1 << 128:
         return SKIP

@@ -78,7 +78,7 @@ class _Sizer:
         self.common = BLOCK if self.on_device else pick.among(self.alignments)
         # Few distinct sizes make for exact fits and ties; many make for partial overlaps.
         self.steps = pick.among((1, 4, 8, 100))
-        self.unit = pick.among((1, 1024, 64))
+        self.unit = pick.among((1, 4096, 64))
         if arena := support.limits.get("max_capacity"):
             # A given arena should be neither always ample nor always too small.
             self.unit = max(1, arena * pick.among((1, 2, 3, 4)) // (count * (self.steps + 1) + 1))

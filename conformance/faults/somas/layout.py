@@ -200,7 +200,7 @@ def _using_holes(problem: Problem, seen: Callable[[Tensor, Hole], Hole]) -> Plan
             if conflict(lives[ours.tensor], lives[theirs.tensor])
             for low, high in barred_distances(problem, ours, theirs)
         )
-        base = planner.lowest_base(block, barred) if block.pin is None else block.pin
+        base = planner.lowest_base(block, sorted(barred)) if block.pin is None else block.pin
         for member in block.members:
             offsets[member.tensor] = base + member.offset
             placed.append((base, member))

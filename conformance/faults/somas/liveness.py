@@ -33,7 +33,7 @@ def believing(problem: Problem, edges: Iterable[tuple[NodeId, NodeId]]) -> Plan:
         return planner.plan(problem)
 
 
-@fault("somas-frees-after-own-stream", PLAN, rules=("SOM-18", "SOM-5"), caught_by=OVERLAP, upstream="PyTorch")
+@fault("somas-frees-after-own-stream", PLAN, rules=("SOM-18", "SOM-5"), caught_by=OVERLAP)
 def frees_after_own_stream(problem: Problem) -> Plan:
     """Frees a tensor after its readers on the stream that wrote it, though another stream reads it too."""
 
