@@ -14,6 +14,8 @@ from .guardian import Guardian, kill_group
 from .protocol import MAX_LINE_BYTES
 
 KEPT_STDERR_BYTES = 1 << 16
+_FLOOD_BYTES = 1 << 20
+"""An unfinished line of this length, when time runs out, is a flood and not a hang."""
 _GLANCE_SECONDS = 0.1
 """How often to look whether the child is dead. Its pipes do not say so while a grandchild holds them."""
 
@@ -78,7 +80,8 @@ class Child:
                 raise Broke("crash", self._how_it_ended())
             if timeout and time.monotonic() - started > timeout:
                 partial = f", only {len(reply):,} bytes without a line end" if reply else ""
-                raise Broke("hang", f"no reply within {timeout:g} s{partial}")
+                kind = "flood" if len(reply) > _FLOOD_BYTES else "hang"
+                raise Broke(kind, f"no reply within {timeout:g} s{partial}")
 
     def take_stderr(self) -> str:
         """The end of what the child has logged since the last call."""
