@@ -40,10 +40,11 @@ def _life(problem: Problem, id: TensorId) -> str:
     if tensor.workspace:
         return f"{name} is a workspace of {_at(problem, tensor.producer)}{_LIFELONG[tensor.lifelong]}"
     if len(tensor.consumers) > 4:
-        readers = nodes_text(problem, tensor.consumers)
+        read = f" and read by {nodes_text(problem, tensor.consumers)}"
     else:
-        readers = " and ".join(_at(problem, node) for node in tensor.consumers) or "no node"
-    return f"{name} is written by {_at(problem, tensor.producer)} and read by {readers}{_LIFELONG[tensor.lifelong]}"
+        read = "".join(f" and read by {_at(problem, node)}" for node in tensor.consumers[:1])
+        read += "".join(f" and by {_at(problem, node)}" for node in tensor.consumers[1:])
+    return f"{name} is written by {_at(problem, tensor.producer)}{read}{_LIFELONG[tensor.lifelong]}"
 
 
 def _cause(problem: Problem, first: TensorId, second: TensorId) -> list[str]:

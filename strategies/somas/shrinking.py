@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...oracle.somas.aliases import classes
 from ...oracle.somas.blocks import size_without_reuse
-from ...oracle.somas.model import Bytes, Event, Hole, NodeId, Problem, StreamId, Tensor, TensorId
+from ...oracle.somas.model import Bytes, Contiguous, Event, Hole, NodeId, Problem, StreamId, Tensor, TensorId
 from ...oracle.somas.order import edges, streams
 from ..family import Size
 from ..reduce import lower, replaced, shorter
@@ -248,6 +248,9 @@ def _rearranged(problem: Problem) -> Iterator[Problem]:
 def _changed(problem: Problem) -> Iterator[Problem]:
     nodes = range(len(problem.nodes))
     for id, tensor in enumerate(problem.tensors):
+        # A pin or a gap can push a tensor up in place of another tensor.
+        yield _with_tensor(problem, id, replace(tensor, pin=(tensor.pin or 0) + tensor.alignment))
+        yield replace(problem, lists=(*problem.lists, Contiguous((id,), gap=1)))
         for node in nodes:
             consumers = tuple(consumer for consumer in tensor.consumers if consumer > node)
             yield _with_tensor(problem, id, replace(tensor, producer=node, consumers=consumers))

@@ -82,7 +82,7 @@ def alias_misses_the_gap(problem: Problem) -> Plan:
 def fresh_list_per_node(problem: Problem) -> Plan:
     """Takes a list that one node writes and another reads for two lists, and moves it past its lower gap twice."""
     plan = planner.plan(problem)
-    moves = {}
+    moves: dict[int, Bytes] = {}
     for each in problem.lists:
         members = [problem.tensors[id] for id in each.tensors]
         one_reader = set(members[0].consumers).intersection(*(member.consumers for member in members))
