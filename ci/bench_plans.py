@@ -10,7 +10,6 @@ from functools import partial
 
 import msgspec
 import omnimalloc
-import plan_graphs
 from msgspec.structs import replace
 
 from anfcheck.conformance import catalog
@@ -21,6 +20,8 @@ from anfcheck.oracle.somas.order import conflict, lifetimes
 from anfcheck.properties.property import Undecided, Violation
 from anfcheck.properties.somas.sweep import find_overlap
 from anfcheck.strategies.somas.families import PROBLEMS
+
+from . import plan_graphs
 
 Planned = tuple[Problem, Plan]
 

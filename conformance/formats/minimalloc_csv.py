@@ -54,6 +54,9 @@ def parse(text: str) -> Artefact:
     buffers = [_buffer(row, inclusive) for row in table.rows()]
     if not buffers:
         raise NoVerdict(f"line {table.header.line}: no row follows the header")
+    *others, last = buffers
+    if last.id.lower().endswith(("total", "totals")) and last.size == sum(buffer.size for buffer in others):
+        raise NoVerdict(f"line {last.line}: this looks like a row of totals; delete it, or rename it if it is a buffer")
     free = [buffer for buffer in buffers if buffer.offset is None and buffer.size and buffer.lower < buffer.upper]
     solved = "offset" in table.columns and not free
     problem = _problem(buffers, solved)
@@ -82,8 +85,6 @@ def height(problem: Problem, offsets: Sequence[Bytes | None]) -> Bytes:
 def _buffer(row: Row, inclusive: bool) -> _Buffer:
     lower, upper, size = row.number("lower"), row.number("upper") + inclusive, row.number("size")
     alignment = row.number("alignment") if row.text("alignment") else 1
-    if row.text("hint"):
-        row.number("hint")
     if upper < lower:
         raise row.error(f"the lifetime [{lower}, {upper}) ends before it begins")
     if size < 0 or alignment < 1:

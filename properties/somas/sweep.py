@@ -16,6 +16,8 @@ from .sweep_order import Order
 from .sweep_pieces import Classes, Pieces, held_pieces, hulls
 
 PAIRS_AT_ONCE = 1 << 19
+BRANCHES = 4
+"""Of the segment tree. A power of two: 2 makes for more levels, and 8 for more keys."""
 
 
 def find_overlap(problem: Problem, plan: Plan) -> tuple[TensorId, TensorId] | None:
@@ -29,7 +31,7 @@ def find_overlap(problem: Problem, plan: Plan) -> tuple[TensorId, TensorId] | No
     classes = Classes.of(problem, tensors)
     order = Order.of(problem, tensors)
     pieces = held_pieces(problem, plan, tensors, classes)
-    outlines = hulls(problem, pieces, classes)
+    outlines = hulls(problem, pieces, tensors, classes)
     while True:
         earlier, later = successive_occupants(outlines)
         clash = ~before(outlines, earlier, later, order)
@@ -64,8 +66,9 @@ def successive_occupants(pieces: Pieces) -> tuple[Integers, Integers]:
     No other byte needs a look: going up through the addresses, a piece that ends leaves the rest in order.
 
     The addresses at which pieces begin are the leaves of a segment tree, which is visited a level at a time. A piece
-    covers at most two of a level's cells. With the keys (cell, piece) sorted, one search finds for every piece its
-    nearest neighbours in time among those that cover the cell of its lowest byte.
+    is entered in the few cells at its two ends, and leaves its middle to the levels above. With the keys (cell, piece)
+    sorted, one search finds for every piece its nearest neighbours in time among those entered in its home, the cell
+    of its lowest byte.
     """
     import numpy as np
 
@@ -77,10 +80,16 @@ def successive_occupants(pieces: Pieces) -> tuple[Integers, Integers]:
     previous, following = np.full(count, -1), np.full(count, count)
     beyond = np.array([-1, (count + 1) << shift])
     while len(covering):
-        at_left, at_right = np.flatnonzero(left & 1 == 1), np.flatnonzero(right & 1 == 1)
-        keys = np.concatenate(
-            (left[at_left] << shift | covering[at_left], (right[at_right] - 1) << shift | covering[at_right], beyond)
+        middle_left = np.minimum((left + BRANCHES - 1) & -BRANCHES, right)
+        middle_right = np.maximum(right & -BRANCHES, middle_left)
+        ends = [
+            (left << shift | covering, middle_left - left),
+            (middle_right << shift | covering, right - middle_right),
+        ]
+        entered = (
+            key[np.flatnonzero(width > step)] + (step << shift) for key, width in ends for step in range(BRANCHES - 1)
         )
+        keys = np.concatenate((*entered, beyond))
         keys.sort()
         sought = np.sort(home << shift | everyone)
         piece = sought & (1 << shift) - 1
@@ -89,9 +98,9 @@ def successive_occupants(pieces: Pieces) -> tuple[Integers, Integers]:
         # A key of another cell, less this cell, is negative or at least `count`, so it changes nothing.
         np.maximum.at(previous, piece, keys[position - 1] - cell)
         np.minimum.at(following, piece, keys[position + (keys[position] == sought)] - cell)
-        home, left, right = home >> 1, (left + 1) >> 1, right >> 1
-        wider = np.flatnonzero(left < right)
-        covering, left, right = covering[wider], left[wider], right[wider]
+        wider = np.flatnonzero(middle_left < middle_right)
+        covering, left, right = covering[wider], middle_left[wider] // BRANCHES, middle_right[wider] // BRANCHES
+        home = home // BRANCHES
     has_previous = np.flatnonzero(previous >= 0)
     is_new = np.flatnonzero(np.append(previous, -1)[following] != everyone)
     has_following = is_new[following[is_new] < count]

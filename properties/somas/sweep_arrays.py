@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -22,12 +21,12 @@ _ROOMY = 1 << 61
 
 
 def integers(values: Sequence[int]) -> Integers:
-    """A read-only array, of Python's own integers if 64 bits leave no room for sums."""
+    """An array, of Python's own integers if 64 bits leave no room for sums."""
     import numpy as np
 
     try:
-        array = np.frombuffer(struct.Struct(f"{len(values)}q").pack(*values), np.int64)  # Twice as fast as np.array.
-    except struct.error:
+        array = np.fromiter(values, np.int64, len(values))
+    except OverflowError:
         return np.array(values, object)
     return array if array.min(initial=0) > -_ROOMY and array.max(initial=0) < _ROOMY else array.astype(object)
 
@@ -38,6 +37,13 @@ def spans(start: Integers, count: Integers) -> tuple[Integers, Integers]:
 
     which = np.repeat(np.arange(len(count)), count)
     return which, (start + count - np.cumsum(count))[which] + np.arange(len(which))
+
+
+def roots(parent: Integers) -> Integers:
+    """In a forest whose roots are their own parents, the root of each entry."""
+    while (parent[parent] != parent).any():
+        parent = parent[parent]
+    return parent
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...oracle.somas.model import Bytes, NodeId, Plan, Problem, Tensor, TensorId
-from .sweep_arrays import Flags, Integers, Tensors, integers, spans
+from ...oracle.somas.model import Bytes, NodeId, Plan, Problem, Tensor
+from .sweep_arrays import Flags, Integers, Tensors, integers, roots, spans
 
 GRAPH_START = -1
 """As a first node, it has no ancestors. Likewise the number of nodes, as a user, is nobody's ancestor."""
@@ -54,8 +54,7 @@ class Classes:
         while (leader[one] != leader[other]).any():
             ours, theirs = leader[one], leader[other]
             np.minimum.at(leader, np.maximum(ours, theirs), np.minimum(ours, theirs))
-            while (leader[leader] != leader).any():
-                leader = leader[leader]
+            leader = roots(leader)
         outside = np.zeros(len(leader), bool)
         outside[leader[tensors.size == 0]] = True
         return Classes(leader, ~outside[leader])
@@ -103,13 +102,13 @@ def _stretches(tensor: Tensor, node_count: int) -> Iterator[tuple[Bytes, Bytes, 
     yield 0, tensor.size, start, node_count if tensor.to_end else tensor.users[-1]
 
 
-def hulls(problem: Problem, pieces: Pieces, classes: Classes) -> Pieces:
+def hulls(problem: Problem, pieces: Pieces, tensors: Tensors, classes: Classes) -> Pieces:
     """The pieces, with those of a class made one that covers them all in bytes and in time."""
     import numpy as np
 
     if not problem.unions:
         return pieces
-    head = _heads(problem, pieces, classes)
+    head = _heads(pieces, tensors, classes, len(problem.nodes))
     low, high, first = pieces.low.copy(), pieces.high.copy(), pieces.first.copy()
     np.minimum.at(low, head, pieces.low)
     np.maximum.at(high, head, pieces.high)
@@ -122,26 +121,21 @@ def hulls(problem: Problem, pieces: Pieces, classes: Classes) -> Pieces:
     return merged.in_order(user_count > 0)
 
 
-def _heads(problem: Problem, pieces: Pieces, classes: Classes) -> Integers:
-    """For each piece, the one whose hull it joins: that of an alias which its producer uses, or else its own.
+def _heads(pieces: Pieces, tensors: Tensors, classes: Classes, node_count: int) -> Integers:
+    """For each piece, the one whose hull it joins: that of an alias which its producer reads, or else its own.
 
-    So the head's producer is, or is an ancestor of, every member's, and no member is born before the hull.
+    So the head's producer is an ancestor of every other member's, and no member is born before the hull.
     """
     import numpy as np
 
-    head = np.arange(len(pieces.tensor))
     leader = classes.leader[pieces.tensor]
-    in_class = np.zeros(len(classes.leader), bool)
-    in_class[classes.leader[classes.leader != np.arange(len(in_class))]] = True
-    members = np.flatnonzero(in_class[leader])
-    used: dict[tuple[TensorId, NodeId], int] = {}
-    heads = []
-    for piece, id, class_ in zip(
-        members.tolist(), pieces.tensor[members].tolist(), leader[members].tolist(), strict=True
-    ):
-        tensor = problem.tensors[id]
-        heads.append(joined := used.setdefault((class_, tensor.producer), piece))
-        for consumer in tensor.consumers:
-            used[class_, consumer] = joined
-    head[members] = heads
-    return head
+    members = np.flatnonzero(np.bincount(classes.leader)[leader] > 1)
+    ids, class_key = pieces.tensor[members], leader[members] * node_count
+    consumer_start = np.cumsum(tensors.consumer_count) - tensors.consumer_count
+    read, position = spans(consumer_start[ids], tensors.consumer_count[ids])
+    reads, one_such = np.unique(class_key[read] + tensors.consumers[position], return_index=True)
+    writes = class_key + tensors.producer[ids]
+    in_place = np.isin(writes, reads)
+    parent = np.arange(len(leader))
+    parent[members[in_place]] = members[read[one_such[np.searchsorted(reads, writes[in_place])]]]
+    return roots(parent)

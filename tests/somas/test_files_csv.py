@@ -96,6 +96,7 @@ def test_buffers_with_one_id_are_told_apart_by_line():
         ("20-40", "20-99", "line 2: the gap .* is not a part of the lifetime"),
         ("20-40", "20-60", "line 2: two gaps overlap"),
         ("@0:2", "@0:9", "line 2: the window 0:9"),
+        (",,2\n", ",,2\nTotal,70,200,22,7,-2,,2\n", "line 5: this looks like a row of totals"),
         (SAMPLE.partition("\n")[2], "", "line 1: no row follows"),
     ],
 )

@@ -35,7 +35,7 @@ def dump(tensors, nodes, total, unions=(), lists=(), groups=()):
     sections = {
         "Parameters": ["index:\tsize:\tsource node name:\tnode out index:", "%0P\t#1024S\tx\t0"],
         "Tensors": [
-            "index:\taligned_size:\toriginal_size:\toffset:\ttype:\tlifelong:\tlife_start:\tlife_end:\tsource node name:",
+            "index:\taligned_size:\toriginal_size:\toffset:\ttype:\tlifelong:\tlife_start:\tlife_end:\tname:",
             *(f"%{id}T\t{row}" for id, row in enumerate(tensors)),
             "%0CT\t#0S\t#0S\t&0\tControl\tLifeLongNone\t0\t1\tDefault/Op-op0",
         ],

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from itertools import combinations
+from itertools import combinations, pairwise
 from random import Random
 
 import pytest
@@ -15,9 +15,10 @@ from anfcheck.oracle.somas.model import Contiguous, Event, Hole, Node, Plan, Pro
 from anfcheck.oracle.somas.order import conflict, lifetimes
 from anfcheck.properties.property import Violation
 from anfcheck.properties.somas import sweep_order
-from anfcheck.properties.somas.overlap import judge_whole
-from anfcheck.properties.somas.reading import placed
-from anfcheck.properties.somas.sweep import find_overlap
+from anfcheck.properties.somas.overlap import WHOLE, no_live_overlap
+from anfcheck.properties.somas.sweep import find_overlap, successive_occupants
+from anfcheck.properties.somas.sweep_arrays import Tensors
+from anfcheck.properties.somas.sweep_pieces import Classes, held_pieces
 from anfcheck.strategies.somas.families import PROBLEMS
 from support import cases
 
@@ -109,11 +110,23 @@ def test_agrees_with_all_pairs_on_tangled_classes(method):
 def test_agrees_with_z3():
     verdicts = set()
     for problem, plan in plans(cases(PROBLEMS, 150, seed=1), moves=2):
-        places, found = placed(problem, plan), find_overlap(problem, plan)
-        judgement = judge_whole(problem, [places[id] for id in found] if found else places.values())
+        assert max(len(problem.nodes), len(problem.tensors)) <= WHOLE, "so z3 judges the whole plan, without the sweep"
+        found, judgement = find_overlap(problem, plan), no_live_overlap.judge(problem, [plan])
         assert isinstance(judgement, Violation) if found else judgement is None, (problem, plan)
         verdicts.add(found is None)
     assert verdicts == {True, False}
+
+
+def test_the_sweep_finds_the_neighbours_at_each_lowest_byte_through_many_levels():
+    random = Random(0)
+    problem = Problem(chain(600), tuple(Tensor(round(2 ** random.uniform(0, 12)), node) for node in range(600)))
+    plan, tensors = Plan(tuple(random.randrange(5000) for _ in range(600)), 0), Tensors.of(problem)
+    wanted = set()
+    for id, byte in enumerate(plan.offsets):
+        holders = [other for other, low in enumerate(plan.offsets) if 0 <= byte - low < problem.tensors[other].size]
+        wanted |= {pair for pair in pairwise(holders) if id in pair}
+    earlier, later = successive_occupants(held_pieces(problem, plan, tensors, Classes.of(problem, tensors)))
+    assert sorted(zip(earlier.tolist(), later.tolist(), strict=True)) == sorted(wanted)
 
 
 def chain(count):
