@@ -34,6 +34,7 @@ from ..choices import Choices
 from .keys import DTYPES
 
 INT64 = ScalarType("int64")
+_ODD_LEAVES: tuple[Abstract, ...] = (INT64, NoneType(), NoneType(), FunctionType())
 KERNELS = ("Add", "Mul", "Conv2D")
 
 
@@ -64,7 +65,7 @@ class Graphs:
     # Types
 
     def dims(self) -> tuple[int, ...]:
-        return self.pick.among(((2,), (), (1,), (3,), (2, 3), (1, 1), (4, 1), (5,), (0,), (2, 1, 7)))
+        return self.pick.among(((2,), (), (1,), (3,), (2, 3), (1, 1), (4, 1), (1, 1), (1,), (5,), (0,), (2, 1, 7)))
 
     def tensor(self) -> TensorType:
         pick = self.pick
@@ -81,7 +82,7 @@ class Graphs:
         return TensorType(dtype, at_axis(pick.among((-1, -1, -2))), low, high)
 
     def leaf_type(self) -> Abstract:
-        return self.pick.among((INT64, NoneType(), FunctionType())) if self.may("odd_leaves", 0.25) else self.tensor()
+        return self.pick.among(_ODD_LEAVES) if self.may("odd_leaves", 0.3) else self.tensor()
 
     def type(self, tuples: float = 0.4, depth: int = 2) -> Abstract:
         """A tuple with the given probability."""
@@ -89,7 +90,10 @@ class Graphs:
             return self.leaf_type()
         inner = depth - 1 if "nested_tuples" in self.on else 0
         length = 0 if self.may("empty_tuples", 0.15) else self.pick.among((2, 1, 2, 3))
-        return TupleType(tuple(self.type(0.35, inner) for _ in range(length)))
+        elements = [self.type(0.35, inner) for _ in range(length)]
+        if length > 1 and self.pick.chance(0.25):  # Only elements of one type can be one node.
+            elements[-1] = elements[0]
+        return TupleType(tuple(elements))
 
     # Single nodes
 
@@ -179,7 +183,7 @@ class Graphs:
     def expression(self, abstract: Abstract, depth: int) -> NodeId:
         """A node of the given type, under at most `depth` layers of structural ops."""
         earlier = self._by_type.get(abstract)
-        if earlier and self.pick.chance(0.25):
+        if earlier and self.pick.chance(0.35):
             return self.pick.recent(earlier)
         node = self._wrapped(abstract, depth - 1) if depth and self.pick.chance(0.85) else self.real(abstract)
         self._by_type.setdefault(abstract, []).append(node)
@@ -194,8 +198,8 @@ class Graphs:
                 "parameter": 2 * (not is_tuple or "tuple_parameters" in on),
                 "direct": (1 + is_tuple) * ("subgraphs" in on),
                 "indirect": (1 + is_tuple) * ("indirect_calls" in on),
-                "constant": 4 * (value is not None),
-                "tuple": not is_flat(abstract),
+                "constant": 6 * (value is not None),
+                "tuple": 3 * is_tuple,
             }
         )
         if kind == "kernel":
@@ -235,7 +239,8 @@ class Graphs:
         if kind == "virtual":
             return self.other_virtual(self.expression(abstract, depth))
         assert isinstance(abstract, TupleType)
-        deepest = pick.below(len(abstract.elements))
+        inner = [at for at, element in enumerate(abstract.elements) if isinstance(element, TupleType)]
+        deepest = pick.among(inner) if inner and pick.chance(0.6) else pick.below(len(abstract.elements))
         depths = (depth if at == deepest else min(depth, pick.below(2)) for at in range(len(abstract.elements)))
         return self.tuple_of(list(map(self.expression, abstract.elements, depths)))
 

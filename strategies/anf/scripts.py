@@ -22,17 +22,17 @@ _SHAPE_READERS = ruled_by(56, 57, 58, 59, 63, 65, 67)
 _REORDERS = ruled_by(98, 99)
 
 _THEMES: tuple[tuple[int, tuple[str, ...]], ...] = (
-    (6, ruled_by(34, 35, 37, 38, 40, 41, 42) * 2 + ruled_by(35, 38, 32, 43, 44)),
+    (8, ruled_by(34, 35, 37, 38, 40, 41, 42) * 2 + ruled_by(35, 38, 32, 43, 44)),
     (4, _ON_USERS + ruled_by(29, 31, 33, 55, 66, 70, 71)),
     (3, _ON_TYPES + ruled_by(61, 62, 64, 73, 74, 75)),
-    (3, ruled_by(*range(45, 55), 72, 90) + ruled_by(45, 48, 49, 50)),
+    (4, ruled_by(*range(45, 55), 72, 90) + ruled_by(45, 48, 49, 50)),
     (6, ruled_by(*range(20, 28), *range(76, 97)) + ruled_by(83) * 6 + ruled_by(80, 85, 95, 96) * 2),
     (4, ruled_by(98) + ruled_by(99) * 5),
 )
 """Functions that share their subjects, or check each other's effects; and how often each such group is taken."""
 
-_RARE = {"malformed_ops": 0.12, "null_pointers": 0.15, "untyped_nodes": 0.3, "nested_tuples": 0.7}
-_FLAVOURS = {"constants": 0.35, "nops": 0.4, "odd_leaves": 0.25, "odd_ops": 0.2, "empty_tuples": 0.25}
+_RARE = {"malformed_ops": 0.12, "null_pointers": 0.15, "untyped_nodes": 0.35, "nested_tuples": 0.7}
+_FLAVOURS = {"constants": 0.45, "nops": 0.4, "odd_leaves": 0.35, "odd_ops": 0.2, "empty_tuples": 0.25}
 
 
 @cache
@@ -198,7 +198,9 @@ class _Calls(Subjects):
     def _read_attribute(self, function: str, node: NodeId, key: str, type: str | None = None) -> None:
         known = self._attrs_of(node).get(key)
         type = type or (known.type if known else None)
-        self.call(function, node, key=key, **({"type": type} if type and not self.pick.chance(0.15) else {}))
+        if type and self.pick.chance(0.3):  # A type that it is easy to confuse with the right one.
+            type = self.pick.among([other for other in FREE_VALUES if other.endswith("[]") == type.endswith("[]")])
+        self.call(function, node, key=key, **({"type": type} if type else {}))
 
     def _change_attributes(self, function: str) -> None:
         pick = self.pick
@@ -226,7 +228,7 @@ class _Calls(Subjects):
 
     def _change_abstract(self, function: str, node: NodeId | None = None) -> None:
         pick = self.pick
-        node = self.typed() if node is None else node
+        node = self.retypable() if node is None else node
         if not isinstance(self.nodes[node], CNode) and not self.on >= {"tuple_parameters", "constant_tuples"}:
             node = self.op("Add", (), self.tensor())
         count = pick.among((1, 1, 2, 0, 3))

@@ -8,7 +8,7 @@ from ...oracle.anf.model import Attr, Attrs, CNode, FunctionType, NodeId, Parame
 from ...oracle.anf.names import COMMUNICATION, HOST, NOP, OPTIMIZER
 from ...oracle.anf.shapes import DYNAMIC_FLAGS
 from ..choices import Choices
-from .graphs import KERNELS, Graphs, is_flat
+from .graphs import KERNELS, Graphs
 from .keys import FREE_KEYS, FREE_VALUES, RESERVED
 
 _LABELS = ("LabelGoto", "LabelSwitch", "LabelGoto", "LabelSwitch", "LabelSet")
@@ -65,7 +65,7 @@ class Subjects(Graphs):
             if key == "primitive_target" and self.may("unknown_target", 0.3):
                 return Attr("string", "TPU")
             return Attr(RESERVED[key][0], self.pick.among(RESERVED[key][1]))
-        type = self.pick.among(("bool", *FREE_VALUES))
+        type = self.pick.among(("bool", "bool", "int64", "uint32", *FREE_VALUES))
         return Attr(type, self.pick.among(FREE_VALUES[type]))  # type: ignore[arg-type,index]
 
     def attrs(self, keys: Sequence[str], probability: float = 0.6) -> Attrs:
@@ -75,7 +75,7 @@ class Subjects(Graphs):
         """An expression."""
         if (node := self._again("operand", 0.55)) is not None:
             return node
-        if self.may("monads", 0.08):
+        if self.may("monads", 0.12):
             return self._keep("operand", self.monad(2))
         if self.may("untyped_nodes", 0.1):
             node = self.parameter(None) if self.pick.chance(0.5) else self.op("Add", (), None)
@@ -110,12 +110,16 @@ class Subjects(Graphs):
             return self.op("Add", (), None)
         if self.may("monads", 0.1):
             return self.monad(0)
-        abstract = self.type(0.55)
-        if is_flat(abstract) and self.pick.chance(0.15):
-            return self.op("GetNext", (), abstract)
-        if isinstance(abstract, TupleType) and self.pick.chance(0.25):
-            return self.tuple_of([self.real(element) for element in abstract.elements])
-        return self.real(abstract)
+        return self.real(self.type(0.55))
+
+    def retypable(self) -> NodeId:
+        """A node whose abstract is about to be set. The setters treat some names apart, and untyped nodes."""
+        if self.may("untyped_nodes", 0.4):
+            return self.op("Add", (), None)
+        if not self.pick.chance(0.3):
+            return self.typed()
+        elements = [self.real(self.tensor()) for _ in range(self.pick.between(1, 3))]
+        return self.tuple_of(elements) if self.pick.chance(0.6) else self.op("GetNext", (), self.type(0.7, 1))
 
     def named(self, function: str, cnode_only: bool = False) -> NodeId:
         """Mostly an op with a name and attributes that the function looks for; otherwise any other kind of node."""
