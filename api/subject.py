@@ -8,7 +8,7 @@ import msgspec
 from hypothesis.strategies import SearchStrategy
 
 from ..conformance import catalog
-from ..conformance.reports.terminal import explanation
+from ..conformance.reports.explanation import explanation
 from ..conformance.running.judging import Trial, panel
 from ..conformance.running.repro import Sighting
 from ..oracle.operation import Error, Refusal, Support

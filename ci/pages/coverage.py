@@ -36,8 +36,8 @@ def _code(names: Iterable[str], most: int = 1000) -> str:
 
 def properties_page() -> str:
     parts = [
-        "# Properties\n\nA **law** does not call the code that it judges. An **agreement** compares with the oracle, so "
-        "it cannot fail on the oracle. A **measure** is a figure, which fails only above your `--limit`. **Strict** "
+        "# Properties\n\nA **law** does not call the code that it judges. An **agreement** compares with the oracle, "
+        "so it cannot fail on the oracle. A **measure** is a figure, which fails only above your `--limit`. **Strict** "
         "properties run with `--strict`. A property is `unsupported` unless the adapter declares what it needs. "
         "Each case belongs to a **family**, is run once, and is judged by every selected property of that family.\n"
     ]

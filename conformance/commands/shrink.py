@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ..errors import NoVerdict
 from ..reports import terminal
+from ..reports.explanation import explanation
 from ..reports.folder import command_line, save_repro
 from ..running.files import judge_files, read_given, shrink_file
 from ..text import one_line
@@ -49,7 +50,7 @@ def shrink(file: Path, output: Path | None, **values: Any) -> int:
     repro = shrink_file(artefact, report, settings)
     save_repro(output, repro, settings.implementation)
     assert repro.failure is not None
-    for line in terminal.explanation(repro.failure):
+    for line in explanation(repro.failure):
         terminal.say(line)
     terminal.say(f"  file:     {one_line(str(output))}")
     terminal.say(command_line("replay" if settings.implementation else "check", [output], settings))

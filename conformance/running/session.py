@@ -16,6 +16,7 @@ from ..errors import NoVerdict
 from ..options import OPTIONS, XDIST_OWNS
 from ..plugin import JOB_KEY
 from ..reports import terminal
+from ..reports.explanation import explanation
 from ..reports.folder import OutFolder
 from ..reports.model import Report
 from ..settings import resolve
@@ -55,7 +56,7 @@ class Runner:
         self._node, self._found = node, {}
         self._worker = self._worker or Worker(self._job, self._send)
         done = self._worker.run(item)
-        told = [line for found in self._found.values() for line in terminal.explanation(found.failure)]
+        told = [line for found in self._found.values() for line in explanation(found.failure)]
         failed = [id for id, tally in done.tally.properties.items() if tally.failed]
         if failed or done.stale:
             brief = "a known failure is stale" if done.stale else f"{', '.join(failed)} failed again; see the summary"

@@ -1,0 +1,106 @@
+"""The layout, and the docs against the code."""
+
+import ast
+import json
+import re
+import sys
+import tomllib
+
+import jsonschema
+import pytest
+
+from anfcheck.conformance import catalog
+from anfcheck.conformance.adapters.protocol import opening_lines
+from anfcheck.conformance.adapters.server import Server
+from anfcheck.conformance.variant import variants
+from anfcheck.oracle.components import COMPONENTS
+from ci.pages import coverage, generate
+from support import CHECKOUT, anfcheck, cases
+
+LAYERS = ["oracle", "strategies", "properties", "conformance", "api"]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
+
+
+def imports_of(path):
+    """Dotted names, with ours starting at the layer."""
+    package = path.relative_to(CHECKOUT).parent.parts
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) + 1 - node.level] if node.level else ()
+            yield ".".join([*base, node.module or node.names[0].name])
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    forbidden = {"anfcheck", *LAYERS[LAYERS.index(layer) + 1 :]}
+    for path in (CHECKOUT / layer).rglob("*.py"):
+        roots = {name.partition(".")[0] for name in imports_of(path)}
+        assert not roots & forbidden, path
+        assert layer != "oracle" or roots <= {"oracle", "msgspec", *sys.stdlib_module_names}, path
+
+
+def test_every_package_is_listed_for_the_wheel():
+    listed = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {path.parent.relative_to(CHECKOUT) for layer in LAYERS for path in (CHECKOUT / layer).rglob("*.py")}
+    assert sorted(listed) == sorted(".".join(("anfcheck", *folder.parts)) for folder in folders)
+
+
+def test_the_generated_pages_are_current():
+    assert [path.name for path, text in generate.pages().items() if path.read_text() != text] == [], "run ci/docs"
+
+
+def test_every_normative_rule_has_a_property():
+    rules = coverage.defined_rules()
+    checked = {rule for property in catalog.properties() for rule in property.rules}
+    assert sum(rules.values()) > 100
+    assert [rule for rule, normative in rules.items() if normative and rule not in checked] == []
+
+
+def test_every_rule_that_is_cited_is_defined():
+    citing = [*catalog.properties(), *(one for name in COMPONENTS for one in variants(name).values())]
+    assert {rule for one in citing for rule in one.rules} - set(coverage.defined_rules()) == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        assert target.exists(), link
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w\- ]", "", one.lower()).replace(" ", "-") for one in headings], (
+            link
+        )
+
+
+@pytest.mark.parametrize("component", COMPONENTS)
+def test_real_lines_fit_the_json_schema(component):
+    schema = json.loads((CHECKOUT / "docs" / "messages" / "schema.json").read_text())
+    validator, server = jsonschema.Draft202012Validator(schema), Server("oracle")
+    for family in catalog.families(catalog.properties(component)):
+        for case in cases(family, 3) if family.examples else ():
+            for line in opening_lines(family.operation.name, list(family.requests(case))).splitlines():
+                validator.validate(json.loads(line))
+                validator.validate(json.loads(server.respond(line)))
+    assert not validator.is_valid({"id": 1, "operation": "plan", "request": {"nodes": "many"}})
+
+
+def test_the_python_adapter_of_the_protocol_page_passes(tmp_path):
+    (source,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs" / "protocol.md").read_text(), re.DOTALL)
+    (tmp_path / "mine.py").write_text(source)
+    assert anfcheck("run", "--adapter", "mine.py:Planner", "--examples", 50, "-n", 0, cwd=tmp_path).returncode == 0
+
+
+def test_smoke_shows_the_lines_and_judges_them(tmp_path):
+    result = anfcheck("smoke", cwd=tmp_path)
+    assert result.returncode == 0 and result.stdout.startswith('> {"id":0,"operation":"hello"')
+    (tmp_path / "zero.py").write_text("class Zero:\n def plan(self, problem): return dict(offsets=[], footprint=0)\n")
+    assert anfcheck("smoke", "--adapter", "zero:Zero", cwd=tmp_path).returncode == 1
+
+
+def test_list_shows_every_property_and_the_adapters(tmp_path):
+    first_column = {line.partition("\t")[0] for line in anfcheck("list", cwd=tmp_path).stdout.splitlines()}
+    assert {one.id for one in catalog.properties()} | {"oracle", "mindspore", "vela"} <= first_column
