@@ -28,10 +28,16 @@ REMOVED = (
 """The functions that release 2.10 no longer has."""
 
 FUNCTIONS = tuple(name for name in SIGNATURES if name not in REMOVED)
+"""Those that the bridge can call."""
+
+REDEFINED = ("GetAttrGroups", "GetOutputMaxShape", "IsHostKernel", "IsNoneInput", "IsNopNode", "dynamic_shapes")
+"""The functions and features that mean something else in release 2.10. The rules cannot judge them."""
+
+EVERYTHING = Support((*FUNCTIONS, *MODEL_FEATURES))
 
 
 class AnfBridge:
-    supports = {"anf": Support((*FUNCTIONS, *MODEL_FEATURES))}
+    supports = {"anf": Support(tuple(name for name in EVERYTHING.features if name not in REDEFINED))}
 
     def __init__(self, installation: Installation) -> None:
         self.bridge = Bridge("anf", installation)

@@ -8,6 +8,7 @@
 
 #include "abstract/abstract_function.h"
 #include "bridge.h"
+#include "include/runtime/hardware_abstract/kernel_base/kernel_info.h"
 #include "ir/func_graph.h"
 #include "ir/manager.h"
 #include "ir/tensor_new.h"
@@ -35,10 +36,11 @@ inline BaseShapePtr ReadShape(const ShapeVector &dims, const ShapeVector &max) {
   return std::make_shared<Shape>(dims, max);
 }
 
+// The protocol has no form for the shape of a tuple, which no rule allows as an answer.
 inline Json WriteShape(const BaseShapePtr &base) {
   if (base->isa<NoShape>()) return nullptr;
   auto shape = base->cast<ShapePtr>();
-  return shape ? Json::array({shape->shape(), Json::array(), shape->max_shape()}) : Json(base->ToString());
+  return shape ? Json::array({shape->shape(), Json::array(), shape->max_shape()}) : Json("tuple");
 }
 
 inline AbstractBasePtr ReadAbstract(const Json &given) {
@@ -98,6 +100,7 @@ class Module {
     for (const auto &given : module.at("nodes")) {
       nodes_.push_back(MakeNode(given));
       nodes_.back()->set_abstract(ReadAbstract(given.at("abstract")));
+      nodes_.back()->set_kernel_info(NoKernelSelected());
     }
     for (size_t id = 0; id < graphs_.size(); ++id) {
       const Json &given = module.at("graphs")[id];
@@ -149,6 +152,13 @@ class Module {
   template <typename Pointer>
   static Json IdOf(const std::vector<Pointer> &table, const Pointer &item) {
     return item ? Json(std::find(table.begin(), table.end(), item) - table.begin()) : Json();
+  }
+
+  // The functions that have moved to the back end ask each node for this.
+  static KernelInfoDevicePtr NoKernelSelected() {
+    auto info = std::make_shared<device::KernelInfo>();
+    info->set_select_kernel_build_info(std::make_shared<kernel::KernelBuildInfo>());
+    return info;
   }
 
   AnfNodePtr MakeNode(const Json &given) const {

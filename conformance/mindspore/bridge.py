@@ -44,8 +44,9 @@ HEADER_FOLDERS = (
 )
 FLAGS = ("-std=c++17", "-O0", "-w", "-shared", "-fPIC", "-fno-access-control")
 WHEEL_SETTINGS = ("-D_GLIBCXX_USE_CXX11_ABI=0", "-DENABLE_FAST_HASH_TABLE=1")
-LIBRARIES = ("mindspore_backend_common", "mindspore_common", "mindspore_ops", "mindspore_core")
-HOST = "import ctypes, sys; ctypes.PyDLL(sys.argv[1]).serve()"
+LIBRARIES = ("backend_common", "hardware_abstract", "common", "ops", "core")
+HOST = "import ctypes, sys; library = ctypes.PyDLL(sys.argv[1]); print(flush=True); library.serve()"
+"""The empty line says that the library has loaded."""
 
 
 class BridgeFailure(Exception):
@@ -101,6 +102,10 @@ class Bridge:
     def _start(self) -> subprocess.Popen[bytes]:
         command = [self.installation.python, "-I", "-S", "-c", HOST, str(self.prepare())]
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert process.stdout
+        if not process.stdout.readline():
+            _stop(process)
+            raise NoVerdict(f"{command[0]} could not load {command[-1]}; delete that file to have it compiled again")
         weakref.finalize(self, _stop, process)
         return process
 
@@ -113,7 +118,7 @@ class Bridge:
             f"-I{self.installation.python_headers}",
             f"-L{package / 'lib'}",
             *("-Xlinker", f"-rpath={package / 'lib'}"),
-            *(f"-l{library}" for library in LIBRARIES),
+            *(f"-lmindspore_{library}" for library in LIBRARIES),
         ]
 
     def _key(self) -> str:

@@ -1,0 +1,33 @@
+"""MindSpore's own `AnfAlgo`, through the bridge."""
+
+import pytest
+
+from anfcheck.conformance.mindspore.anf import AnfBridge
+from anfcheck.conformance.mindspore.bridge import BridgeFailure
+from anfcheck.oracle.anf.calls import Call, Script
+from anfcheck.oracle.anf.model import Module, Parameter
+from support import CHECKOUT, hunt
+
+
+@pytest.fixture(scope="module")
+def algo(installation):
+    bridge = AnfBridge(installation)
+    bridge.prepare()
+    return bridge
+
+
+def test_a_crash_costs_one_script_and_an_exception_one_call(algo):
+    with pytest.raises(BridgeFailure, match="SIGSEGV"):
+        algo.anf(Script(calls=(Call("IsRecompute", (None,)),)))
+    script = Script(Module((Parameter(),)), calls=(Call("GetCNodeName", (0,)), Call("VisitKernel", (0, 0))))
+    refused, visited = algo.anf(script).answers
+    assert refused.failed
+    assert visited.value == (0, 0)
+
+
+def test_the_suite_finds_only_known_failures(algo):
+    report = hunt("mindspore", "anf.*", examples=600, known=str(CHECKOUT / "examples/mindspore/known-anf.json"))
+    verdicts = {each.id: each.verdict for each in report.properties}
+    assert report.exit_code == 0
+    assert verdicts["anf.agrees-get-tuple-indexes"] == "known"
+    assert verdicts["anf.resolve-gives-the-leaf"] == verdicts["anf.agrees-get-real-inputs"] == "passed"
