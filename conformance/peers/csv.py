@@ -19,7 +19,7 @@ from ..formats.stored import read_text
 from ..text import one_line
 
 OPTIONAL = {
-    "alignment": ("alignment", "mixed-alignment", "odd-sizes"),
+    "alignment": ("alignment", "odd-alignment", "mixed-alignment", "odd-sizes"),
     "gaps": ("holes",),
     "huge-sizes": ("huge-sizes",),
 }

@@ -9,7 +9,7 @@ from ...oracle.somas.model import Bytes, Plan, Problem, TensorId
 from ..errors import NoVerdict
 from . import import_extra
 
-FEATURES = ("zero-sizes", "lifelong", "alignment", "mixed-alignment", "odd-sizes", "huge-sizes")
+FEATURES = ("zero-sizes", "lifelong", "alignment", "odd-alignment", "mixed-alignment", "odd-sizes", "huge-sizes")
 _NO_MEMORY_LIMIT = 1 << 62
 
 
