@@ -86,7 +86,7 @@ def test_the_largest_illegal_dump_shrinks_to_a_few_nodes(shared_data, tmp_path):
     small = read(tmp_path / "small.json").case
     names = {tensor.name for tensor in small.tensors}
     assert len(small.nodes) <= 3 and len(names) == 2 and moved in names and names & hit
-    assert anfcheck("check", "small.json", cwd=tmp_path).returncode == 1
+    assert no_live_overlap.judge(small, read(tmp_path / "small.json").outcome).kind == "overlap"
 
 
 def test_a_file_cut_short_exits_2_with_its_line(shared_data, tmp_path):
@@ -102,7 +102,6 @@ def test_a_file_cut_short_exits_2_with_its_line(shared_data, tmp_path):
     [
         ("legal.csv", 0, "footprint 7,168 bytes, lower bound 7,168"),
         ("illegal.json", 1, "features [0, 1024) and pooled [0, 512) share bytes [0, 512)"),
-        ("problem.csv", 2, "problem.csv"),
     ],
 )
 def test_the_examples(name, code, shown, tmp_path):

@@ -13,7 +13,7 @@ from anfcheck.oracle.operation import Refusal
 from anfcheck.oracle.somas.model import Node, Plan, Problem, Tensor
 from anfcheck.oracle.somas.order import conflict, lifetimes
 from anfcheck.strategies.somas.families import PROBLEMS
-from support import CHECKOUT, anfcheck, cases, hunt
+from support import CHECKOUT, cases, hunt
 
 FIRST_FIT = CHECKOUT / "examples/plans/first_fit.py"
 TWO = Problem((Node(),), (Tensor(4, 0, name="a,b"), Tensor(4, 0)))
@@ -92,8 +92,8 @@ def test_a_planner_that_ends_lifetimes_early_is_caught_through_the_bridge(tmp_pa
     wrong = tmp_path / "wrong planner.py"
     wrong.write_text(FIRST_FIT.read_text().replace("lower < other_upper", "lower < other_upper - 1"))
     adapter = bridge(wrong, "{input}", "{output}", "{capacity}")
-    result = anfcheck("run", "--adapter", adapter, "--only=somas.no-live-overlap", "--examples=10", "-n0", cwd=tmp_path)
-    assert result.returncode == 1 and "share bytes" in result.stdout
+    (found,) = hunt(adapter, "somas.no-live-overlap", examples=10, shrinks=False).failures
+    assert "share bytes" in found.failure.violation.seen
 
 
 def test_the_bridge_pipes_where_no_file_is_named_and_matches_rows_by_id():

@@ -5,6 +5,7 @@ import re
 import pytest
 from click.testing import CliRunner
 
+from anfcheck.conformance.commands.check import check
 from anfcheck.conformance.commands.plan import MAX_TENSORS, plan
 from anfcheck.conformance.errors import NoVerdict
 from anfcheck.conformance.formats.reading import read
@@ -16,22 +17,22 @@ ALIGNED = "id,lower,upper,size,alignment\na,0,1,1,4\nb,0,1,1,4\n"
 """Its lower bound is 2, and its least footprint 5."""
 
 
-def run(*arguments):
-    result = CliRunner().invoke(plan, list(map(str, arguments)), standalone_mode=False, catch_exceptions=False)
+def run(*arguments, command=plan):
+    result = CliRunner().invoke(command, list(map(str, arguments)), standalone_mode=False, catch_exceptions=False)
     return result.return_value, result.output
 
 
 @pytest.mark.parametrize(("source", "out"), [(PROBLEM, "plan.csv"), (PROBLEM, "plan.json"), (TWO_STREAMS, "my plan")])
 def test_check_accepts_the_plan_and_shows_the_same_quality(source, out, tmp_path):
-    planned = anfcheck("plan", source, "-o", out, cwd=tmp_path)
-    checked = anfcheck("check", out, cwd=tmp_path)
-    assert (planned.returncode, checked.returncode) == (0, 0)
-    assert re.search(r"footprint [\d,]+ bytes, lower bound [\d,]+", planned.stdout)[0] in checked.stdout
+    planned, checked = run(source, "-o", tmp_path / out), run(tmp_path / out, command=check)
+    assert (planned[0], checked[0]) == (0, 0)
+    assert re.search(r"footprint [\d,]+ bytes, lower bound [\d,]+", planned[1])[0] in checked[1]
 
 
 def test_a_dump_is_planned_afresh(shared_data, tmp_path):
-    assert run(shared_data / "somas-dumps/multistream_synthetic.ir", "-o", tmp_path / "plan.json")[0] == 0
-    assert anfcheck("check", "plan.json", cwd=tmp_path).returncode == 0
+    dump = shared_data / "somas-dumps/multistream_synthetic.ir"
+    assert anfcheck("plan", dump, "-o", "plan.json", cwd=tmp_path).returncode == 0
+    assert run(tmp_path / "plan.json", command=check)[0] == 0
 
 
 def test_optimal_beats_the_oracle_where_that_can_be_done(tmp_path):
