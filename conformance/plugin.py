@@ -36,6 +36,8 @@ def pytest_configure(config: pytest.Config) -> None:
         from .running.session import start_under_pytest
 
         start_under_pytest(config)
+    elif not config.option.help and any(str(word).startswith("--anfcheck-") for word in config.invocation_params.args):
+        pytest.exit("anfcheck: its options need the suite; add --pyargs anfcheck.conformance", returncode=2)
 
 
 def _names_the_suite(argument: str) -> bool:

@@ -57,7 +57,7 @@ def resolve(flags: Mapping[str, Any], default_adapter: str = "") -> Settings:
             filed = {name: value for name, value in filed.items() if name not in alternatives}
         if all(name in given or name in filed for name in alternatives):
             raise NoVerdict("give --{} or --{}, not both".format(*alternatives))
-    values = {option.name: option.default for option in OPTIONS if option.default} | filed | given
+    values: dict[str, Any] = {option.name: option.default for option in OPTIONS if option.default} | filed | given
 
     def parsed(name: str, parse: Callable[[str], Parsed], text: str | None = None) -> Parsed:
         text = values[name] if text is None else text

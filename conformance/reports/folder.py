@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -12,22 +13,14 @@ from ..adapters.client import Implementation
 from ..adapters.protocol import opening_lines
 from ..errors import NoVerdict
 from ..formats.cases import StoredCase, restore
-from ..formats.stored import write_json, write_whole
+from ..formats.stored import decode, read_text, write_json, write_whole
+from ..running.grouping import file_stem
 from ..settings import Settings
 from ..text import plain, shell_line
 from .model import Report
 
 _COMPANIONS = (".json", ".jsonl", ".py")
 _KEPT_LOG_CHARACTERS = 1 << 20
-
-
-class _Listed(msgspec.Struct):
-    file: str
-
-
-class _EarlierReport(msgspec.Struct):
-    command: str
-    failures: list[_Listed]
 
 
 class OutFolder:
@@ -38,11 +31,13 @@ class OutFolder:
         self._log = ""
 
     def take_over(self) -> None:
-        """Mark the repros that an earlier run listed for removal. Other files are the user's, and stay."""
-        with contextlib.suppress(OSError, ValueError):
-            earlier = msgspec.json.decode((self.path / "report.json").read_bytes(), type=_EarlierReport)
-            listed = [failure.file for failure in earlier.failures if earlier.command == "run"]
-            self._written = dict.fromkeys(file for file in listed if Path(file).parent == Path("repros"))
+        """Mark the repros of earlier runs for removal. A file under a name that no run would give it stays."""
+        for path in self.path.glob("repros/*.json"):
+            with contextlib.suppress(NoVerdict):
+                failure = decode(read_text(path), StoredCase).failure
+                if failure and re.fullmatch(rf"{re.escape(file_stem(failure))}(_\d+)?", path.stem):
+                    self._written[f"repros/{path.name}"] = None
+        with contextlib.suppress(OSError):
             (self.path / "adapter.log").unlink(missing_ok=True)
 
     def log(self, text: str) -> None:

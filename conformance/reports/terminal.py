@@ -14,6 +14,7 @@ from .explanation import explanation
 from .model import FailureReport, PropertyReport, Report
 
 _EXPLAINED_IN_FULL = 4
+_REASONS_SHOWN = 5
 _STYLES = {"passed": "green", "failed": "bold red", "known": "yellow", "undecided": "magenta", "unsupported": "dim"}
 
 
@@ -76,26 +77,34 @@ def _failures(failures: Sequence[FailureReport], folder: str) -> Iterator[str]:
 
 
 def _verdicts(properties: Sequence[PropertyReport]) -> str:
-    numbers = Counter(property.verdict for property in properties)
-    return ", ".join(f"{numbers[verdict]} {verdict}" for verdict in _STYLES if numbers[verdict]) or "no property"  # type: ignore[index]
+    numbers: Counter[str] = Counter(property.verdict for property in properties)
+    return ", ".join(f"{numbers[verdict]} {verdict}" for verdict in _STYLES if numbers[verdict]) or "no property"
 
 
 def _component(component: str, properties: Sequence[PropertyReport], report: Report) -> Iterator[Text]:
     cases = sum(family.cases for family in report.families if family.id.startswith(f"{component}."))
-    yield Text.assemble((f"{component:<8}", "bold"), f" {_verdicts(properties)} ({counted(cases, 'case')})")
-    alike = defaultdict(list)
+    heading = (f"{component:<8} ", "bold")
+    if all(property.reason.startswith("the adapter lacks the operation") for property in properties):
+        yield Text.assemble(heading, (f"{_verdicts(properties)}: the adapter does not offer it", "dim"))
+        return
+    yield Text.assemble(heading, f"{_verdicts(properties)} ({counted(cases, 'case')})")
+    for verdict in ("failed", "known", "undecided", "unsupported"):
+        for line in _reasons([property for property in properties if property.verdict == verdict]):
+            yield Text.assemble((f"  {verdict:<11} ", _STYLES[verdict]), one_line(line, 400))
+
+
+def _reasons(properties: Sequence[PropertyReport]) -> Iterator[str]:
+    """A line for each property with violations, and one for each reason that others share."""
+    by_reason = defaultdict(list)
     for property in properties:
-        if property.verdict in ("failed", "known"):
-            cause = property.reason or f"{property.failed or property.excused:,} of {counted(property.cases, 'case')}"
-            alike[property.verdict, cause, property.id].append(property.id)
-        elif property.verdict != "passed":
-            alike[property.verdict, property.reason, ""].append(property.id)
-    unsupported = [id for (verdict, *_), ids in alike.items() if verdict == "unsupported" for id in ids]
-    if sum(verdict == "unsupported" for verdict, *_ in alike) > 4:
-        alike = defaultdict(list, {key: ids for key, ids in alike.items() if key[0] != "unsupported"})
-        alike["unsupported", "the report gives the reason for each", ""] = unsupported
-    for (verdict, cause, _), ids in alike.items():
-        yield Text.assemble((f"  {verdict:<11} ", _STYLES[verdict]), one_line(f"{_few(ids, 2)}: {cause}", 400))
+        if property.reason:
+            by_reason[property.reason].append(property.id)
+        else:
+            yield f"{property.id}: {property.failed or property.excused:,} of {counted(property.cases, 'case')}"
+    if len(by_reason) > _REASONS_SHOWN:
+        yield f"{_few([id for ids in by_reason.values() for id in ids], 2)}: report.json gives each one's reason"
+    else:
+        yield from (f"{_few(ids, 2)}: {reason}" for reason, ids in by_reason.items())
 
 
 def _few(names: Sequence[str], most: int) -> str:

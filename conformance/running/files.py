@@ -20,12 +20,11 @@ from .job import Item, Job
 from .judging import Panel, Trial
 from .ledger import Ledger
 from .repro import Reducer, Sighting, reduce_recorded
-from .selection import select
 from .worker import Worker
 
 
 def read_given(paths: Sequence[Path], settings: Settings) -> dict[str, Artefact]:
-    select(settings, ["stack"])  # Checks the globs, and imports the user's properties, before any file is read.
+    catalog.import_users(settings.properties)
     artefacts = {str(path): artefact for path, artefact in read_all(paths)}
     if not artefacts:
         raise NoVerdict(f"there is no *.json file in {', '.join(map(str, paths))}")

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from ..formats.cases import Failure
 from ..reports.model import FailureReport
 from .results import Found
 
@@ -31,13 +32,16 @@ def by_what_remains(failures: Sequence[Found]) -> list[Found]:
     return [found for alike in groups.values() for found in alike]
 
 
+def file_stem(failure: Failure) -> str:
+    return re.sub(r"[^a-z0-9.]+", "-", f"{failure.property}-{failure.violation.kind}".lower()).strip("-.")[:120]
+
+
 def with_files(failures: Sequence[Found]) -> list[FailureReport]:
     """Each failure with a file name made from its property and kind, the smallest first."""
     reports = []
     taken: Counter[str] = Counter()
     for found in sorted(failures, key=lambda one: one.failure.size):
-        words = f"{found.failure.property}-{found.failure.violation.kind}".lower()
-        name = re.sub(r"[^a-z0-9.]+", "-", words).strip("-.")[:120]
+        name = file_stem(found.failure)
         taken[name] += 1
         suffix = f"_{taken[name]}" if taken[name] > 1 else ""
         reports.append(FailureReport(found.repro, f"repros/{name}{suffix}.json", found.item))

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import count
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...oracle.operation import Support
 from ...properties.property import Judgement, Property, Skip, Undecided, Violation
 from ...strategies.family import AnyFamily
@@ -46,33 +48,30 @@ class Worker:
 
     def run(self, item: Item, artefact: Artefact | None = None) -> Done:
         """Run one item. An artefact, if given, is its stored case; with no adapter, its own outcome is judged."""
-        tally, unfinished, skipped, stale = Tally(), self._lost, "", False
+        done = Done(item.id, item.family, Tally(), unfinished=self._lost)
         try:
-            if unfinished:
-                pass
-            elif artefact or item.stored:
-                skipped, stale = self._replay(item, artefact or restore(item.stored), tally)  # type: ignore[arg-type]
-            else:
-                unfinished = self._search(item, tally)
+            if not self._lost:
+                artefact = artefact or (restore(item.stored) if item.stored else None)
+                done = self._replay(item, artefact, done) if artefact else self._search(item, done)
         except NoVerdict as error:
-            unfinished = self._lost = f"the adapter could not be restarted: {error}"
+            self._lost = f"the adapter could not be restarted: {error}"
+            done = replace(done, unfinished=self._lost)
         except Exception as error:
-            unfinished = f"anfcheck itself failed, with {describe(error)}"
-        log, self._log = self._log, ""
-        done = Done(item.id, item.family, tally, unfinished, skipped, stale, log)
+            done = replace(done, unfinished=f"anfcheck itself failed, with {describe(error)}")
+        done, self._log = replace(done, stderr=self._log), ""
         self._send(done)
         return done
 
-    def _search(self, item: Item, tally: Tally) -> str:
+    def _search(self, item: Item, done: Done) -> Done:
         family = catalog.family(item.family)
         support = self._support(family)
         judges = panel(family, self._selected, support, self._job.settings.limits)
         for number, case in enumerate(self._cases(item, family, support)):
             if reason := self._triage.given_up(family.id):
-                return reason
+                return replace(done, unfinished=reason)
             if not family.beyond(case, support):
-                self._examine(item, number, judges, case, tally)
-        return ""
+                self._examine(item, number, judges, case, done.tally)
+        return done
 
     def _cases(self, item: Item, family: AnyFamily, support: Support) -> Iterator[Any]:
         seed = self._job.settings.seed
@@ -90,31 +89,30 @@ class Worker:
                 first = False
                 yield case
 
-    def _replay(self, item: Item, artefact: Artefact, tally: Tally) -> tuple[str, bool]:
-        """Why the case was skipped, if it was, and whether it shows its known failure to be stale."""
+    def _replay(self, item: Item, artefact: Artefact, done: Done) -> Done:
         family, failure = artefact.family, artefact.failure
         if missing := lacks(family, self._job.greeting.operations):
-            return f"the adapter lacks {missing}", False
+            return replace(done, skipped=f"the adapter lacks {missing}")
         if beyond := family.beyond(artefact.case, self._support(family)):
-            return f"it goes beyond what the adapter declares: {', '.join(beyond)}", False
+            return replace(done, skipped=f"it goes beyond what the adapter declares: {', '.join(beyond)}")
         limits = {failure.property: failure.limit} if failure and failure.limit is not None else {}
         among = self._selected + (self._its_own_property(artefact) if item.entry is None else [])
         judges = panel(family, among, self._support(family), limits | self._job.settings.limits)
         if not judges.properties:
-            return "no selected property judges it", False
+            return replace(done, skipped="no selected property judges it")
         if self._client is None:
-            self._count(item, 0, judges, Trial(artefact.case, artefact.outcome), "", tally)
-            return "", False
+            self._count(item, 0, judges, Trial(artefact.case, artefact.outcome), "", done.tally)
+            return done
         for _ in range(FLAKY_TRIES if failure and failure.flaky else 1):
-            judgements = self._examine(item, 0, judges, artefact.case, tally)
+            judgements = self._examine(item, 0, judges, artefact.case, done.tally)
             if any(isinstance(judgement, Violation | Undecided) for judgement in judgements.values()):
                 break
         if item.entry is None:
-            return "", False
+            return done
         entry = self._job.known[item.entry]
         # `answers` is judged whether or not it is selected, and holds if it gave no violation.
         judgements.setdefault(judges.answers, None)
-        return "", entry.property in judgements and isinstance(judgements[entry.property], Skip | None)
+        return replace(done, stale=entry.property in judgements and isinstance(judgements[entry.property], Skip | None))
 
     def _its_own_property(self, artefact: Artefact) -> list[Property]:
         """A repro of a strict property replays without `--strict`."""

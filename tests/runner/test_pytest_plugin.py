@@ -41,6 +41,8 @@ def test_the_plugin_is_idle_in_a_run_that_does_not_use_it(tmp_path):
     )
     result = run_pytest(tmp_path)
     assert result.returncode == 0 and not (tmp_path / "anfcheck-out").exists()
+    forgotten = run_pytest(tmp_path, "--anfcheck-cmd=./adapter")
+    assert forgotten.returncode == 2 and "add --pyargs" in forgotten.stderr
 
 
 @pytest.fixture

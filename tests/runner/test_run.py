@@ -79,8 +79,9 @@ def test_shrink_reduces_a_case_from_anywhere(tmp_path):
 
 def test_a_new_run_removes_the_last_run_s_repros_and_nothing_else(tmp_path):
     run_moody(tmp_path, "overlap")
-    mine = tmp_path / "anfcheck-out" / "repros" / "notes.txt"
-    mine.write_text("mine")
+    (repro,) = tmp_path.glob("anfcheck-out/repros/*.json")
+    mine = repro.with_name("kept.json")
+    mine.write_text(repro.read_text())
     run_moody(tmp_path)
     assert list(mine.parent.iterdir()) == [mine]
 
