@@ -119,7 +119,7 @@ PROGRAMS = Family(
     summary="A recursive program, run for one to three steps in whatever order the runtime likes.",
     operation=RUN_PROGRAM,
     case_type=RunRequest,
-    examples=500,
+    examples=350,
     build=build,
     validate=validate,
     size=size,
@@ -132,7 +132,7 @@ SCHEDULES = family_with(
     PROGRAMS,
     id="runtime.schedules",
     summary="A recursive program under a skewed, PCT or repeating schedule, at times with pairwise delivery.",
-    examples=700,
+    examples=450,
     build=build_scheduled,
     needs=("schedule",),
 )

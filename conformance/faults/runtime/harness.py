@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ....oracle.programs.interpreter import interpret
 from ....oracle.runtime.actors import Actor
-from ....oracle.runtime.delivery import AnyMessage, CallMessage, Chooser, Send
+from ....oracle.runtime.delivery import AnyMessage, Chooser, Send
 from ....oracle.runtime.linker import AnActor, Network
 from ....oracle.runtime.memory import Memory
 from ....oracle.runtime.model import Freed, RunRequest, RunResult, Stall, StepResult
@@ -25,25 +25,27 @@ class UncheckedMemory(Memory):
 
 
 class FaultyRun(Run):
-    """A wrong counter can make a recursion endless. A step that takes far too long is cut off as a stall."""
+    """A wrong counter or return address can make a run endless. Such a step is cut off, as a stall."""
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.state.memory = UncheckedMemory(network.pinned, self.state.trace)
         calls: list[None] = []
         interpret(network.program, on_call=lambda stack: calls.append(None))
-        self.patience = 10 * len(calls) + 200
+        self.patience = 4 * len(calls) + 100
+        """How often one actor may fire in a step."""
 
     def settle(self, choose: Chooser) -> None:
-        self.calls_made = 0
+        self.firings = [0] * len(self.network.actors)
         super().settle(choose)
 
     def handle(self, receiver: ActorId, message: AnyMessage) -> list[Send]:
-        self.calls_made += isinstance(message, CallMessage)
-        return super().handle(receiver, message) if self.calls_made <= self.patience else []
+        sends = super().handle(receiver, message)
+        self.firings[receiver] += bool(sends)
+        return sends if self.firings[receiver] <= self.patience else []
 
     def result(self, with_trace: bool) -> StepResult:
-        return super().result(with_trace) if self.calls_made <= self.patience else StepResult(stall=Stall("endless"))
+        return super().result(with_trace) if max(self.firings) <= self.patience else StepResult(stall=Stall("endless"))
 
 
 def run(request: RunRequest, network: type[Network] = Network, runner: type[Run] = FaultyRun) -> RunResult:
