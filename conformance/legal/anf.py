@@ -26,7 +26,7 @@ class _Lenient(Readings):
         return reading in (
             *("Q1", "Q1/index-counts-leaves", "Q2", "Q2/one-port", "Q6/constant-rows", "Q9/no-change"),
             *("Q10/explicit-bounds", "Q10/same-errors", "Q11/moves-up-to-it", "Q13", "Q14/ignores-flags"),
-            *("Q14/stale-count", "Q16/one-arg", "Q17", "Q18/signed-dims", "Q19", "Q22", "Q23"),
+            *("Q14/stale-count", "Q16/one-arg", "Q17", "Q18/signed-dims", "Q19", "Q22", "Q23", "Q24"),
         )
 
     def rank(self, candidate: NodeId) -> Any:

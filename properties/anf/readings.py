@@ -13,7 +13,18 @@ from ...oracle.anf.abstracts import Dims, Shape, is_dynamic, leaf_count, leaf_nu
 from ...oracle.anf.algo import AnfAlgo
 from ...oracle.anf.calls import Settings
 from ...oracle.anf.ir import Failure, Port, require
-from ...oracle.anf.model import Abstract, Attr, CNode, Module, NodeId, Parameter, TensorType, TupleType, ValueNode
+from ...oracle.anf.model import (
+    Abstract,
+    Attr,
+    AttrType,
+    CNode,
+    Module,
+    NodeId,
+    Parameter,
+    TensorType,
+    TupleType,
+    ValueNode,
+)
 from ...oracle.anf.names import NOP, WRITERS
 from ...oracle.anf.shapes import DYNAMIC_FLAGS
 from ...oracle.anf.traversal import Nodes
@@ -174,7 +185,13 @@ class Readings(AnfAlgo):
             require(not self.takes("Q21/no-outputs"), "the kernel has no outputs")
         return port
 
-    # ANF-Q8 and Q9: attributes.
+    # ANF-Q8, Q9 and Q24: attributes.
+
+    def get_node_attr(self, node: NodeId, key: str, type: AttrType) -> Any:
+        attr = self.attrs(node).get(key)
+        if attr and attr.value == () and attr.type != type and type.endswith("[]") and self.takes("Q24"):
+            return ()
+        return super().get_node_attr(node, key, type)
 
     def has_node_attr(self, key: str, cnode: NodeId) -> bool:
         return super().has_node_attr(key, cnode) and not (self.callee(cnode) is not None and self.takes("Q8"))

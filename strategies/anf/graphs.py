@@ -170,6 +170,16 @@ class Graphs:
             head = self.op("Partial", (head,), FunctionType())
         return self.add(CNode(head, tuple(args), abstract, self.owner))
 
+    def constants(self) -> NodeId:
+        """A None, a scalar or a tuple with both, as a constant: alone, or twice in a MakeTuple."""
+        kinds: list[Abstract] = [NoneType(), INT64]
+        if "constant_tuples" in self.on:
+            kinds.append(TupleType((INT64, NoneType(), INT64)))
+        abstract = self.pick.among(kinds)
+        node = self.add(ValueNode(self._value(abstract) or NoneValue(), abstract))
+        can_repeat = "nested_tuples" in self.on or not isinstance(abstract, TupleType)
+        return self.tuple_of([node, node]) if can_repeat and self.pick.chance(0.5) else node
+
     def _value(self, abstract: Abstract) -> Value | None:
         if isinstance(abstract, TupleType):
             elements = tuple(value for element in abstract.elements if (value := self._value(element)))

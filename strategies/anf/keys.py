@@ -41,6 +41,5 @@ FREE_VALUES: dict[AttrType, Values] = {
     "uint32[]": ((1,), (4, 5)),
     "string[]": (("x",), ("y", "")),
 }
-"""No list is empty: in C++ an empty list has no element type, so reading it with another one need not fail."""
 
 DTYPES = ("float32", "float16", "int32", "int64", "bool", "float64")

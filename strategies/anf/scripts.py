@@ -14,6 +14,7 @@ from ..choices import Choices
 from .keys import DTYPES, FREE_KEYS, FREE_VALUES
 from .orders import build_order
 from .subjects import INTERESTS, Subjects
+from .validity import UNDEFINED_ON_NULL
 
 _ON_OPERANDS = ruled_by(32, 34, 35, 37, 38, 42, 43)
 _ON_USERS = ruled_by(28, 29, 30, 31, 40, 41, 44, 60, 68, 69, 70, 71, 97)
@@ -98,10 +99,12 @@ class _Calls(Subjects):
             given[parameter] if parameter in given else self._argument(function, parameter, kind, node)
             for parameter, kind in zip(signature.parameters, signature.kinds, strict=True)
         ]
-        if self.may("null_pointers", 0.15) and function not in ("IsNopNode", "IsControlOpExecInBackend"):
+        if self.may("null_pointers", 0.15) and function not in UNDEFINED_ON_NULL:
             pointers = [at for at, kind in enumerate(signature.kinds) if kind in (*NODE_KINDS, "primitive", "abstract")]
             if pointers:
                 args[self.pick.among(pointers)] = None
+            if function == "GetOutputInferDataType":
+                args[2] = None
         self.calls.append(Call(function, tuple(args)))
         return tuple(args)
 

@@ -77,6 +77,8 @@ class Subjects(Graphs):
             return node
         if self.may("monads", 0.12):
             return self._keep("operand", self.monad(2))
+        if self.may("constants", 0.12):
+            return self._keep("operand", self.constants())
         if self.may("untyped_nodes", 0.1):
             node = self.parameter(None) if self.pick.chance(0.5) else self.op("Add", (), None)
             return self._keep("operand", self.depend(node) if self.pick.chance(0.3) else node)

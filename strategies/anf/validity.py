@@ -30,6 +30,7 @@ MAX_PARTS = 1_000
 """Of one abstract or constant; also the longest list among a call's arguments."""
 MAX_WORK = 5_000_000
 """Nodes times calls."""
+UNDEFINED_ON_NULL = ("GetUpdateStateUsers", "IsControlOpExecInBackend", "IsNopNode")
 _EXPANDING = ("GetAllOutput", "GetAllOutputWithIndex", "GetRealInputs")
 
 
@@ -211,5 +212,7 @@ def _validate_call(module: Module, call: Call) -> None:
         case "CopyNodeAttr":
             written = args[0] if args[1] is None else args[1]
             _check(written not in RESERVED, "the key written is one that some function reads, and could become null")
-        case "IsNopNode" | "IsControlOpExecInBackend":
+        case "GetOutputInferDataType":
+            _check(args[0] is not None or args[2] is None, "the overload on a type takes no node that could be null")
+        case function if function in UNDEFINED_ON_NULL:
             _check(args[0] is not None, f"{call.function} is undefined on a null pointer")

@@ -29,7 +29,6 @@ class PrevOutputForgetsIndex(AnfAlgo):
     "resolve-restarts-at-zero",
     "ANF-36 ANF-F2",
     "agrees-visit-kernel-with-return-type",
-    "resolve-gives-the-leaf",
     upstream="33248e3546",
 )
 class ResolveRestartsAtZero(AnfAlgo):

@@ -10,7 +10,7 @@ from ...variant import fault
 class Upstream(Readings):
     """Where a quirk is not named here, the oracle already gives upstream's answer."""
 
-    quirks = (*DEFECTS, "Q9", "Q16", "Q16/one-arg", "Q17")
+    quirks = (*DEFECTS, "Q9", "Q16", "Q16/one-arg", "Q17", "Q24")
 
     def __init__(self, module: Module, settings: Settings) -> None:
         super().__init__(module, settings)
