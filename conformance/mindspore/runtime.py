@@ -1,0 +1,55 @@
+"""`run_program` on MindSpore's actor runtime, in graph mode."""
+
+import re
+import signal
+
+from ...oracle.operation import Refusal, Support
+from ...oracle.programs.features import FEATURES
+from ...oracle.runtime.model import RunRequest, RunResult, Stall, StepResult
+from .environment import Installation
+from .runtime_process import COMPILE_CPU_SECONDS, Report, Worker
+from .runtime_script import module
+from .runtime_stalls import stall
+
+_RAISED_AT = re.compile(r"C\+\+ Call Stack:.*\n-+\n\S*?(\w+)\.\w+:\d+ (\S+)")
+
+
+class Runtime:
+    supports = {"run_program": Support(("steps", *FEATURES))}
+
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
+        self._worker: Worker | None = None
+
+    def run_program(self, request: RunRequest) -> RunResult:
+        worker = self._worker = self._worker or Worker(self._installation)
+        worker.submit(module(request.program), request.steps)
+        steps = []
+        for _ in request.steps:
+            report = worker.wait()
+            if report.event != "step":
+                return RunResult((*steps, StepResult(stall=_failure(worker, report))))
+            steps.append(StepResult(report.values, report.weights))
+        return RunResult(tuple(steps))
+
+
+def _failure(worker: Worker, report: Report) -> Stall:
+    """The stall, or else a `Refusal` whose kind names the stage and the place."""
+    log, compiled = worker.log(), worker.has_compiled()
+    stage = "run" if compiled else "compile"
+    if compiled or report.event != "raised":
+        worker.restart()
+    if report.event == "raised":
+        place = _RAISED_AT.search(report.text)
+        name = "-".join(place.groups()) if place else report.text.partition(":")[0]
+        raise Refusal(f"{stage}-{_words(name)}", report.text.partition("\n---")[0].strip()[:400])
+    if report.event == "ended":
+        cause = signal.Signals(-report.number).name if report.number < 0 else f"exit {report.number}"
+        raise Refusal(f"{stage}-{_words(cause)}", f"the process ended with {cause}")
+    if not compiled:
+        raise Refusal("compile-does-not-end", f"still compiling after {COMPILE_CPU_SECONDS} s of CPU time")
+    return stall(log) if report.event == "asleep" else Stall("busy")
+
+
+def _words(name: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
