@@ -115,4 +115,4 @@ def _of_calls(script: Script) -> Iterator[str]:
             elif kind == "abstract":
                 yield from _of_abstracts([arg])  # type: ignore[list-item]
             elif kind == "shapes":
-                yield from _of_abstracts(TensorType("", *shape) for shape in arg)  # type: ignore[misc,union-attr,arg-type]
+                yield from _of_abstracts(TensorType("", *shape) for shape in arg)  # type: ignore[misc,union-attr]

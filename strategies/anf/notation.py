@@ -108,7 +108,8 @@ def _constant(module: Module, value: object) -> str:
 
 def inlined(module: Module) -> set[NodeId]:
     """The constants that only serve as heads and as indexes of `TupleGetItem`. They get no line, and don't count."""
-    auxiliary, used = set(), set()
+    auxiliary: set[NodeId] = set()
+    used: set[NodeId] = set()
     for id, node in enumerate(module.nodes):
         if isinstance(node, CNode):
             data = 1 if module.op_name(id) == "TupleGetItem" else len(node.args)

@@ -227,7 +227,7 @@ class _Calls(Subjects):
                 if pick.chance(0.3):
                     self._read_attribute(name, node, pick.among(keys))
                 else:
-                    self._read_attribute(name, node, new_key or key, attr and attr.type)
+                    self._read_attribute(name, node, new_key or key, attr.type if attr else None)
 
     def _change_abstract(self, function: str, node: NodeId | None = None) -> None:
         pick = self.pick

@@ -66,7 +66,7 @@ class Subjects(Graphs):
                 return Attr("string", "TPU")
             return Attr(RESERVED[key][0], self.pick.among(RESERVED[key][1]))
         type = self.pick.among(("bool", "bool", "int64", "uint32", *FREE_VALUES))
-        return Attr(type, self.pick.among(FREE_VALUES[type]))  # type: ignore[arg-type,index]
+        return Attr(type, self.pick.among(FREE_VALUES[type]))
 
     def attrs(self, keys: Sequence[str], probability: float = 0.6) -> Attrs:
         return {key: self.attr(key) for key in self.pick.some(keys, probability)}
@@ -89,8 +89,8 @@ class Subjects(Graphs):
         pick = self.pick
         if (node := self._again("user", 0.5)) is not None:
             return node
-        if pick.chance(0.2) and isinstance(self.nodes[node := self.operand()], CNode):
-            return node
+        if pick.chance(0.2) and isinstance(self.nodes[operand := self.operand()], CNode):
+            return operand
         args = [self.operand(0.2) for _ in range(pick.among((1, 1, 2, 2, 3, 0)))]
         if self.may("monads", 0.4):
             args += [self.monad() for _ in range(pick.among((1, 1, 2)))]

@@ -46,7 +46,7 @@ def validate(script: Script) -> None:
             raise Invalid(f"call {position}: {invalid}") from None
     called = {call.function for call in script.calls}
     if called - {"IsNopNode"}:
-        tables = [owner.attrs for owner in (*module.primitives, *module.graphs)]
+        tables = [primitive.attrs for primitive in module.primitives] + [graph.attrs for graph in module.graphs]
         targets = [attrs["primitive_target"].value for attrs in tables if "primitive_target" in attrs]
         _check(all(map(_is_target, targets)), "with an unknown primitive_target, only IsNopNode is specified")
     if "GetPrevNodeOutputPrecision" in called:
