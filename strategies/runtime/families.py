@@ -22,7 +22,9 @@ SHOWN_CHOICES = 24
 
 def build(pick: Choices, support: Support, with_effects: float = 0.2) -> RunRequest:
     """Weights are favoured: only they show the order of independent nodes, or what one step leaves to the next."""
-    effects = ("weight-read", "weight-assign") if pick.chance(with_effects) else ()
+    effects = []
+    if pick.chance(with_effects):
+        effects = ["weight-read", "weight-assign", *pick.some(["unused-result"])]  # Then a node may be only an effect.
     program = build_program(pick, support, favoured=(*effects, pick.among(("", *FEATURES))))
     later_inputs = []
     if support.has("steps") and pick.chance(0.2):

@@ -79,7 +79,7 @@ def lines_run(depth):
 
     def on_line(frame, event, argument):
         nonlocal lines
-        lines += 1
+        lines += frame.f_globals["__name__"].startswith("anfcheck.")
         return on_line
 
     request, earlier = RunRequest(sample("total", depth)), sys.gettrace()
