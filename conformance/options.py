@@ -19,7 +19,12 @@ OPTIONS = (
     Option("adapter", "NAME", "A built-in adapter, or a Python one as package.module:attribute."),
     Option("cmd", "COMMAND", "An adapter in any language. It is split as a shell would, and run without one."),
     Option("in-process", "", "Run a Python adapter without a child process, for a debugger. Hangs are not caught."),
-    Option("timeout", "SECONDS", "How long to wait for each reply; 0 for no limit.", "10"),
+    Option(
+        "timeout",
+        "SECONDS",
+        "How long to wait for each reply; 0 for no limit. For `--adapter mindspore`, 120 by default.",
+        "10",
+    ),
     Option("only", "GLOB", "Check only the properties whose ids match.", repeatable=True),
     Option("require", "GLOB", "Exit 2 unless every property that matches was judged.", repeatable=True),
     Option("strict", "", "Also check upstream's defects and the handling of malformed input."),

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from ..oracle.operation import Data
 from .adapters.client import Implementation
+from .adapters.loading import LONGER_TIMEOUTS
 from .errors import NoVerdict
 from .formats.stored import read_text
 from .options import OPTIONS
@@ -58,6 +59,9 @@ def resolve(flags: Mapping[str, Any], default_adapter: str = "") -> Settings:
         if all(name in given or name in filed for name in alternatives):
             raise NoVerdict("give --{} or --{}, not both".format(*alternatives))
     values: dict[str, Any] = {option.name: option.default for option in OPTIONS if option.default} | filed | given
+
+    if "timeout" not in filed | given:
+        values["timeout"] = LONGER_TIMEOUTS.get(values.get("adapter", "").partition("/")[0], values["timeout"])
 
     def parsed(name: str, parse: Callable[[str], Parsed], text: str | None = None) -> Parsed:
         text = values[name] if text is None else text

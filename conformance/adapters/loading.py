@@ -23,6 +23,10 @@ BUILT_IN = {
 """Each of these modules has `load(argument)`, where the argument is what follows the first slash of the name."""
 
 
+LONGER_TIMEOUTS = {"mindspore": "120"}
+"""In place of the default `--timeout`, for an adapter that compiles each case and finds hangs by itself."""
+
+
 def built_in_module(name: str) -> ModuleType:
     return importlib.import_module(BUILT_IN[name], __package__)
 

@@ -30,9 +30,9 @@ def shrink(file: Path, output: Path | None, **values: Any) -> int:
     as a memory plan, is cut down along with the case. Exits 1, since the result is a violation, or 2 if nothing fails.
     """
     settings = replace(settings_from(values), known=None, require=())
-    if file.is_dir():
-        raise NoVerdict(f"{file} is a folder; give one file")
     artefacts = read_given([file], settings)
+    if len(artefacts) > 1:
+        raise NoVerdict(f"{file} holds {len(artefacts)} cases; name one, such as {next(iter(artefacts))}")
     (artefact,) = artefacts.values()
     holds_answer = artefact.outcome is not None and artefact.family.smaller_recorded is not None
     if holds_answer and artefact.failure is None and not (values["adapter"] or values["cmd"]):
