@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...oracle.components import operations
+from ...oracle.operation import Support
 from .. import catalog
 from ..adapters.client import Client
 from ..adapters.protocol import Greeting
@@ -14,6 +15,7 @@ from ..formats.artefact import Artefact
 from ..formats.cases import StoredCase, restore
 from ..formats.known import read_known
 from ..formats.reading import read_all
+from ..formats.vectors import Recorded
 from ..reports.model import Report
 from ..settings import Settings
 from .job import Item, Job
@@ -25,7 +27,7 @@ from .worker import Worker
 
 def read_given(paths: Sequence[Path], settings: Settings) -> dict[str, Artefact]:
     catalog.import_users(settings.properties)
-    artefacts = {str(path): artefact for path, artefact in read_all(paths)}
+    artefacts = {str(path): artefact for path, artefact in read_all(paths, settings.implementation is None)}
     if not artefacts:
         raise NoVerdict(f"there is no *.json file in {', '.join(map(str, paths))}")
     return artefacts
@@ -58,14 +60,23 @@ def judge_files(artefacts: dict[str, Artefact], settings: Settings) -> Report:
 
 
 def _recorded(artefacts: dict[str, Artefact]) -> Greeting:
-    """Files stand in for an adapter that supports everything."""
+    """Files stand in for an adapter that supports everything or, if they are its replies, what it declared."""
     for name, artefact in artefacts.items():
         if artefact.outcome is None:
             solve = "`anfcheck plan` solves it, and " if artefact.family.operation.name == "plan" else ""
             raise NoVerdict(f"{name}: it holds no answer to judge; {solve}`anfcheck replay` runs it on an adapter")
     offered = operations() | {one.family.operation.name: one.family.operation for one in artefacts.values()}
     name = next(iter(artefacts)) if len(artefacts) == 1 else f"{len(artefacts)} files"
-    return Greeting(name, {key: operation.full_support for key, operation in offered.items()})
+    supports: dict[str, Support | None] = {}
+    for file, artefact in artefacts.items():
+        operation = artefact.family.operation
+        support: Support | None = operation.full_support
+        if isinstance(artefact, Recorded):
+            name, support = artefact.greeting.name, artefact.greeting.operations.get(operation.name)
+        if supports.setdefault(operation.name, support) != support:
+            raise NoVerdict(f"{file}: its adapter declares `{operation.name}` unlike an earlier file's; check it apart")
+    everything = {key: operation.full_support for key, operation in offered.items()}
+    return Greeting(name, {key: support for key, support in (everything | supports).items() if support is not None})
 
 
 def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> StoredCase:
