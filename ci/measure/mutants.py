@@ -1,0 +1,74 @@
+"""The default strict run on each of mutmut's mutants of the oracle. Exits 1 on a survivor that has no label."""
+
+import sys
+from collections.abc import Mapping, Sequence
+
+import click
+import msgspec
+
+from anfcheck.oracle.components import COMPONENTS
+
+from .mutant_loading import ORACLE, Mutant, read_sources
+from .mutant_making import mutants_of
+from .mutant_scores import HEADINGS, complaints, component_of, is_left_out, read_verdicts, score
+from .mutant_trials import Fate, Recording
+
+FATES = ORACLE.parent / "build" / "mutants"
+
+
+def measure(component: str, sources: Mapping[str, str], mutants: Sequence[Mutant], retry: str) -> dict[str, Fate]:
+    path = FATES / f"{component}.json"
+    earlier = msgspec.json.decode(path.read_bytes(), type=dict[str, Fate]) if path.exists() else {}
+    verdicts = read_verdicts()
+    keeps = {
+        "all": lambda key: False,
+        "survivors": lambda key: earlier[key].killer,
+        "missed": lambda key: earlier[key].killer or verdicts.get(key) in ("equivalent", "legal"),
+        "none": lambda key: True,
+    }[retry]
+    counted = {mutant.key: mutant for mutant in mutants if not is_left_out(mutant.owner)}
+    fates = {key: earlier[key] for key in counted if key in earlier and keeps(key)}
+    if pending := [mutant for key, mutant in counted.items() if key not in fates]:
+        recording = Recording(component, sources)
+        if entered := {one.owner for one in mutants if one.key not in counted and recording.reaching(one)}:
+            raise click.ClickException(f"left out, but run by the reference: {', '.join(sorted(entered))}")
+        FATES.mkdir(parents=True, exist_ok=True)
+        try:
+            with click.progressbar(pending, label=component, file=sys.stderr) as progress:
+                for mutant in progress:
+                    fates[mutant.key] = recording.fate_of(mutant)
+        finally:
+            path.write_bytes(msgspec.json.format(msgspec.json.encode(fates)))
+    return {key: fates[key] for key in counted}
+
+
+@click.command(help=__doc__)
+@click.argument("components", nargs=-1, type=click.Choice(COMPONENTS))
+@click.option(
+    "--retry",
+    type=click.Choice(["all", "survivors", "missed", "none"]),
+    default="all",
+    help="Which of the last run's mutants to try again. New ones are always tried.",
+)
+def main(components: tuple[str, ...], retry: str) -> None:
+    components = components or COMPONENTS
+    sources, verdicts = read_sources(), read_verdicts()
+    mutants = [one for path in sources if path.startswith(COMPONENTS) for one in mutants_of(path, sources[path])]
+    fates = {
+        name: measure(name, sources, [one for one in mutants if component_of(one.owner) == name], retry)
+        for name in components
+    }
+    every = {key: fate for own in fates.values() for key, fate in own.items()}
+    problems = [
+        *complaints(every, verdicts),
+        *(f"no such mutant: {key}" for key in verdicts if component_of(key.split()[0]) in fates and key not in every),
+    ]
+    rows = [("", *HEADINGS), ("---",) * (len(HEADINGS) + 1)]
+    rows += [(name, *score(own, verdicts)) for name, own in (fates | {"all": every}).items()]
+    print(*problems, *(f"| {' | '.join(row)} |" for row in rows), sep="\n")
+    print(f"\nThe trials took {sum(fate.seconds for fate in every.values()):.0f} s of CPU. Each fate is in {FATES}.")
+    sys.exit(bool(problems))
+
+
+if __name__ == "__main__":
+    main()
