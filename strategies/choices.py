@@ -1,8 +1,8 @@
 """The decisions from which a case is built, and the two ways in which Hypothesis supplies them.
 
 A builder asks `Choices` for one small decision at a time, and the answer 0 always means "the simplest thing". Under
-`shrinkable`, each decision is a Hypothesis draw, so a plain `@given` shrinks well. Under `quick`, all of them are read
-from one drawn byte string, which is many times faster; the runner uses that, since it has a shrinker of its own.
+`shrinkable`, each decision is a Hypothesis draw, so a plain `@given` shrinks well. A `Tape` reads all of them from one
+drawn byte string, which is many times faster; the runner uses that, since it has a shrinker of its own.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 Item = TypeVar("Item")
 
 TAPE_BYTES = 256
-"""Hypothesis mixes constants from the user's source into its draws, but none as long as this."""
+"""A tape is continued by this many bytes at a time."""
 
 
 class Choices(ABC):
@@ -112,7 +112,3 @@ def _built(draw: st.DrawFn, build: Callable[[Choices], Item]) -> Item:
 
 def shrinkable(build: Callable[[Choices], Item]) -> st.SearchStrategy[Item]:
     return _built(build)
-
-
-def quick(build: Callable[[Choices], Item]) -> st.SearchStrategy[Item]:
-    return st.binary(min_size=TAPE_BYTES, max_size=TAPE_BYTES).map(lambda tape: build(Tape(tape)))

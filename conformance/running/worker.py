@@ -16,7 +16,7 @@ from ..adapters.loading import describe
 from ..errors import NoVerdict
 from ..formats.artefact import Artefact
 from ..formats.cases import Failure, restore
-from .generation import generate
+from .generation import one_by_one
 from .job import Item, Job
 from .judging import Panel, Trial, panel, run_case
 from .repro import FLAKY_TRIES, Reducer, Sighting
@@ -76,14 +76,14 @@ class Worker:
     def _cases(self, item: Item, family: AnyFamily, support: Support) -> Iterator[Any]:
         seed = self._job.settings.seed
         if not item.seconds:
-            yield from generate(family, support, seed, str(item.batch), item.count)
+            yield from one_by_one(family, support, seed, str(item.batch), item.count)
             return
         # A family's first slice runs a case even if shrinking has used up the time, so that none goes unvisited.
         end, first = min(time.monotonic() + item.seconds, self._deadline), item.batch < self._job.settings.shard[1]
         for part in count():
             if time.monotonic() >= end and not first:
                 return
-            for case in generate(family, support, seed, f"{item.batch}.{part}", _SLICE_BATCH):
+            for case in one_by_one(family, support, seed, f"{item.batch}.{part}", _SLICE_BATCH):
                 if time.monotonic() >= end and not first:
                     return
                 first = False
