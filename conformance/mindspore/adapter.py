@@ -13,6 +13,9 @@ from .somas import SomasBridge
 class MindSpore:
     """Each part starts when it is first asked something."""
 
+    timeout = 120
+    """In seconds. The first reply waits for MindSpore's import, and `Worker` tells hangs from slow runs itself."""
+
     def __init__(self, installation: Installation) -> None:
         self.name = f"mindspore {installation.version}"
         runtime, anf, somas = Runtime(installation), AnfBridge(installation), SomasBridge(installation)

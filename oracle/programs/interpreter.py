@@ -9,10 +9,11 @@ from .model import ROOT, FunctionId, Program, Step, arithmetic
 
 BUDGET = 1_000_000
 """The most nodes that a valid program evaluates in one run."""
+MAX_CLOSURE_SIZE = 50_000
 
 
 class OutOfBudget(Invalid):
-    """The program did not end in time."""
+    """The program did not end in time, or grew too large."""
 
 
 class Answer(Data, frozen=True):
@@ -26,6 +27,8 @@ class Answer(Data, frozen=True):
 class Closure:
     function: FunctionId
     bound: tuple[Any, ...] = ()
+    size: int = 1
+    """Itself and all that it holds, with repeats: what a runtime that counts references has to visit."""
 
 
 class Activation(NamedTuple):
@@ -70,7 +73,10 @@ def _evaluate(node: Step, operands: list[Any], weights: list[int]) -> Any:
         case "function":
             return Closure(node.value)
         case "partial":
-            return Closure(operands[0].function, (*operands[0].bound, *operands[1:]))
+            closure = Closure(operands[0].function, (*operands[0].bound, *operands[1:]), sum(map(_size, operands)))
+            if closure.size > MAX_CLOSURE_SIZE:
+                raise OutOfBudget(f"a partial holds more than {MAX_CLOSURE_SIZE:,} values")
+            return closure
         case "switch":
             return operands[1] if operands[0] else operands[2]
         case "switch_layer":
@@ -89,6 +95,10 @@ def _evaluate(node: Step, operands: list[Any], weights: list[int]) -> Any:
             return operands[0]
         case _:
             return arithmetic(node.op, operands, node.value)
+
+
+def _size(value: Any) -> int:
+    return value.size if isinstance(value, Closure) else sum(map(_size, value)) if isinstance(value, tuple) else 1
 
 
 def _flattened(value: Any) -> tuple[int, ...]:

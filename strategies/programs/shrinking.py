@@ -7,12 +7,13 @@ from typing import get_args
 from msgspec.structs import replace
 
 from ...oracle.operation import Invalid
+from ...oracle.programs.callgraph import CallGraph
 from ...oracle.programs.features import needs
 from ...oracle.programs.interpreter import Activation, interpret
 from ...oracle.programs.model import ROOT, Function, FunctionId, Op, Program, Step, Tuple, Type, ValueId, leaves
 from ...oracle.programs.sites import branch, site
 from ...oracle.programs.validation import types_of, validate
-from ..reduce import lower, replaced
+from ..reduce import chunks, lower, replaced
 from .editing import Edit, tidied
 from .signatures import simpler_signatures
 
@@ -44,7 +45,7 @@ def smaller(program: Program) -> Iterator[Program]:
     for variant in chain(
         [tidied(program)],
         _new_roots(program, entries),
-        _other_inputs(program),
+        _in_bulk(program, types),
         _without_calls(program, types),
         _bypassed(program, types),
         simpler_signatures(program, types),
@@ -53,6 +54,7 @@ def smaller(program: Program) -> Iterator[Program]:
         _summed(program, types),
         _merged(program),
         _substituted(program, types),
+        _other_inputs(program),
         _simpler_nodes(program, types),
     ):
         if variant not in seen:
@@ -102,6 +104,27 @@ def _substitution(program: Program, number: FunctionId, value: ValueId, other: V
     edit = Edit(program)
     edit[number].substitute(value, other)
     return edit.finished()
+
+
+def _in_bulk(program: Program, types: Types) -> Iterator[Program]:
+    """Many nodes at once, of the kinds that seldom matter. This pays where each try takes a compiler's time."""
+    graph = CallGraph(program)
+    scalings, others = [], []
+    for number, value, node in _nodes(program):
+        operands = [program.functions[number].node(arg) for arg in node.args]
+        if node.op in ("mul", "add") and operands[1] and operands[1].op == "constant":
+            scalings.append((number, value))
+        elif node.op in ("load", "assign") or (node.op == "call" and number and not graph.is_recursive(number, value)):
+            others.append((number, value))
+    halves = [[others[position] for position in chunk] for chunk in chunks(len(others)) if len(chunk) > 1]
+    for group in (scalings + others, scalings, *halves):
+        edit = Edit(program)
+        for number, value in group:
+            if (number, value) in scalings:
+                edit[number].substitute(value, edit[number].nodes[value].args[0])
+            elif (other := _stand_in(edit, number, value, types[number][value], types[number])) is not None:
+                edit[number].substitute(value, other)
+        yield edit.finished()
 
 
 def _without_calls(program: Program, types: Types) -> Iterator[Program]:

@@ -69,6 +69,18 @@ def test_a_program_that_does_not_end_is_invalid():
         validate(parse("def f(n): return f(n)\ndef main(n): return f(n)\nmain(1)"), budget=1000)
 
 
+def test_a_partial_that_doubles_is_invalid():
+    source = """
+        def both(g: Callable[[int], int], h: Callable[[int], int], x): return x
+        def same(x): return x
+        def f(n, g: Callable[[int], int]): return n if n < 1 else f(n - 1, partial(both, g, g))
+        def main(n): return f(n, same)
+        main(60)
+    """
+    with pytest.raises(OutOfBudget, match="partial"):
+        validate(parse(source))
+
+
 def root(*nodes, result="int"):
     return Program((Function(("int",), result, nodes, len(nodes)),), (1,))
 
