@@ -16,12 +16,15 @@ from .mutant_trials import Fate, Recording
 FATES = ORACLE.parent / "build" / "mutants"
 
 
-def measure(component: str, sources: Mapping[str, str], mutants: Sequence[Mutant], retry: str) -> dict[str, Fate]:
+def measure(
+    component: str, sources: Mapping[str, str], mutants: Sequence[Mutant], retry: str, examples: int | None
+) -> dict[str, Fate]:
     path = FATES / f"{component}.json"
     earlier = msgspec.json.decode(path.read_bytes(), type=dict[str, Fate]) if path.exists() else {}
     verdicts = read_verdicts()
     keeps = {
         "all": lambda key: False,
+        "unbroken": lambda key: earlier[key].law,
         "survivors": lambda key: earlier[key].killer,
         "missed": lambda key: earlier[key].killer or verdicts.get(key) in ("equivalent", "legal"),
         "none": lambda key: True,
@@ -29,7 +32,7 @@ def measure(component: str, sources: Mapping[str, str], mutants: Sequence[Mutant
     counted = {mutant.key: mutant for mutant in mutants if not is_left_out(mutant.owner)}
     fates = {key: earlier[key] for key in counted if key in earlier and keeps(key)}
     if pending := [mutant for key, mutant in counted.items() if key not in fates]:
-        recording = Recording(component, sources)
+        recording = Recording(component, sources, examples)
         if entered := {one.owner for one in mutants if one.key not in counted and recording.reaching(one)}:
             raise click.ClickException(f"left out, but run by the reference: {', '.join(sorted(entered))}")
         FATES.mkdir(parents=True, exist_ok=True)
@@ -46,16 +49,18 @@ def measure(component: str, sources: Mapping[str, str], mutants: Sequence[Mutant
 @click.argument("components", nargs=-1, type=click.Choice(COMPONENTS))
 @click.option(
     "--retry",
-    type=click.Choice(["all", "survivors", "missed", "none"]),
+    type=click.Choice(["all", "unbroken", "survivors", "missed", "none"]),
     default="all",
-    help="Which of the last run's mutants to try again. New ones are always tried.",
+    help="Which of the last run's mutants to try again, besides new ones: all; those that broke no law; those that "
+    "failed no property; those of these that are not labelled equivalent or legal; or none.",
 )
-def main(components: tuple[str, ...], retry: str) -> None:
+@click.option("--examples", type=click.IntRange(1), help="Cases per family, for a first look.")
+def main(components: tuple[str, ...], retry: str, examples: int | None) -> None:
     components = components or COMPONENTS
     sources, verdicts = read_sources(), read_verdicts()
     mutants = [one for path in sources if path.startswith(COMPONENTS) for one in mutants_of(path, sources[path])]
     fates = {
-        name: measure(name, sources, [one for one in mutants if component_of(one.owner) == name], retry)
+        name: measure(name, sources, [one for one in mutants if component_of(one.owner) == name], retry, examples)
         for name in components
     }
     every = {key: fate for own in fates.values() for key, fate in own.items()}
