@@ -55,7 +55,18 @@ def test_legal_implementations_match_every_expected_value(name):
     assert len(found) > 40 and not [one for one in found if one][:1]
 
 
-WRONG = "WRONG_LIST"
+WRONG = [
+    "fault/stack-first-in-first-out",
+    "fault/stack-frees-whole-stack",
+    "fault/runtime-negative-index",
+    "fault/labels-count-is-highest-id",
+    "fault/labels-saves-nothing",
+    "fault/anf-outputs-reversed",
+    "fault/somas-one-time-line",
+    "fault/somas-ancestors-direct-only",
+    "fault/somas-summary-counts-itself",
+    "fault/somas-may-share-any-user",
+]
 
 
 @pytest.mark.parametrize("name", WRONG)

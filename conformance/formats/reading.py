@@ -1,8 +1,10 @@
 """Any file that users give us, told apart by its content."""
 
+import functools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,31 +27,41 @@ def read_all(paths: Sequence[Path], recorded: bool = False) -> Iterator[tuple[Pa
     Vectors give one artefact for each case, named FILE#N. With `recorded`, their outcomes are the replies in the file
     given after them, or else in the one beside them.
     """
-    files = [file for path in paths for file in _files_of(path)]
-    others = {path: read_text(path) for path in files if _numbered(path)[0].suffix != ".json"}
-    texts = {path: text for path, text in others.items() if actor_set.recognises(text)}
-    replies = {path for path, text in others.items() if vectors.sort_of_lines(text) == "replies"}
-    if files and files[0] in texts:
-        files[:2] = reversed(files[:2])
-    taken = None
-    for path, following in zip(files, [*files[1:], None], strict=True):
-        if path == taken or (path in texts and files[0] not in texts):
-            taken = None
-            continue
-        file, number = _numbered(path)
-        given = following if following in replies else None
-        if path in replies and (beside := vectors.vectors_path(path)).is_file():
-            file, given = beside, path
-        text = others[file] if file in others else read_text(file)
+    text_of = functools.lru_cache(maxsize=4)(lambda path: read_text(_numbered(path)[0]))
+    for path, companion in _paired([file for path in paths for file in _files_of(path)], text_of):
+        (file, number), text = _numbered(path), text_of(path)
         with _naming(file):
             cases = vectors.parse(text) if vectors.recognises(text) else None
         if cases is not None:
-            taken = given if given == following else None
-            yield from _of_vectors(file, number, cases, (given or vectors.replies_path(file)) if recorded else None)
+            yield from _of_vectors(file, number, cases, (companion or vectors.replies_path(file)) if recorded else None)
         elif number is not None:
             raise NoVerdict(f"{path}: only vectors have numbered cases")
         else:
-            yield path, _parse(path, text, texts.get(following) if following else None)
+            yield path, _parse(path, text, text_of(companion) if companion else None)
+
+
+def _paired(files: list[Path], text_of: Callable[[Path], str]) -> Iterator[tuple[Path, Path | None]]:
+    """Each file, with the one that says nothing without it: a log's actor-set dump, or the replies to vectors."""
+
+    def are_replies(path: Path) -> bool:
+        return vectors.sort_of_lines(text_of(path)) == "replies"
+
+    def belong_together(main: Path, companion: Path) -> bool:
+        if actor_set.recognises(text_of(companion)):
+            return runtime_log.recognises(text_of(main))
+        return are_replies(companion) and vectors.recognises(text_of(main))
+
+    rest = deque(files)
+    while rest:
+        path = rest.popleft()
+        if are_replies(path) and vectors.vectors_path(path).is_file():
+            yield vectors.vectors_path(path), path
+        elif rest and belong_together(path, rest[0]):
+            yield path, rest.popleft()
+        elif rest and belong_together(rest[0], path):
+            yield rest.popleft(), path
+        else:
+            yield path, None
 
 
 def _numbered(path: Path) -> tuple[Path, int | None]:

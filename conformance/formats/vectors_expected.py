@@ -24,7 +24,7 @@ from ...oracle.somas import aliases, order
 from ...oracle.somas.model import Ancestors, MayShare, Plan, Problem, StreamSummary
 from ...oracle.stack.model import Retain, StackRequest, StackResult
 from ...properties.anf.exchange import Exchange, essence
-from ...properties.anf.judge import _TooMany, _World
+from ...properties.anf.judge import TooMany, World
 from ...properties.stack.observation import before_failure, freed, pinned_tensors, sent
 from ...strategies.family import AnyFamily
 from ...strategies.stack.ledger import ledger_of
@@ -174,14 +174,14 @@ def _anf_fixed(question: Question, form: Form) -> Iterator[str]:
     """A call is fixed if every reading of the rules, after every legal history, gives it the same answer."""
     script: Script = question.request
     yield "error"
-    worlds = [_World(script.module, script.settings)]
+    worlds = [World(script.module, script.settings)]
     for number, call in enumerate(script.calls):
         # Where the order of a list is free, a world takes it from the reply (ANF-Q13). So show it the opposite one.
         value = form.get(f"value.{number}")
         exchange = Exchange(number, call, Answer(tuple(value[::-1]) if isinstance(value, list) else None))
         try:
             found = [pair for world in worlds for pair in world.successors(exchange)]
-        except _TooMany:
+        except TooMany:
             return
         found = [(answer, world) for answer, world in found if not (question.strict and world.defects)]
         if not any(world.ill_typed for _, world in found):

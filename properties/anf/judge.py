@@ -32,7 +32,7 @@ _HABITS = ("Q9", "Q10", "Q14/ignores-flags", "Q14/stores-nothing")
 Question = tuple[Any, ...]
 
 
-class _World(Readings):
+class World(Readings):
     decided: dict[Question, bool] = {}
     habits: dict[Question, bool] = {}
     defects: dict[str, int] = {}
@@ -49,7 +49,7 @@ class _World(Readings):
     def state(self) -> object:
         return self.nodes, self.primitive_attrs, self.graph_attrs, self.earlier_counts, self.habits
 
-    def successors(self, exchange: Exchange) -> Iterator[tuple[Answer, "_World"]]:
+    def successors(self, exchange: Exchange) -> Iterator[tuple[Answer, "World"]]:
         """The answer and the world after it, under each combination of the readings met, the fewest first."""
         pending = deque([self.habits])
         for _ in range(MAX_TRIES):
@@ -64,7 +64,7 @@ class _World(Readings):
             try:
                 answer = world.answer(exchange.call)
             except Invalid:
-                raise _TooMany from None
+                raise TooMany from None
             asked = list(world.decided.items())
             pending += (dict(asked[:at]) | {asked[at][0]: True} for at in range(len(given), len(asked)))
             world.habits = {question: taken for question, taken in asked if question[0].startswith(_HABITS)}
@@ -72,10 +72,10 @@ class _World(Readings):
             world.defects = taken | self.defects
             yield answer, world
         if pending:
-            raise _TooMany
+            raise TooMany
 
 
-class _TooMany(Exception):
+class TooMany(Exception):
     pass
 
 
@@ -95,13 +95,13 @@ def findings(script: Script, outcome: Outcome) -> Findings:
     if not differing:
         return Findings(dict.fromkeys(one.call.function for one in pairs))
     found = Findings()
-    worlds = [_World(script.module, script.settings)]
+    worlds = [World(script.module, script.settings)]
     for exchange in pairs:
         function = exchange.call.function
         found.functions.setdefault(function)
         try:
             following, others = _explain(worlds, exchange)
-        except _TooMany:
+        except TooMany:
             following, others = [], None
         if following:
             worlds = following
@@ -121,11 +121,11 @@ def findings(script: Script, outcome: Outcome) -> Findings:
     return found
 
 
-def _explain(worlds: list[_World], exchange: Exchange) -> tuple[list[_World], list[Answer]]:
+def _explain(worlds: list[World], exchange: Exchange) -> tuple[list[World], list[Answer]]:
     """The worlds that explain the answer; and the answers that would have been explained without any defect."""
     wanted = essence(exchange.call, exchange.answer)
     mutates = exchange.call.function in MUTATORS
-    following: list[_World] = []
+    following: list[World] = []
     legal: list[Answer] = []
     for world in worlds:
         for answer, after in world.successors(exchange):
