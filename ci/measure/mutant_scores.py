@@ -25,6 +25,9 @@ LEFT_OUT = (
     "labels/code.py:targets",
     "labels/graphs.py:attrs_of",
     "labels/lowering.py:run_lowered",
+    *(f"programs/{file}.py:*" for file in ("callgraph", "features", "graphs", "interpreter")),
+    *(f"programs/validation.py:{name}" for name in ("validate", "type_name")),
+    "programs/model.py:KERNELS",
     "somas/blocks.py:size_without_reuse",
     "somas/holes.py:*",
     "somas/model.py:Problem.*_name",
@@ -34,8 +37,13 @@ LEFT_OUT = (
 )
 """Globs of `file:function`. A run fails if the reference enters one of these."""
 
-_BORROWED = {"stack/actor.py:Held.empty": "runtime"}
-"""Functions that only another component's reference runs."""
+_BORROWED = {
+    "stack/actor.py:Held.empty": "runtime",
+    "programs/sites.py:*": "labels",
+    "programs/model.py:Function.node": "labels",
+    "programs/*": "runtime",
+}
+"""Code outside a component's folder that its reference runs. The first glob that fits counts."""
 
 
 def is_left_out(owner: str) -> bool:
@@ -43,7 +51,11 @@ def is_left_out(owner: str) -> bool:
 
 
 def component_of(owner: str) -> str:
-    return _BORROWED.get(owner, owner.partition("/")[0])
+    return next((name for glob, name in _BORROWED.items() if fnmatchcase(owner, glob)), owner.partition("/")[0])
+
+
+def folders_of(component: str) -> set[str]:
+    return {component, *(glob.partition("/")[0] for glob, name in _BORROWED.items() if name == component)}
 
 
 Verdict = Literal["equivalent", "legal", "gap"]

@@ -142,7 +142,7 @@ class Recording:
         code = compile(mutant.applied_to(self._sources[mutant.path]), mutant.path, "exec")
         for recorded in map(self._recorded.__getitem__, numbers):
             fate.cases += 1
-            signal.setitimer(signal.ITIMER_PROF, _HANG_SECONDS + _HANG_FACTOR * recorded.seconds + (ask is None))
+            signal.setitimer(signal.ITIMER_PROF, _HANG_SECONDS + _HANG_FACTOR * recorded.seconds)
             try:
                 ask = ask or Copy(self._code | {mutant.path: code}).serve(self._component)
                 replies = [ask(recorded.judges.family.operation.name, request) for request in recorded.requests]

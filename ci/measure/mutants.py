@@ -10,7 +10,7 @@ from anfcheck.oracle.components import COMPONENTS
 
 from .mutant_loading import ORACLE, Mutant, read_sources
 from .mutant_making import mutants_of
-from .mutant_scores import HEADINGS, complaints, component_of, is_left_out, read_verdicts, score
+from .mutant_scores import HEADINGS, complaints, component_of, folders_of, is_left_out, read_verdicts, score
 from .mutant_trials import Fate, Recording
 
 FATES = ORACLE.parent / "build" / "mutants"
@@ -29,11 +29,11 @@ def measure(
         "missed": lambda key: earlier[key].killer or verdicts.get(key) in ("equivalent", "legal"),
         "none": lambda key: True,
     }[retry]
-    counted = {mutant.key: mutant for mutant in mutants if not is_left_out(mutant.owner)}
+    counted = {one.key: one for one in mutants if component_of(one.owner) == component and not is_left_out(one.owner)}
     fates = {key: earlier[key] for key in counted if key in earlier and keeps(key)}
     if pending := [mutant for key, mutant in counted.items() if key not in fates]:
         recording = Recording(component, sources, examples)
-        if entered := {one.owner for one in mutants if one.key not in counted and recording.reaching(one)}:
+        if entered := {one.owner for one in mutants if is_left_out(one.owner) and recording.reaching(one)}:
             raise click.ClickException(f"left out, but run by the reference: {', '.join(sorted(entered))}")
         FATES.mkdir(parents=True, exist_ok=True)
         try:
@@ -58,11 +58,9 @@ def measure(
 def main(components: tuple[str, ...], retry: str, examples: int | None) -> None:
     components = components or COMPONENTS
     sources, verdicts = read_sources(), read_verdicts()
-    mutants = [one for path in sources if path.startswith(COMPONENTS) for one in mutants_of(path, sources[path])]
-    fates = {
-        name: measure(name, sources, [one for one in mutants if component_of(one.owner) == name], retry, examples)
-        for name in components
-    }
+    folders = tuple(f"{folder}/" for name in components for folder in folders_of(name))
+    mutants = [one for path in sources if path.startswith(folders) for one in mutants_of(path, sources[path])]
+    fates = {name: measure(name, sources, mutants, retry, examples) for name in components}
     every = {key: fate for own in fates.values() for key, fate in own.items()}
     problems = [
         *complaints(every, verdicts),
