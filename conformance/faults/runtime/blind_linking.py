@@ -1,0 +1,68 @@
+"""Mistakes in the linker (RUN-1 to RUN-3)."""
+
+from collections.abc import Sequence
+
+from ....oracle.runtime.actors import Actor, Call, Exit, Frame, Stack
+from ....oracle.runtime.flat import Node, Operand, Wire
+from ....oracle.runtime.linker import Network, Ports, Segment
+from .port import runtime_fault
+
+
+@runtime_fault("runtime-constant-switch-never-started", rules=("RUN-2",), blind=True)
+class ConstantSwitchNeverStarted(Network):
+    """A partial or a switch whose inputs are all constants gets no control, and so never fires."""
+
+    def link_inputs(self, segment: Segment, actor: Actor, operands: Sequence[Operand]) -> None:
+        if actor.kind in ("gather", "switch") and not isinstance(actor, Call):
+            self.feed(actor, operands, segment.ports)
+        else:
+            super().link_inputs(segment, actor, operands)
+
+
+@runtime_fault("runtime-one-arrow-per-value-and-exit", rules=("RUN-2",), blind=True)
+class OneArrowPerValueAndExit(Network):
+    """A value that a function returns twice is linked to its Exit once."""
+
+    def feed(self, actor: Actor, operands: Sequence[Operand], ports: Ports, via: Actor | None = None) -> None:
+        for position, operand in enumerate(operands):
+            if isinstance(actor, Exit) and isinstance(operand, Wire) and operand in operands[:position]:
+                actor.slots.append(operand.is_partial)
+            else:
+                super().feed(actor, [operand], ports, via)
+
+
+@runtime_fault("runtime-assign-may-overtake-load", rules=("RUN-1", "RUN-3"), blind=True)
+class AssignMayOvertakeLoad(Network):
+    """Groups wait for an earlier assign, but not for an earlier load."""
+
+    def link_member(self, segment: Segment, actor: Actor, node: Node) -> None:
+        earlier = segment.last_effect
+        super().link_member(segment, actor, node)
+        if all(kernel.op != "assign" for kernel in node.kernels):
+            segment.last_effect = earlier
+
+
+@runtime_fault("runtime-return-does-not-wait-for-assign", rules=("RUN-1", "RUN-3"), blind=True)
+class ReturnDoesNotWaitForAssign(Network):
+    """An Exit waits for its results only, so an assign whose value is unused may run after the return."""
+
+    def end_segment(self, segment: Segment, tail: Actor, takes_id: Actor) -> None:
+        super().end_segment(Segment(segment.head, segment.ports) if isinstance(tail, Exit) else segment, tail, takes_id)
+
+
+@runtime_fault("runtime-results-bypass-the-frame", rules=("RUN-3",), blind=True)
+class ResultsBypassTheFrame(Network):
+    """Results go straight to the Stack, so under pairwise delivery they can overtake its pushes."""
+
+    def feed(self, actor: Actor, operands: Sequence[Operand], ports: Ports, via: Actor | None = None) -> None:
+        super().feed(actor, operands, ports, None if isinstance(actor, Stack) and isinstance(via, Frame) else via)
+
+
+@runtime_fault("runtime-call-ignores-its-head", rules=("RUN-3",), blind=True)
+class CallIgnoresItsHead(Network):
+    """A call with a data input gets no control from its head, so it can leave before the head has sent all pushes."""
+
+    def control(self, sender: Actor, receiver: Actor) -> None:
+        has_input = isinstance(receiver, Call) and len(receiver.constants) < len(receiver.slots)
+        if not (has_input and sender.kind in ("entrance", "stack")):
+            super().control(sender, receiver)
