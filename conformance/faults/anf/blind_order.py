@@ -1,0 +1,66 @@
+"""Mistakes in classification and in execution orders (ANF-76 to ANF-102)."""
+
+from collections.abc import Sequence
+
+from ....oracle.anf.algo import AnfAlgo
+from ....oracle.anf.model import NodeId
+from ....oracle.anf.traversal import Nodes
+from .port import anf_fault
+
+
+@anf_fault("anf-assign-only-as-prefix", rules=("ANF-83",), blind=True)
+class AssignOnlyAsPrefix(AnfAlgo):
+    """`IsUpdateParameterKernel` looks for `Assign` only at the start of a name."""
+
+    def is_update_parameter_kernel(self, cnode: NodeId) -> bool:
+        return super().is_update_parameter_kernel(cnode) and self.name(cnode).find("Assign") <= 0
+
+
+@anf_fault("anf-negative-fusion-is-not-fused", rules=("ANF-85", "ANF-Q20"), blind=True)
+class NegativeFusionIsNotFused(AnfAlgo):
+    """`IsFusedCommunicationOp` asks for a `fusion` above 0, as `IsFusion` does."""
+
+    def is_fused_communication_op(self, node: NodeId) -> bool:
+        return super().is_fused_communication_op(node) and self.is_fusion(node)
+
+
+@anf_fault("anf-false-nop-op-vetoes", rules=("ANF-96", "ANF-Q20"), blind=True)
+class FalseNopOpVetoes(AnfAlgo):
+    """An op of the nop set is no nop node if its `nop_op` is false."""
+
+    def is_nop_node(self, node: NodeId) -> bool:
+        return super().is_nop_node(node) and ("nop_op" not in self.attrs(node) or self.get_boolean_attr(node, "nop_op"))
+
+
+@anf_fault("anf-pulls-end-up-reversed", rules=("ANF-98", "ANF-125"), blind=True)
+class PullsEndUpReversed(AnfAlgo):
+    """The `Pull` nodes are collected from the back, and so change their order."""
+
+    def reorder_posterior_exec_list(self, order: Sequence[NodeId]) -> Nodes:
+        others = [node for node in order if self.name(node) != "Pull"]
+        return (*others, *(node for node in reversed(order) if node not in others))
+
+
+@anf_fault("anf-dropout-delayed-from-three-stages", rules=("ANF-99",), blind=True)
+class DropoutDelayedFromThreeStages(AnfAlgo):
+    """The fifth round needs more than two pipeline stages."""
+
+    def delay(self, order: Sequence[NodeId], name: str, sources_only: bool) -> Nodes:
+        skipped = name == "DropoutGenMask" and self.settings.pipeline_stages == 2
+        return tuple(order) if skipped else super().delay(order, name, sources_only)
+
+
+@anf_fault("anf-reorder-does-not-skip-nops", rules=("ANF-100",), blind=True)
+class ReorderDoesNotSkipNops(AnfAlgo):
+    """A delay round resolves args without `skip_nop`."""
+
+    def producers(self, node: NodeId) -> list[NodeId]:
+        return [self.resolve(arg)[0] for arg in self.args(node)]
+
+
+@anf_fault("anf-momentum-user-passed-over", rules=("ANF-101", "ANF-126"), blind=True)
+class MomentumUserPassedOver(AnfAlgo):
+    """If the first user is an `ApplyMomentum`, the search goes on to the next user."""
+
+    def destination(self, candidate: NodeId, later: Sequence[NodeId]) -> NodeId | None:
+        return super().destination(candidate, [entry for entry in later if self.name(entry) != "ApplyMomentum"])
