@@ -14,7 +14,7 @@ _LIFELONG: tuple[Lifelong, ...] = ("end", "start", "all")
 class _Value:
     producer: NodeId
     leader: TensorId
-    """The first tensor of its class."""
+    """The tensor that stands for its class."""
     lifelong: Lifelong
     workspace: bool
     consumers: list[NodeId] = field(default_factory=list)
@@ -73,7 +73,9 @@ class _Graph:
         for _ in range(min(self._room(), pick.among((1, 1, 1, 1, 2, 0)))):
             sources = [id for id in inputs if "list-aliases" in self.on or not self._in_list(id)]
             in_place = "unions" in self.on and sources and pick.chance(0.5)
-            self._write(pick.among(sources) if in_place else None)
+            output = self._write(pick.among(sources) if in_place else None)
+            if in_place and not self._in_list(output):
+                self._join(output, sources)
         if self._room() and pick.chance(0.12):
             self._write(workspace=True)
 
@@ -106,6 +108,18 @@ class _Graph:
             self.lists.append(tuple(self._write(id) for id in inputs))
         elif count := min(self._room(), pick.among((2, 1, 0, 3))):
             self.lists.append(tuple(self._write() for _ in range(count)))
+
+    def _join(self, output: TensorId, inputs: list[TensorId]) -> None:
+        """At times the output overwrites a second input too, so that two classes meet in a later member."""
+        leader = self.values[output].leader
+        others = [id for id in inputs if self.values[id].leader != leader and not self._in_list(id)]
+        if others and self.pick.chance(0.3):
+            other = self.pick.among(others)
+            self.unions.append([other, output])
+            absorbed = self.values[other].leader
+            for value in self.values:
+                if value.leader == absorbed:
+                    value.leader = leader
 
     def _in_list(self, id: TensorId) -> bool:
         """Whether the tensor or an alias of it is in a list."""

@@ -12,6 +12,7 @@ from ...oracle.stack.model import (
     Partial,
     PartialMessage,
     SlotArrow,
+    StackConfig,
     StackRequest,
     WeightUpdate,
 )
@@ -168,7 +169,18 @@ def _altered(
     if not targets:
         return request
     position, message = pick.among(targets)
-    return StackRequest(request.config, replaced(request.messages, position, alter(message)))
+    config = _without_arrows_from(request.config, message.slot) if pick.chance(0.5) else request.config
+    return StackRequest(config, replaced(request.messages, position, alter(message)))
+
+
+def _without_arrows_from(config: StackConfig, slot: int) -> StackConfig:
+    """An arrow from a slot that has lost its message fails the step too, and so can hide a check that is missing."""
+    data, partials = (
+        tuple(arrow for arrow in arrows if arrow.from_slot != slot)
+        for arrows in (config.data_arrows, config.partial_arrows)
+    )
+    visible = data or partials or config.branch_arrows or config.control_arrows
+    return replace(config, data_arrows=data, partial_arrows=partials) if visible else config
 
 
 def _inserted(pick: Choices, request: StackRequest, message: Message) -> StackRequest:
