@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -17,7 +18,8 @@ from ..formats.stored import decode, read_text, write_json, write_whole
 from ..running.grouping import file_stem
 from ..settings import Settings
 from ..text import plain, shell_line
-from .model import Report
+from . import junit, markdown
+from .model import FailureReport, Report
 
 _COMPANIONS = (".json", ".jsonl", ".py")
 _KEPT_LOG_CHARACTERS = 1 << 20
@@ -37,14 +39,15 @@ class OutFolder:
                 failure = decode(read_text(path), StoredCase).failure
                 if failure and re.fullmatch(rf"{re.escape(file_stem(failure))}(_\d+)?", path.stem):
                     self._written[f"repros/{path.name}"] = None
-        with contextlib.suppress(OSError):
-            (self.path / "adapter.log").unlink(missing_ok=True)
+        for name in ("adapter.log", "report.html"):  # Only the end of a run writes these.
+            with contextlib.suppress(OSError):
+                (self.path / name).unlink(missing_ok=True)
 
     def log(self, text: str) -> None:
         self._log = (self._log + text)[-_KEPT_LOG_CHARACTERS:]
 
     def save_so_far(self, report: Report) -> Report:
-        """Write the repros and `report.json`. Returns the report with its replay command."""
+        """Write the repros, and every form of the report but the page. Returns the report with its replay command."""
         if report.command == "run":
             self._save_repros(report)
             files = [self.path / failure.file for failure in report.failures]
@@ -52,13 +55,25 @@ class OutFolder:
                 alone = len(list((self.path / "repros").glob("*.json"))) == len(files) > 1
                 report = with_replay(report, [self.path / "repros"] if alone else files, self._settings)
         write_json(self.path / "report.json", report)
+        write_whole(self.path / "junit.xml", junit.render(report, self._replay(report)))
+        write_whole(self.path / "summary.md", markdown.render(report, self._replay(report)))
         return report
 
     def save(self, report: Report) -> Report:
+        from . import page  # Templates and drawing are slow to import, and workers never need them.
+
         report = self.save_so_far(report)
         if self._log:
             write_whole(self.path / "adapter.log", plain(self._log))
+        write_whole(self.path / "report.html", page.render(report, self._replay(report)))
         return report
+
+    def _replay(self, report: Report) -> Callable[[FailureReport], str]:
+        """The command that shows one failure again. `check` has no implementation to replay on."""
+        if report.command == "check":
+            return lambda failure: ""
+        folder = self.path if report.command == "run" else Path()
+        return lambda failure: command_line("replay", [folder / failure.file], self._settings)
 
     def _save_repros(self, report: Report) -> None:
         current = {failure.file: failure.repro for failure in report.failures}

@@ -5,11 +5,11 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-import msgspec
 from rich.console import Console
 from rich.text import Text
 
 from ..text import counted, one_line, plain
+from . import outline
 from .explanation import explanation
 from .model import FailureReport, PropertyReport, Report
 
@@ -53,7 +53,7 @@ def lines(report: Report, folder: str = "") -> Iterator[Text]:
 
 
 def headline(report: Report) -> str:
-    word = ("PASSED", "FAILED", "NO VERDICT")[report.exit_code]
+    word = outline.RESULTS[report.exit_code]
     seed = f", seed {report.seed}" if report.command == "run" else ""
     name = one_line(report.implementation, 100)
     return (
@@ -62,11 +62,7 @@ def headline(report: Report) -> str:
 
 
 def _failures(failures: Sequence[FailureReport], folder: str) -> Iterator[str]:
-    """Failures that share a case are told once."""
-    by_case = defaultdict(list)
-    for report in failures:
-        by_case[report.repro.family, msgspec.json.encode(report.repro.case)].append(report)
-    for number, (first, *others) in enumerate(by_case.values()):
+    for number, (first, *others) in enumerate(outline.by_case(failures)):
         told = list(explanation(first.failure))
         yield from told if number < _EXPLAINED_IN_FULL else told[:3]
         for other in others:
@@ -115,10 +111,7 @@ def _remarks(report: Report) -> Iterator[str]:
     for operation in report.operations:
         if operation.undeclared:
             yield f"Not tested in `{operation.name}`, since not declared: {_few(operation.undeclared, 12)}"
-    declined: Counter[tuple[str, str]] = Counter()
-    for property in report.properties:
-        declined |= Counter({(property.component, answer): number for answer, number in property.declined.items()})
-    for (component, answer), number in declined.items():
+    for (component, answer), number in outline.declined(report).items():
         yield f"Set apart in {component}: {counted(number, 'case')} answered with {answer}"
     for measure in report.measures:
         figures = f"mean {measure.mean:.3f}, worst {measure.worst:.3f}"

@@ -118,7 +118,7 @@ def inlined(module: Module) -> set[NodeId]:
     return {id for id in auxiliary - used if isinstance(module.nodes[id], ValueNode)}
 
 
-def _definition(module: Module, id: NodeId, hidden: set[NodeId], shared: bool) -> str:
+def show_definition(module: Module, id: NodeId, hidden: set[NodeId], shared: bool) -> str:
     def mention(input: NodeId) -> str:
         found = module.nodes[input]
         return _constant(module, found.value) if input in hidden and isinstance(found, ValueNode) else f"n{input}"
@@ -155,7 +155,7 @@ def show(script: Script) -> str:
     by_id = any(call.function in ("HasDynamicShapeFlag", "GetCNodePrimitive") for call in script.calls)
     for id, node in enumerate(module.nodes):
         if id not in hidden:
-            definition = _definition(module, id, hidden, by_id or users[primitives[id]] > 1)
+            definition = show_definition(module, id, hidden, by_id or users[primitives[id]] > 1)
             owner = "" if node.owner is None else f", in graph {node.owner}"
             lines.append(f"n{id} = {definition} : {show_abstract(node.abstract)}{owner}")
     for id, graph in enumerate(module.graphs):

@@ -1,0 +1,135 @@
+"""The report as a summary for a CI job's page, in GitHub's Markdown.
+
+Whatever we did not write stands in a code span or a fenced block, where nothing becomes markup, a link or a mention.
+It never stands in a table, since renderers disagree on how a code span there can hold `|`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ..text import counted, one_line, plain
+from . import outline
+from .explanation import explanation
+from .model import FailureReport, Report
+
+# These keep the page below the 1 MiB that GitHub takes.
+_CASES_TOLD = 8
+_ITEMS_LISTED = 30
+
+
+def render(report: Report, replay: Callable[[FailureReport], str]) -> str:
+    return "\n\n".join(filter(None, _blocks(report, replay))) + "\n"
+
+
+def _blocks(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[str]:
+    seed = f", seed {report.seed}" if report.command == "run" else ""
+    yield f"## anfcheck: {outline.RESULTS[report.exit_code]}"
+    yield (
+        f"{_code(report.implementation, 100)}: {counted(report.cases, 'case')} in {report.seconds:g} s{seed}, "
+        f"exit code {report.exit_code}."
+    )
+    yield _list(map(_code, report.problems))
+    components = outline.components(report)
+    yield _table(components)
+    yield from _section("Failed", _list(_failed(components)), *_cases(report, replay))
+    yield from _section("Known failures", _list(_known(report)))
+    yield from _section("Not checked", _list(_gaps(report)), _list(_left_out(report)))
+    yield from _section("Rules", _list(map(_rules, (each for each in components if each.rules))))
+    yield from _section("Measures", _list(_measures(report)))
+    yield from _section("Notes", _list(map(_code, report.notes)))
+    yield "Pictures, every rule and feature coverage are in `report.html`."
+
+
+def _table(components: Sequence[outline.Component]) -> str:
+    rows = [["Component", "Cases", *map(str.capitalize, outline.VERDICTS)], ["---", *["--:"] * 6]]
+    for component in components:
+        numbers = (str(len(component.having(verdict)) or "") for verdict in outline.VERDICTS)
+        rows.append([component.name, f"{component.cases:,}", *numbers])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) if components else ""
+
+
+def _failed(components: Sequence[outline.Component]) -> Iterator[str]:
+    for component in components:
+        for property in component.having("failed"):
+            yield f"{_code(property.id)}: {_code(outline.status(property))}"
+
+
+def _cases(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[str]:
+    groups = outline.by_case(report.failures)
+    for first, *others in groups[:_CASES_TOLD]:
+        lines = list(explanation(first.failure))
+        for other in others[:_ITEMS_LISTED]:
+            violation = other.failure.violation
+            lines.append(one_line(f"  also:     {other.failure.property}: {violation.kind}: {violation.seen}"))
+        lines.append(f"  file:     {one_line(first.file)}")
+        yield _fenced([*lines, f"  replay:   {command}"] if (command := replay(first)) else lines)
+    if len(groups) > _CASES_TOLD:
+        yield f"`report.html` has {counted(len(groups) - _CASES_TOLD, 'more failing case')}."
+    if report.replay and (report.command == "check" or len(groups) > 1):
+        yield "To shrink the first:" if report.command == "check" else "To replay them all:"
+        yield _fenced([report.replay]) if len(report.replay) < 10_000 else "see `replay` in `report.json`."
+
+
+def _known(report: Report) -> Iterator[str]:
+    for entry in report.known:
+        effect = "**stale**" if entry.stale else f"excused {counted(entry.excused, 'case')} ({entry.share:.1%})"
+        yield f"{_code(entry.property)}, {_code(entry.kind)}: {effect}: {_code(entry.reason)}"
+
+
+def _gaps(report: Report) -> Iterator[str]:
+    for gap in outline.gaps(report):
+        yield f"**{gap.verdict}**, {_code(gap.reason)}: {_few(gap.properties, 4)}"
+
+
+def _left_out(report: Report) -> Iterator[str]:
+    for operation in report.operations:
+        if operation.undeclared:
+            yield f"not declared for {_code(operation.name)}: {_few(operation.undeclared, 12)}"
+    for (component, answer), number in outline.declined(report).items():
+        yield f"set apart in {component}: {counted(number, 'case')} answered with {_code(answer)}"
+
+
+def _rules(component: outline.Component) -> str:
+    parts = (
+        f"{len(rules)} {verdict}" + ("" if verdict == "passed" else f" ({_few([rule.id for rule in rules], 6)})")
+        for verdict, rules in component.rules.items()
+    )
+    return f"{component.name}: {'; '.join(parts)}"
+
+
+def _measures(report: Report) -> Iterator[str]:
+    for measure in report.measures:
+        figures = f"mean {measure.mean:.3f}, worst {measure.worst:.3f}, on {counted(measure.cases, 'case')}"
+        limit = "" if measure.limit is None else f" within the limit of {measure.limit:g}"
+        yield f"{_code(measure.id)}: {figures}{limit}"
+
+
+def _section(title: str, *blocks: str) -> list[str]:
+    return [f"### {title}", *blocks] if any(blocks) else []
+
+
+def _list(items: Iterable[str]) -> str:
+    lines = [f"- {item}" for item in items]
+    more = len(lines) - _ITEMS_LISTED
+    return "\n".join(lines if more <= 0 else [*lines[:_ITEMS_LISTED], f"- and {more:,} more"])
+
+
+def _few(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(_code(name, 100) for name in names[:most]) + more
+
+
+def _ticks(text: str, least: int) -> str:
+    """A run of backticks that the text cannot close."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str, width: int = 600) -> str:
+    line = one_line(text, width).strip() or " "
+    ticks, pad = _ticks(line, 1), " " * ("`" in (line[0], line[-1]))
+    return f"{ticks}{pad}{line}{pad}{ticks}"
+
+
+def _fenced(lines: Iterable[str]) -> str:
+    text = plain("\n".join(lines))
+    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"

@@ -1,0 +1,114 @@
+"""What every form of the report says: verdicts by component and by rule, what was left out, and the failing cases."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+
+from ..text import counted
+from .model import FailureReport, PropertyReport, Report, Verdict
+
+VERDICTS: tuple[Verdict, ...] = ("failed", "undecided", "known", "unsupported", "passed")
+"""The worst first."""
+RESULTS = ("PASSED", "FAILED", "NO VERDICT")
+"""By exit code."""
+
+RuleVerdict = Literal["failed", "suspect", "undecided", "known", "unsupported", "partly checked", "passed"]
+
+
+class Rule(NamedTuple):
+    id: str
+    verdict: RuleVerdict
+    properties: tuple[PropertyReport, ...]
+    """Those that check it, the worst first."""
+
+
+class Component(NamedTuple):
+    name: str
+    cases: int
+    properties: tuple[PropertyReport, ...]
+    """The worst first."""
+    rules: dict[RuleVerdict, list[Rule]]
+
+    def having(self, verdict: Verdict) -> list[PropertyReport]:
+        return [property for property in self.properties if property.verdict == verdict]
+
+
+class Gap(NamedTuple):
+    """Properties that were not judged to the end, for one reason."""
+
+    verdict: Verdict
+    reason: str
+    properties: tuple[str, ...]
+
+
+def components(report: Report) -> list[Component]:
+    found = []
+    for name in dict.fromkeys(property.component for property in report.properties):
+        own = [property for property in report.properties if property.component == name]
+        own.sort(key=lambda property: VERDICTS.index(property.verdict))
+        cases = sum(family.cases for family in report.families if family.id.startswith(f"{name}."))
+        found.append(Component(name, cases, tuple(own), _rules(own, report.failures)))
+    return found
+
+
+def _rules(properties: Sequence[PropertyReport], failures: Sequence[FailureReport]) -> dict[RuleVerdict, list[Rule]]:
+    cited: dict[str, set[str]] = defaultdict(set)
+    for one in failures:
+        cited[one.failure.property].update(one.failure.rules)
+    checkers = defaultdict(list)
+    for property in properties:
+        for rule in cited[property.id].union(property.rules):
+            checkers[rule].append(property)
+    rules: dict[RuleVerdict, list[Rule]] = {verdict: [] for verdict in get_args(RuleVerdict)}
+    for id in sorted(checkers, key=lambda id: re.sub(r"\d+", lambda digits: digits[0].zfill(6), id)):
+        verdict = _rule_verdict(checkers[id], broken=any(id in cited[property.id] for property in checkers[id]))
+        rules[verdict].append(Rule(id, verdict, tuple(checkers[id])))
+    return {verdict: alike for verdict, alike in rules.items() if alike}
+
+
+def _rule_verdict(worst_first: Sequence[PropertyReport], broken: bool) -> RuleVerdict:
+    """A rule has passed only if every property that checks it has."""
+    worst, best = worst_first[0].verdict, worst_first[-1].verdict
+    if worst == "failed":
+        return "failed" if broken else "suspect"
+    return "partly checked" if (worst, best) == ("unsupported", "passed") else worst
+
+
+def gaps(report: Report) -> list[Gap]:
+    """The undecided first."""
+    alike = defaultdict(list)
+    for verdict in ("undecided", "unsupported"):
+        for property in report.properties:
+            if property.verdict == verdict:
+                alike[property.verdict, property.reason].append(property.id)
+    return [Gap(verdict, reason, tuple(ids)) for (verdict, reason), ids in alike.items()]
+
+
+def declined(report: Report) -> Counter[tuple[str, str]]:
+    """How many cases of each component were set apart for each answer, such as "does not fit"."""
+    numbers: Counter[tuple[str, str]] = Counter()
+    for property in report.properties:
+        numbers |= Counter({(property.component, answer): number for answer, number in property.declined.items()})
+    return numbers
+
+
+def by_case(failures: Iterable[FailureReport]) -> list[list[FailureReport]]:
+    """Failures that share a case are told once."""
+    alike = defaultdict(list)
+    for one in failures:
+        alike[one.repro.family, msgspec.json.encode(one.repro.case)].append(one)
+    return list(alike.values())
+
+
+def status(property: PropertyReport) -> str:
+    """Why a property has its verdict, in a few words."""
+    judged = counted(property.cases, "case")
+    parts = [property.reason] if property.reason else []
+    if property.failed:
+        parts.append(f"failed on {property.failed:,} of {judged}")
+    if property.excused:
+        parts.append(f"known failures excused {property.excused:,} of {judged}")
+    return "; ".join(parts) or (f"held on {judged}" if property.verdict == "passed" else property.verdict)

@@ -1,0 +1,121 @@
+"""`labels`: kernel graphs with their jumps, as they were given and as the pass resolved them."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from ....oracle.anf.model import NodeId
+from ....oracle.labels.graphs import (
+    LABEL_GOTO,
+    LABEL_INDEX,
+    LABEL_SET,
+    LABEL_SWITCH,
+    LABEL_SWITCH_LIST,
+    LabelRequest,
+    LabelResult,
+)
+from ....oracle.programs.model import Program
+from ....properties.labels.runs import History, Misshapen, Run
+from ....strategies.labels.notation import show_graph, show_op
+from ....strategies.labels.survey import LABEL_OPS, Survey, members
+from ...text import one_line
+from . import labels_code, listing
+from .canvas import Picture
+from .listing import Jump, Row
+from .scene import Scene, cropped, window
+
+_MOST_ROWS = 48
+_MOST_RUNS = 3
+_MOST_CALLS = 8
+
+
+def paint(scene: Scene) -> Iterator[Picture]:
+    request: LabelRequest = scene.case
+    survey, result, runs = Survey(request), scene.reply(LabelResult), []
+    with contextlib.suppress(Misshapen):
+        runs = History(request, result).runs if result else []
+    nodes, calls = scene.marked("nodes", r"\bn\d+\b"), scene.marked("calls", r"\bcall \d+,")
+    titles = tuple(f"call {number}," for number in calls)
+    last = next((position for position, run in enumerate(runs) if run.title.startswith(titles)), len(runs) - 1)
+    runs = runs[: last + 1][-_MOST_RUNS:]
+
+    rows, places = _rows(survey, runs, nodes)
+    shown = window(len(rows), [*(place for node in nodes for place in places.get(node, ())), 0], _MOST_ROWS)
+    jumps = [
+        Jump(source - shown.start, places[target][0] - shown.start, style)
+        for node in places
+        if survey.names.get(node) in (LABEL_GOTO, LABEL_SWITCH)
+        for target, style in _targets(survey, runs[-1] if runs else None, node)
+        for source in places[node]
+        if target in places
+    ]
+    answers = [] if not result else [Row(()), *_counts(request, result, calls)]
+    headings = "as given", *(f"after {run.title}" for run in runs)
+    caption = (
+        "Each graph's execution order, with the ids that the pass gave. A grey arrow is a jump as it was given. A red "
+        "one is where its id leads instead, or as well. Red rows are those that the explanation names."
+    )
+    canvas = listing.draw(headings, [*rows[shown.start : shown.stop], *answers * (len(answers) > 1)], jumps)
+    yield canvas.picture(caption + cropped(shown, len(rows), "rows", 1))
+
+
+def _rows(survey: Survey, runs: Sequence[Run], marked: Sequence[NodeId]) -> tuple[list[Row], dict[NodeId, list[int]]]:
+    """And the rows in which each node stands."""
+    request, rows = survey.request, []
+    groups = [
+        (f"g{id}" + f", children {', '.join(map(show_graph, graph.children))}" * bool(graph.children), members(graph))
+        for id, graph in enumerate(request.graphs)
+    ]
+    ordered = {node for _, nodes in groups for node in nodes}
+    if outside := tuple(node for node, name in survey.names.items() if name in LABEL_OPS and node not in ordered):
+        groups.append(("in no order", outside))
+    places: dict[NodeId, list[int]] = {}
+    for title, nodes in groups:
+        rows.append(Row([one_line(title, 60)], "strong", "grid"))
+        for node in nodes:
+            places.setdefault(node, []).append(len(rows))
+            cells = [one_line(f" {show_op(request.module, node)}", 60), *(_after(survey, run, node) for run in runs)]
+            style = "" if survey.names.get(node) in LABEL_OPS else "faint"
+            rows.append(Row(cells, style, "wrong" if node in marked else ""))
+    return rows, places
+
+
+def _after(survey: Survey, run: Run, node: NodeId) -> str:
+    if (name := survey.names.get(node)) is None:
+        return ""
+    key = LABEL_SWITCH_LIST if name == LABEL_SWITCH else LABEL_INDEX
+    if name not in LABEL_OPS and key not in run.after.primitives[node].attrs:
+        return ""
+    return one_line(run.after.show(node, key).replace(key, "ids" if name == LABEL_SWITCH else "id"), 40)
+
+
+def _targets(survey: Survey, run: Run | None, jump: NodeId) -> Iterator[tuple[NodeId, str]]:
+    given = survey.targets(jump)
+    yield from ((target, "") for target in given)
+    if run and jump in run.met:
+        ids = [run.after.id(jump)] if survey.names[jump] == LABEL_GOTO else run.after.switch_list(jump) or ()
+        for target, id in zip(given, ids, strict=False):
+            for label in run.met:
+                if (
+                    label != target
+                    and id is not None
+                    and survey.names[label] == LABEL_SET
+                    and run.after.id(label) == id
+                ):
+                    yield label, "wrong dashed"
+
+
+def _counts(request: LabelRequest, result: LabelResult, marked: Sequence[int]) -> list[Row]:
+    rows = [
+        Row(
+            [f"call {number}, GetLabelNum({show_graph(call.graph)}) gave {answer.count}"],
+            "",
+            "wrong" * (number in marked),
+        )
+        for number, (call, answer) in enumerate(zip(request.calls, result.answers, strict=False), 1)
+        if call.function == "GetLabelNum"
+    ]
+    shown = window(len(rows), (position for position, row in enumerate(rows) if row.band), _MOST_CALLS)
+    return rows[shown.start : shown.stop]
+
+
+PAINTERS = {LabelRequest: paint, Program: labels_code.paint}

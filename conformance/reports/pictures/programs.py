@@ -1,0 +1,99 @@
+"""Draws a program: a panel for each function, with the flow of its values."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from ....oracle.programs.interpreter import interpret
+from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step
+from ....strategies.programs.notation import function_names
+from ...text import counted, one_line
+from . import layers
+from .canvas import LINE, Canvas, Picture, width_of
+from .layers import Edge, Vertex
+
+_MOST_FUNCTIONS = 12
+_MOST_VALUES = 40
+_MOST_ARGS = 12
+_SHEET = 1040
+_PAD = 12
+_EDGE_LABELS = {"switch": ("if", "then", "else")}
+
+
+def paint(program: Program, remarks: Mapping[FunctionId, Sequence[str]] = {}) -> Picture:
+    """The functions that have an entry in `remarks` are marked, and the first of them is the chief suspect."""
+    names, calls = function_names(program), Counter([ROOT])
+    interpret(program, on_call=lambda stack: calls.update([stack[-1].function]))
+    numbers = list(dict.fromkeys([ROOT, *remarks, *sorted(range(len(names)), key=lambda number: not calls[number])]))
+    sheet, x, y = Canvas(), 0.0, 0.0
+    for number in sorted(numbers[:_MOST_FUNCTIONS], key=lambda number: (number != ROOT, names[number])):
+        style = "wrong" if number == next(iter(remarks), None) else "other" if number in remarks else "grid"
+        runs = f"runs {counted(calls[number], 'time')}" if calls[number] else "never runs"
+        panel = _panel(program.functions[number], names, (names[number], runs), remarks.get(number, ()), style)
+        if x and x + panel.width > _SHEET:
+            x, y = 0, sheet.bottom + _PAD
+        sheet.paste(panel, x, y)
+        x += panel.width + _PAD
+    caption = "The program's functions, and how often each must run on the first inputs. Values flow down, calls are "
+    caption += "blue, and a node's arguments reach it from left to right."
+    if remarks:
+        caption += " The function that the explanation names first is red."
+    if len(names) > _MOST_FUNCTIONS:
+        caption += f" Of {len(names):,} functions, {_MOST_FUNCTIONS} are shown."
+    return sheet.picture(caption)
+
+
+def _panel(
+    function: Function, names: Sequence[str], heading: tuple[str, str], remarks: Sequence[str], style: str
+) -> Canvas:
+    vertices, edges = _flow(function, names)
+    notes = [one_line(remark, 64) for remark in remarks]
+    if len(vertices) > _MOST_VALUES:
+        notes.append(f"the last {_MOST_VALUES} of {len(vertices):,} nodes")
+    graph = layers.draw(dict(list(vertices.items())[-_MOST_VALUES:]), edges)
+    panel, (name, runs) = Canvas(), heading
+    width, top = max(graph.width, width_of(f"{name}  {runs}", *notes)) + 2 * _PAD, LINE + _PAD + 4
+    bottom = top + graph.height + _PAD
+    marked = "" if style == "grid" else style
+    panel.box(
+        0, 0, width, bottom + (LINE * len(notes) + 6) * bool(notes), f"hollow {style} {marked and 'strong'}", radius=6
+    )
+    panel.text(_PAD, LINE, name, f"strong {marked}")
+    panel.text(_PAD + width_of(f"{name}  "), LINE, runs, "faint")
+    panel.paste(graph, (width - graph.width) / 2, top)
+    for number, note in enumerate(notes):
+        panel.text(_PAD, bottom + LINE * (number + 0.4), note, marked or "faint")
+    return panel
+
+
+def _flow(function: Function, names: Sequence[str]) -> tuple[dict[int, Vertex], list[Edge]]:
+    """A function that is called or bound by name is written into that node."""
+    vertices = {value: Vertex([f"arg {value}"]) for value in range(len(function.parameters))}
+    edges, folded = [], set()
+    for value, node in function.numbered():
+        label, args = _label(node, names), node.args
+        callee = function.node(args[0]) if node.op in ("call", "partial") else None
+        if callee and callee.op == "function":
+            folded.add(args[0])
+            label, args = f"{label} {names[callee.value]}", args[1:]
+        vertices[value] = Vertex([label], "focus" if node.op == "call" else "")
+        labels = dict(enumerate(_EDGE_LABELS.get(node.op, ())))
+        edges += [Edge(arg, value, labels.get(position, "")) for position, arg in enumerate(args[:_MOST_ARGS])]
+    end = len(vertices)
+    vertices[end] = Vertex(["return"], "hollow")
+    edges.append(Edge(function.output, end))
+    for value in folded.difference(edge.source for edge in edges):
+        del vertices[value]
+    return vertices, edges
+
+
+def _label(node: Step, names: Sequence[str]) -> str:
+    match node.op:
+        case "constant":
+            return str(node.value)
+        case "function":
+            return names[node.value]
+        case "load" | "assign":
+            return f"{node.op} w{node.value}"
+        case "mod" | "item":
+            return f"{node.op} {node.value}"
+    return node.op

@@ -1,0 +1,81 @@
+"""`somas`: the memory map around what is wrong, and the order among the nodes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ....oracle.somas.model import NodeId, Plan, Problem, TensorId
+from ....properties.somas.reading import Waits, waits
+from ....strategies.somas.cutting import order_among
+from ...text import one_line
+from . import layers
+from .canvas import Picture
+from .layers import Edge, Vertex
+from .memory_map import MemoryMap
+from .scene import Scene
+
+_MOST_MAPS = 3
+_MOST_NODES = 20
+
+
+def paint(scene: Scene) -> Iterator[Picture]:
+    problem: Problem = scene.case
+    if not problem.nodes:
+        return
+    direct, plan = waits(problem), scene.reply(Plan)
+    sights = _sights(scene)
+    if problem.tensors and (plan or not sights[0].get("nodes")):
+        for marks in sights[:_MOST_MAPS]:
+            yield MemoryMap(problem, direct, plan, marks).picture()
+    marks = sights[0]
+    if marks.get("nodes") or (len({node.stream for node in problem.nodes}) > 1 and ("running" in marks or not plan)):
+        yield _order(problem, direct, marks)
+
+
+def _sights(scene: Scene) -> list[dict[str, tuple[int, ...]]]:
+    """The violations' marks, once for each set of tensors, a clash first. There is at least one."""
+    problem: Problem = scene.case
+    bounds = {"tensors": len(problem.tensors)} | dict.fromkeys(("nodes", "running", "finished"), len(problem.nodes))
+    found: dict[frozenset[TensorId], dict[str, tuple[int, ...]]] = {}
+    for violation in sorted(scene.violations, key=lambda one: ("running" not in one.marks, not one.marks)):
+        marks = {
+            name: tuple(id for id in ids if name not in bounds or 0 <= id < bounds[name])
+            for name, ids in violation.marks.items()
+        }
+        if marks or not found:
+            found.setdefault(frozenset(marks.get("tensors", ())), marks)
+    return list(found.values()) or [{}]
+
+
+def _order(problem: Problem, direct: Waits, marks: Mapping[str, Sequence[int]]) -> Picture:
+    tensors, named = marks.get("tensors", ()), marks.get("nodes", ())
+    running, finished = marks.get("running", ()), marks.get("finished", ())
+    caption = "What each node waits for."
+    if len(problem.nodes) <= _MOST_NODES:
+        kept = list(range(len(problem.nodes)))
+        edges = [Edge(earlier, later, kind) for later in kept for earlier, kind in sorted(direct[later].items())]
+    else:
+        users = [user for id in tensors for user in problem.tensors[id].users[:1] + problem.tensors[id].users[-3:]]
+        wanted = [*named, *running[:_MOST_NODES], *users] or range(_MOST_NODES)
+        kept = sorted(list(dict.fromkeys(wanted))[:_MOST_NODES])
+        edges = [
+            Edge(earlier, later, direct[later].get(earlier, "a path"), "dashed" * (earlier not in direct[later]))
+            for earlier, later in order_among(direct, kept)
+        ]
+        caption = f"The order among {len(kept)} of the {len(problem.nodes):,} nodes."
+    vertices = {}
+    for node in kept:
+        state = "running" if node in running else "finished" if node in finished else ""
+        lines = [one_line(problem.node_name(node), 36), f"stream {problem.nodes[node].stream}{state and f', {state}'}"]
+        style = "wrong" if node in named or node in running else "" if node in finished or not running else "hollow"
+        vertices[node] = Vertex([*lines, *_uses(problem, node, tensors)], style)
+    return layers.draw(vertices, edges).picture(f"{caption} Nodes with no path between them can run together.")
+
+
+def _uses(problem: Problem, node: NodeId, tensors: Sequence[TensorId]) -> Iterator[str]:
+    for id in tensors[:4]:
+        if node in problem.tensors[id].users:
+            yield one_line(
+                f"{'writes' if problem.tensors[id].producer == node else 'reads'} {problem.tensor_name(id)}", 36
+            )
+
+
+PAINTERS = {Problem: paint}

@@ -1,0 +1,119 @@
+"""`stack`: the message sequence, with the depth of every stack after each message."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from ....oracle.stack.model import (
+    BranchMessage,
+    ControlMessage,
+    DataMessage,
+    Message,
+    Reaction,
+    SendBranch,
+    StackRequest,
+    StackResult,
+    WeightUpdate,
+)
+from ....strategies.stack.inputs import CONTROLS, DIRECT_PARTS, Channel
+from ....strategies.stack.ledger import Due, Ledger
+from ....strategies.stack.logged import RuntimeLog
+from ....strategies.stack.nesting import step_ids
+from ....strategies.stack.notation import show_event, show_message, show_value
+from ...text import one_line
+from . import sequence, stack_logs
+from .canvas import Picture
+from .scene import Scene, cropped, window
+from .sequence import ENTRIES_SHOWN, Column, Pile, Row
+
+_MOST_ROWS = 32
+_MOST_LINES = 12
+_MOST_REQUESTS = 3
+
+
+def paint(scene: Scene) -> Iterator[Picture]:
+    if not scene.case.messages:
+        return
+    marked = scene.marked("messages")
+    requests = list(scene.family.requests(scene.case))
+    for number, request in enumerate(requests[:_MOST_REQUESTS]):
+        if number and request == scene.case:
+            continue
+        own = marked if len(request.messages) == len(scene.case.messages) else []
+        ledger, shown = Ledger(request), window(len(request.messages), own, _MOST_ROWS)
+        rows = list(islice(_rows(request, ledger, scene.reply(StackResult, number), own), shown.start, shown.stop))
+        channels = [*ledger.inputs.opening, *(part for part in DIRECT_PARTS if part in ledger.inputs.parts)]
+        columns = [_column(channel) for channel in (*channels, *[CONTROLS] * bool(request.config.direct_controls))]
+        columns = list(dict.fromkeys([*columns, *(column for row in rows for column in row.piles)]))
+        caption = (
+            f"Request {number + 1} of {len(requests)}, which is derived from the case."
+            if number
+            else "What the actor must hold once it has stored each message: each stack's depth, then its entries, "
+            "the top on the right. Green entries are those that the firing must take."
+        )
+        yield sequence.draw(columns, rows, "#").picture(caption + cropped(shown, len(request.messages), "messages", 1))
+
+
+def _rows(request: StackRequest, ledger: Ledger, result: StackResult | None, marked: Sequence[int]) -> Iterator[Row]:
+    reactions, several = result.reactions if result else (), any(step_ids(request))
+    steps: dict[int, dict[Channel, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, message in enumerate(request.messages):
+        text, piles, due = show_message(message), {}, ledger.due.get(position)
+        if ledger.flaw and position >= ledger.flaw.position:
+            must_fail = position == ledger.flaw.position and ledger.flaw.kind != "misdirected"
+            required = ["fails:", ledger.flaw.kind] if must_fail else ["unspecified"]
+        else:
+            required = _firing(request, due) if due else ["waits"]
+            required += ["or fails"] * ledger.may_fail(position)
+        if not isinstance(message, WeightUpdate):
+            text = f"step {message.step}: {text}" if several else text
+            if not ledger.flaw or position <= ledger.flaw.position:
+                held, taken = steps[message.step], set(due.taken if due else ())
+                held[ledger.filed_under(message)].append(position)
+                for channel, sources in held.items():
+                    top = [_entry(request.messages[source]) for source in sources[-ENTRIES_SHOWN:]]
+                    gone = len(taken.intersection(sources[-len(taken) :]))
+                    if sources:
+                        piles[_column(channel)] = Pile(len(sources), top, gone, sources[-1] == position)
+                    del sources[len(sources) - gone :]
+        seen = _reaction(reactions[position]) if position < len(reactions) else ["no answer"]
+        yield Row(str(position + 1), one_line(text, 44), piles, required, seen, position in marked)
+
+
+def _column(channel: Channel) -> Column:
+    if isinstance(channel, int):
+        return "stacked", f"slot {channel}"
+    kind, _, name = channel.removeprefix("the ").partition(" ")
+    return kind, name
+
+
+def _entry(message: Message | WeightUpdate) -> str:
+    if isinstance(message, BranchMessage):
+        return f"id {message.id}"
+    if isinstance(message, ControlMessage):
+        return f"s{message.sender}"
+    value = message.tensor if isinstance(message, DataMessage | WeightUpdate) else message.partial
+    return one_line(show_value(value), 12)
+
+
+def _firing(request: StackRequest, due: Due) -> list[str]:
+    """What must be sent, in the words of what was."""
+    config, lines = request.config, []
+    for to in config.branch_arrows if due.depth else ():
+        lines.append(show_event(SendBranch(to, due.branch_ids[1])))
+    for arrow in (*config.data_arrows, *config.partial_arrows):
+        lines.append(f"{show_value(due.values.get(arrow.from_slot))} to a{arrow.to}.{arrow.to_slot}")
+    return _listed("fires", [*lines, *(f"control to a{to}" for to in config.control_arrows)])
+
+
+def _reaction(reaction: Reaction) -> list[str]:
+    title = "fails" if reaction.failed else "fires" if reaction.events else "waits"
+    return _listed(title, [show_event(event) for event in reaction.events])
+
+
+def _listed(title: str, lines: Sequence[str]) -> list[str]:
+    more = [f" and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
+    return [title + ":" * bool(lines), *(f" {one_line(line, 36)}" for line in lines[:_MOST_LINES]), *more]
+
+
+PAINTERS = {StackRequest: paint, RuntimeLog: stack_logs.paint}
