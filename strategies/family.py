@@ -62,6 +62,8 @@ class Family(Generic[Case]):
 
     def beyond(self, case: Case, support: Support) -> list[str]:
         """The features and limits by which a case goes beyond what an adapter declared."""
+        if not support.limits and all(map(support.has, self.operation.features)):
+            return []
         return sorted({name for request in self.requests(case) for name in self.operation.beyond(request, support)})
 
     def strategy(self, support: Support | None = None) -> SearchStrategy[Case]:

@@ -10,6 +10,7 @@ import msgspec
 from ...oracle.components import operations
 from ...oracle.operation import Error, Refusal, Support
 from ..errors import NoVerdict
+from ..garbage import seldom_collected
 from .loading import describe, load
 from .protocol import HELLO, Call, Greeting, Reply
 
@@ -60,6 +61,7 @@ def _line(reply: Reply[Any]) -> bytes:
     return msgspec.json.encode(reply) + b"\n"
 
 
+@seldom_collected()
 def serve(name: str) -> None:
     """Answer requests until the input ends. Whatever the adapter prints, from Python or from C, goes to stderr."""
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies, open(os.devnull) as nothing:

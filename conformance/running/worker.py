@@ -16,6 +16,7 @@ from ..adapters.loading import describe
 from ..errors import NoVerdict
 from ..formats.artefact import Artefact
 from ..formats.cases import Failure, restore
+from ..garbage import seldom_collected
 from .generation import one_by_one
 from .job import Item, Job
 from .judging import Panel, Trial, panel, run_case
@@ -46,6 +47,7 @@ class Worker:
         if self._client:
             self._client.close()
 
+    @seldom_collected()
     def run(self, item: Item, artefact: Artefact | None = None) -> Done:
         """Run one item. An artefact, if given, is its stored case; with no adapter, its own outcome is judged."""
         done = Done(item.id, item.family, Tally(), unfinished=self._lost)

@@ -1,8 +1,7 @@
 """A script beside its answers: what every property of `anf` starts from."""
 
-from collections.abc import Callable, Hashable, Iterator
-from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -10,9 +9,8 @@ from ...oracle.anf.calls import Answer, Call, Script
 from ...oracle.anf.signatures import SIGNATURES
 from ...strategies.anf.notation import show_answer, show_call
 from ...strategies.family import Outcome
+from ...strategies.memo import once_per_case
 from ..property import SKIP, Judgement, Violation
-
-Result = TypeVar("Result")
 
 
 class Exchange(NamedTuple):
@@ -56,20 +54,6 @@ def essence(call: Call, answer: Answer) -> Hashable:
         case "text" if call.function == "GetNodeDebugString" and isinstance(value, str):
             return "some text"
     return encode(value)
-
-
-def once_per_case(compute: Callable[[Script, Outcome], Result]) -> Callable[[Script, Outcome], Result]:
-    """A hundred properties judge each outcome in turn. They share the work by keeping the last result."""
-    last: list[Any] = [None, None, None]
-
-    @wraps(compute)
-    def remembered(script: Script, outcome: Outcome) -> Result:
-        if last[0] is not script or last[1] is not outcome[0]:
-            last[:] = script, outcome[0], compute(script, outcome)
-        result: Result = last[2]
-        return result
-
-    return remembered
 
 
 @once_per_case

@@ -19,8 +19,9 @@ from ...oracle.anf.signatures import MUTATORS, SIGNATURES
 from ...oracle.operation import Invalid
 from ...strategies.anf.notation import show_answer
 from ...strategies.family import Outcome
+from ...strategies.memo import once_per_case
 from ..property import Undecided, Violation
-from .exchange import Exchange, essence, exchanges, once_per_case
+from .exchange import Exchange, essence, exchanges
 from .readings import DEFECTS, Readings
 
 MAX_TRIES = 4_000

@@ -17,7 +17,7 @@ from ...oracle.anf.model import (
 )
 from ...oracle.anf.names import VIRTUAL
 from ...strategies.family import Outcome
-from .exchange import once_per_case
+from ...strategies.memo import once_per_case
 
 
 class Tree(NamedTuple):

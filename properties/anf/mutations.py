@@ -12,8 +12,9 @@ from ...oracle.anf.names import VIRTUAL
 from ...oracle.anf.signatures import MUTATORS
 from ...strategies.anf.families import CALLS
 from ...strategies.family import Outcome
+from ...strategies.memo import once_per_case
 from ..property import Judgement, Violation, register
-from .exchange import Exchange, essence, exchanges, first_violation, on_given_module, once_per_case
+from .exchange import Exchange, essence, exchanges, first_violation, on_given_module
 from .meaning import tree_of
 
 _Holder = tuple[str, int]

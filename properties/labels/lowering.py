@@ -9,9 +9,9 @@ from ...oracle.programs.model import Program
 from ...strategies.family import Outcome
 from ...strategies.labels.families import PROGRAMS
 from ...strategies.labels.notation import show_instruction
+from ...strategies.memo import once_per_case
 from ..property import Judgement, Skip, Undecided, Violation, register
 from .endless import find_endless_lap
-from .memo import latest
 
 DEVICE_LABEL_LIMIT = 1023
 BASE_STEPS = 200_000
@@ -32,7 +32,7 @@ class Execution:
     """Why there is no answer."""
 
 
-@latest
+@once_per_case
 def _execution(program: Program, code: Code) -> Execution:
     calls: list[None] = []
     expected = interpret(program, on_call=lambda _: calls.append(None))

@@ -18,8 +18,8 @@ from ...oracle.labels.graphs import (
 )
 from ...strategies.family import Outcome
 from ...strategies.labels.survey import Survey
+from ...strategies.memo import once_per_case
 from ..property import SKIP, Check, Judgement, Violation
-from .memo import latest
 
 
 class Misshapen(Exception):
@@ -125,7 +125,7 @@ class History:
                     yield run, node
 
 
-_history = latest(History)
+_history = once_per_case(History)
 
 
 def on_history(check: Callable[[History], Iterator[Violation | None]]) -> Check:

@@ -11,24 +11,20 @@ from ...oracle.stack.model import (
     Tensor,
     WeightUpdate,
 )
+from ...strategies.memo import once_per_case
 from ...strategies.stack.inputs import Channel, pinned_entries
 from ...strategies.stack.ledger import Due, Ledger, Position, ledger_of
 from ...strategies.stack.notation import listed, show_message
 
 Firings = list[tuple[Due, tuple[Event, ...]]]
 
-_latest: tuple[object, object, Firings] = (None, None, [])
 
-
+@once_per_case
 def firings(request: StackRequest, result: StackResult) -> Firings:
     """Each firing that was due, with what the actor did, for as long as it fired when it should.
 
     After a failure or a wrong firing its state is unknown, so one fault is not reported by every property.
     """
-    global _latest
-    latest = _latest
-    if latest[0] is request and latest[1] is result:
-        return latest[2]
     due = ledger_of(request).due
     found: Firings = []
     for position, reaction in enumerate(result.reactions):
@@ -36,7 +32,6 @@ def firings(request: StackRequest, result: StackResult) -> Firings:
             break
         if reaction.events:
             found.append((due[position], reaction.events))
-    _latest = request, result, found
     return found
 
 

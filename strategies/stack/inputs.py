@@ -1,10 +1,10 @@
 """A configuration seen as its inputs: the part that each slot belongs to, and the channel that a message fills."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Literal
 
 from ...oracle.stack.model import BranchMessage, ControlMessage, LocalTensor, Message, SlotType, StackConfig, Weight
+from ..memo import once_per_case
 
 Part = Literal["stacked data", "stacked partial", "weight", "local tensor", "direct data", "direct partial"]
 """STK-1."""
@@ -70,6 +70,6 @@ class Inputs:
         return message.slot
 
 
-@lru_cache(maxsize=4)
+@once_per_case
 def inputs_of(config: StackConfig) -> Inputs:
     return Inputs(config)

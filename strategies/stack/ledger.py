@@ -5,7 +5,6 @@ The laws judge a reply against it, and the strategies use it to tell sound seque
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from ...oracle.stack.model import (
@@ -20,6 +19,7 @@ from ...oracle.stack.model import (
     Value,
     WeightUpdate,
 )
+from ..memo import once_per_case
 from .inputs import CONTROLS, DIRECT_PARTS, IDS, PARTIAL_PARTS, PINNED_PARTS, Channel, inputs_of, pinned_entries
 
 Position = int
@@ -191,7 +191,7 @@ class Ledger:
         return message.slot
 
 
-@lru_cache(maxsize=4)
+@once_per_case
 def ledger_of(request: StackRequest) -> Ledger:
     """Shared between callers, so not to be changed."""
     return Ledger(request)

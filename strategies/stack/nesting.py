@@ -1,9 +1,9 @@
 """Reads a sequence as nested activations (STK-18), and derives the related sequences that the laws compare it with."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from ...oracle.stack.model import StackRequest, StepId, WeightUpdate
+from ..memo import once_per_case
 from .inputs import Channel, Inputs, inputs_of
 from .ledger import Position
 
@@ -28,7 +28,7 @@ def steps_of(request: StackRequest) -> dict[StepId, list[tuple[Position, Channel
     return steps
 
 
-@lru_cache(maxsize=4)
+@once_per_case
 def activations_of(request: StackRequest) -> dict[StepId, list[Activation] | None]:
     """Each step's activations in order of entry, or None if the step is not well formed. It may stop anywhere."""
     inputs = inputs_of(request.config)
