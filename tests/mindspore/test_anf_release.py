@@ -10,9 +10,21 @@ from anfcheck.conformance.faults.anf.upstream import Upstream
 from anfcheck.conformance.mindspore.anf import EVERYTHING, FUNCTIONS, AnfBridge
 from anfcheck.oracle.anf import abstracts
 from anfcheck.oracle.anf.abstracts import given, is_dynamic, leaf_count
-from anfcheck.oracle.anf.calls import Answer, Call
+from anfcheck.oracle.anf.calls import Answer, Call, Script
 from anfcheck.oracle.anf.ir import require
-from anfcheck.oracle.anf.model import NoneValue, ScalarValue, TensorType, TupleType, TupleValue, ValueNode
+from anfcheck.oracle.anf.model import (
+    CNode,
+    Module,
+    NoneValue,
+    Parameter,
+    Primitive,
+    PrimitiveValue,
+    ScalarValue,
+    TensorType,
+    TupleType,
+    TupleValue,
+    ValueNode,
+)
 from anfcheck.oracle.anf.names import NOP, WRITERS
 from anfcheck.oracle.anf.shapes import DYNAMIC_FLAGS
 from anfcheck.properties.anf.exchange import essence
@@ -38,6 +50,11 @@ class Release(Upstream):
             if call.function in takes_null and call.args == (None,)
             else super().answer(call)
         )
+
+    def get_node_attr(self, node, key, type):
+        """ANF-Q24, which 1.7 has too: an empty list has no element type."""
+        attr = self.attrs(node).get(key)
+        return () if attr and attr.value == () and type.endswith("[]") else super().get_node_attr(node, key, type)
 
     # Traversal.
 
@@ -227,10 +244,19 @@ def disagreements(script, answers):
             return
 
 
+# The generator follows 1.7's IsNoneInput, which reads an attribute, and so gives its node no args.
+NONE_INPUT = Script(
+    Module(
+        (ValueNode(PrimitiveValue(0)), ValueNode(NoneValue()), Parameter(), CNode(0, (1, 2))), (Primitive("Custom"),)
+    ),
+    calls=(Call("IsNoneInput", (3, 0)), Call("IsNoneInput", (3, 1))),
+)
+
+
 def test_the_library_differs_from_the_rules_only_by_the_listed_changes(installation):
     bridge = AnfBridge(installation)
     answered = set()
-    for script in cases(CALLS, 1500, support=EVERYTHING):
+    for script in [NONE_INPUT, *cases(CALLS, 1500, support=EVERYTHING)]:
         if Call("IsRecompute", (None,)) in script.calls:  # It crashes; see test_anf_bridge.py.
             continue
         answers = bridge.anf(script).answers
