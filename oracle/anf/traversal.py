@@ -37,26 +37,27 @@ class Traversal(Attributes):
     def visit_kernel_with_return_type(self, node: NodeId, index: int, skip_nop: bool, stop: Sequence[str]) -> Port:
         """ANF-35 and ANF-36."""
         getters: list[NodeId] = []  # The Gs passed on the way that no T has cancelled yet, the outermost first.
+        indexes = [index]  # The index of the whole expression, and that with which each of these Gs resolves its tuple.
         while True:
             op = self.op(node)
             if op == "MakeTuple" and getters:
-                node = self.arg(node, self.get_tuple_get_item_out_index(getters.pop()))
+                getters.pop()
+                node = self.arg(node, indexes.pop())
             elif op in stop:
                 break
             elif op == "TupleGetItem":
                 getters.append(node)
-                node, _ = self.selection(node)
+                node, selector = self.selection(node)
+                indexes.append(selector)
             elif op in ("Depend", "Load", "UpdateState"):
                 node = self.arg(node, 0)
             elif skip_nop and self.is_nop_node(node):
-                node, index = self.arg(node, 0), index if getters else 0
+                node, indexes[-1] = self.arg(node, 0), 0
             else:
                 break
-        if not getters:
-            return node, index
-        if isinstance(self.abstract(node), TupleType) and self.counts_leaves(node):
-            return node, self.flat_index(node, getters, index)
-        return node, self.get_tuple_get_item_out_index(getters[-1])
+        if getters and isinstance(self.abstract(node), TupleType) and self.counts_leaves(node):
+            return node, self.flat_index(node, getters, indexes[0])
+        return node, indexes[-1]
 
     def counts_leaves(self, node: NodeId) -> bool:
         return self.is_call_node(node) or isinstance(self.nodes[node], Parameter)

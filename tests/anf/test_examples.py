@@ -92,6 +92,14 @@ def test_worked_example(row):
     assert sketch.answers(AnfAlgo, *calls) == expected
 
 
+@pytest.mark.parametrize(("operand", "reached"), [("k", "k"), ("T(a,b)", "a")])
+def test_a_skipped_nop_drops_the_selector_above_it(operand, reached):
+    sketch = Sketch()
+    node = sketch.item(sketch.op("Reshape", (sketch.read(operand),), PAIR), 1, TENSOR)
+    call = "VisitKernelWithReturnType", node, 0, True, ("MakeTuple",)
+    assert sketch.answers(AnfAlgo, call, settings=Settings("Ascend")) == [(sketch.named[reached], 0)]
+
+
 def test_previous_outputs():
     sketch = Sketch()
     a, k = sketch.named["a"], sketch.named["k"]
