@@ -82,7 +82,7 @@ HEADINGS = (
 
 def score(fates: Mapping[str, Fate], verdicts: Mapping[str, Verdict]) -> tuple[str, ...]:
     """A row under `HEADINGS`. A survivor with no label is taken to break a rule."""
-    crashed = sum(fate.killer.endswith(".answers") for fate in fates.values())
+    crashed = sum(fate.law.endswith(".answers") for fate in fates.values())
     by_law = sum(bool(fate.law) for fate in fates.values())
     killed = sum(bool(fate.killer) for fate in fates.values())
     survivors = [verdicts.get(key) for key, fate in fates.items() if not fate.killer]

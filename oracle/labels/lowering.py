@@ -107,7 +107,8 @@ class Lowering:
                 return copies([self.weights[node.value]], args) + copies(own, args)
             case "item":
                 whole = self.types[place.function][node.args[0]]
-                skipped = sum(map(_width, whole.elements[: node.value])) if isinstance(whole, Tuple) else 0
+                assert isinstance(whole, Tuple)
+                skipped = sum(map(_width, whole.elements[: node.value]))
                 return copies(own, args[skipped : skipped + len(own)])
             case _:
                 return copies(own, args)  # A tuple.

@@ -116,7 +116,16 @@ def _simpler_calls(script: Script, position: int) -> Iterator[Script]:
             for other in [*getattr(script.module.nodes[arg], "args", ()), *others[-_NEARBY:]]:
                 yield with_args(replaced(args, at, other))
                 if signature.kinds[-1] == "index" or signature.kinds[1:2] == ("index",):
-                    yield with_args(replaced(replaced(args, at, other), signature.kinds.index("index"), 0))
+                    for index in dict.fromkeys((0, _selected_by(script, arg))):
+                        yield with_args(replaced(replaced(args, at, other), signature.kinds.index("index"), index))
+
+
+def _selected_by(script: Script, id: NodeId) -> int:
+    """A call's own index can stand in for a TupleGetItem's. For any other node, 0."""
+    node = script.module.nodes[id]
+    if isinstance(node, CNode) and script.module.op_name(id) == "TupleGetItem":
+        return max(0, selector(script.module, node) or 0)
+    return 0
 
 
 def _simpler_values(value: Any, nested: bool = True) -> Iterator[Any]:

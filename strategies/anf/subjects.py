@@ -79,6 +79,8 @@ class Subjects(Graphs):
             return self._keep("operand", self.monad(2))
         if self.may("constants", 0.12):
             return self._keep("operand", self.constants())
+        if self.may("odd_ops", 0.3):
+            return self._keep("operand", self.other_virtual(self.expression(self.type(0.6, 1), 1)))
         if self.may("untyped_nodes", 0.1):
             node = self.parameter(None) if self.pick.chance(0.5) else self.op("Add", (), None)
             return self._keep("operand", self.depend(node) if self.pick.chance(0.3) else node)
@@ -209,6 +211,8 @@ class Subjects(Graphs):
             node = self.named("GetCNodeOutputPrecision")
             if self.pick.chance(0.3) and self.can_hold([node]):
                 node = self.item(self.tuple_of([self.real(self.tensor()), node]), 1, self.nodes[node].abstract)
+            elif self.pick.chance(0.2) and self.can_hold([node]):
+                node = self.tuple_of([node, self.real(self.tensor())])
             args.append(self.depend(node) if self.pick.chance(0.3) and self.nodes[node].abstract else node)
         return self.op("Add", args, TensorType("float32"))
 

@@ -218,7 +218,8 @@ class _Builder:
             calls += [LabelCall("AssignLabel", root), LabelCall("GetLabelNum", root)]
         asked = [*dict.fromkeys(self.roots[:-1]), *pick.some(range(count), 0.3)]
         calls += [LabelCall("GetLabelNum", graph) for graph in asked]
-        root = self.roots[0]
-        if self.support.has("renew-graph") and pick.chance(0.3) and all(root not in each for each in self.children):
-            calls += [LabelCall("RenewGraph", root), LabelCall("GetLabelNum", root)]
+        if self.support.has("renew-graph") and pick.chance(0.4):
+            graph = pick.below(count) if pick.chance(0.3) else self.roots[0]  # It may have no count to forget.
+            if all(graph not in each for each in self.children):
+                calls += [LabelCall("RenewGraph", graph), LabelCall("GetLabelNum", graph)]
         return LabelRequest(self.draft.module(), tuple(self.graphs), tuple(calls))

@@ -2,15 +2,28 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from ...oracle.labels.assign import MALFORMED
 from ...oracle.labels.code import LowerRequest
 from ...oracle.labels.graphs import LabelRequest
 from ...oracle.labels.operations import ASSIGN_LABELS, LOWER
-from ...oracle.programs.model import Program
+from ...oracle.operation import Support
+from ...oracle.programs.model import Function, Program, Step
+from ..choices import Choices
 from ..family import Family
 from ..programs import generator, shrinking, traits
 from ..programs import notation as source
 from . import build, notation, smaller, survey, validate
+
+_UNCALLED = Function(("int",), "int", (Step("add", (0, 0)),), 1)
+
+
+def build_program(pick: Choices, support: Support) -> Program:
+    """Some have a function that nothing calls. A lowering sees it, where a runtime would never come to it."""
+    program = generator.build_program(pick, support, first_order=True)
+    return structs.replace(program, functions=(*program.functions, _UNCALLED)) if pick.chance(0.05) else program
+
 
 GRAPHS: Family[LabelRequest] = Family(
     id="labels.graphs",
@@ -52,7 +65,7 @@ PROGRAMS: Family[Program] = Family(
     operation=LOWER,
     case_type=Program,
     examples=800,
-    build=lambda pick, support: generator.build_program(pick, support, first_order=True),
+    build=build_program,
     validate=validate.validate_program,
     size=shrinking.size,
     smaller=shrinking.smaller,
