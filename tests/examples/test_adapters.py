@@ -25,7 +25,7 @@ def test_the_cpp_stack_actor_passes_every_strict_property(cpp_stack, tmp_path):
     assert result.returncode == 0, result.stdout
     report = report_in(tmp_path)
     assert set(verdicts(report).values()) == {"passed"}
-    assert report["operations"]["stack"]["undeclared"] == []
+    assert [one["undeclared"] for one in report["operations"]] == [[]]
 
 
 def test_the_cpp_stack_actor_answers_piped_vectors(cpp_stack, tmp_path):

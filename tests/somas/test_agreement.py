@@ -73,7 +73,7 @@ def test_the_optimum_is_legal_and_lies_between_the_bound_and_the_oracle():
 def test_no_plan_beats_the_optimum():
     tiny = Support(tuple(PLAN.features), {"max_tensors": 3, "max_size": 3, "max_alignment": 3})
     tried = 0
-    for problem in unbounded(SMALL_PROBLEMS, 120, tiny):
+    for problem in unbounded(SMALL_PROBLEMS, 300, tiny):
         least = optimum(problem).footprint
         if planner.lower_bound(problem) < least <= 7:
             tried += 1
