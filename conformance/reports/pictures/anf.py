@@ -22,8 +22,8 @@ _MOST_ARGS = 12
 _MOST_PLACES = 4
 _WIDTH = 40
 
-Roles = dict[NodeId, dict[str, list[int]]]
-"""For each node, its places among the nodes of the arguments, and of each answer."""
+Roles = dict[NodeId, dict[str, list[str]]]
+"""For each node, how it occurs in the arguments and in each answer: `#2` for a place in a list, `[1]` for an index."""
 
 
 def paint(scene: Scene) -> Iterator[Picture]:
@@ -37,12 +37,17 @@ def paint(scene: Scene) -> Iterator[Picture]:
         module, roles = _at(script, position, scene.reply(Answers))
         caption = (
             f"The graph at call {position}, {one_line(show_call(script.calls[position]), 200)}. Values flow down. The "
-            "call's arguments are blue. Where the answers differ, the oracle's nodes are green and those seen are red."
+            "call's arguments are blue. Where the answers differ, the oracle's nodes are green and those seen are red. "
+            "#2 is a place in a list, [1] the index that goes with a node, and a dashed edge a node's head."
         )
     hidden = inlined(module) - roles.keys()
     kept = _nearest(module, list(roles), hidden)
     vertices = {id: _vertex(module, id, hidden, roles) for id in sorted(kept)}
-    edges = [Edge(source, id) for id in vertices for source in _sources(module, id)]
+    edges = [
+        Edge(source, id, style="" if position else "dashed")
+        for id in vertices
+        for position, source in enumerate(_sources(module, id))
+    ]
     if (count := len(module.nodes) - len(hidden)) > len(kept):
         caption += f" Of {count:,} nodes, {len(kept)} are shown."
     yield layers.draw(vertices, edges).picture(caption)
@@ -63,18 +68,19 @@ def _at(script: Script, position: int, reply: Answers | None) -> tuple[Module, R
     }
     roles: Roles = defaultdict(lambda: defaultdict(list))
     for role, nodes in mentions.items():
-        for place, node in enumerate(nodes):
+        for place, (node, index) in enumerate(nodes):
             if node < len(module.nodes):
-                roles[node][role] += [place] * (len(nodes) > 1)
+                roles[node][role].append(f"#{place}" * (len(nodes) > 1) + f"[{index}]" * bool(index))
     return module, dict(roles)
 
 
-def _nodes_in(text: str) -> list[NodeId]:
-    """The notation knows which numbers are nodes. A quoted string names none."""
-    return [int(id) for id in re.findall(r'"(?:\\.|[^"\\])*"?|\bn(\d+)\b', text) if id]
+def _nodes_in(text: str) -> list[tuple[NodeId, str]]:
+    """Each with its index, if it is in a port. The notation knows which numbers are nodes. A string names none."""
+    found = re.findall(r'"(?:\\.|[^"\\])*"?|\bn(\d+)\b(?:, (-?\d+)\))?', text)
+    return [(int(id), index) for id, index in found if id]
 
 
-def _answered(call: Call, answer: Answer) -> list[NodeId]:
+def _answered(call: Call, answer: Answer) -> list[tuple[NodeId, str]]:
     return [] if answer.failed else _nodes_in(show_answer(call, answer))
 
 
@@ -104,12 +110,12 @@ def _vertex(module: Module, id: NodeId, hidden: set[NodeId], roles: Roles) -> Ve
     callee = module.nodes[node.head] if isinstance(node, CNode) else None
     if isinstance(callee, ValueNode) and isinstance(callee.value, GraphValue):
         lines.append(f"graph {callee.value.graph} returns n{module.graphs[callee.value.graph].output}")
-    tags = [f"{role} {'/'.join(f'#{at}' for at in places[:_MOST_PLACES])}".strip() for role, places in own.items()]
+    tags = [f"{role} {' '.join(places[:_MOST_PLACES])}".strip() for role, places in own.items()]
     lines += [", ".join(tags)] * bool(tags)
     if own.get("oracle") != own.get("seen"):
         style = "wrong strong" if "seen" in own else "right strong"
     else:
-        style = "focus" if "argument" in own else ""
+        style = "focus" if "argument" in own else "strong" if own else ""
     return Vertex(lines, style, f"{definition} : {abstract}")
 
 

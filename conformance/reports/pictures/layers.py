@@ -85,7 +85,7 @@ def draw(vertices: Mapping[int, Vertex], edges: Sequence[Edge]) -> Canvas:
         vertex, top = vertices[id], tops[place.layer]
         canvas.box(place.x - place.width / 2, top, place.width, place.height, vertex.style, vertex.tooltip, radius=5)
         for number, line in enumerate(vertex.lines):
-            style = "" if not number else vertex.style or "faint"
+            style = "" if not number else f"faint {vertex.style}"
             canvas.text(place.x, top + 4 + LINE * (number + 0.5), line, style, "middle")
     return canvas
 

@@ -17,7 +17,8 @@ _ALL_NODES = 16
 """Up to this many, every node has a column."""
 _MOST_RUNNING = 6
 _MOST_HOLES = 3
-_STEP = 34
+_STEPS = 30, 64
+"""The least and the most room between two addresses."""
 _SHEET = 860
 _TONES = ("focus", "other")
 _NOW = -1
@@ -35,12 +36,14 @@ class MemoryMap:
         if not self.places:
             self.plan, self.places = None, self._rows()
         self.columns = self._columns()
-        self.column = max(56, min(120, _SHEET // len(self.columns)))
+        self.both_live = [column for column, time in enumerate(self.columns) if time in self.now]
+        self.column = max(56, min(140, _SHEET // len(self.columns)))
         self.width = self.column * len(self.columns)
         self.limits = dict(self._limits())
         self.clash = sorted(marks.get("bytes", ())[:2]) if self.plan else []
         ends = {end for place in self.places for part in self._parts(place) for end in part[2:4]}
         self.levels = sorted({*ends, *self.limits.values(), *self.clash})
+        self.step = max(_STEPS[0], min(_STEPS[1], 260 // len(self.levels))) if self.plan else _STEPS[0]
         self.canvas = Canvas()
 
     def life(self, id: TensorId) -> tuple[int, int]:
@@ -118,14 +121,15 @@ class MemoryMap:
                 yield columns[0], columns[-1], low, high, "dashed"
 
     def _y(self, address: Bytes) -> float:
-        return -_STEP * self.levels.index(address)
+        return -self.step * self.levels.index(address)
 
     def _name(self, id: TensorId) -> str:
         return one_line(self.problem.tensor_name(id), 24)
 
     def picture(self) -> Picture:
         self._draw_axes()
-        labelled: list[Point] = []
+        self._draw_clash()
+        labelled: dict[Point, str] = {}
         for place in sorted(self.places, key=lambda place: place.tensor in self.marked):
             self._draw_tensor(place, labelled)
         self._draw_limits()
@@ -144,8 +148,7 @@ class MemoryMap:
 
     def _draw_axes(self) -> None:
         canvas, top = self.canvas, self._y(self.levels[-1]) - 8
-        now = [column for column, time in enumerate(self.columns) if time in self.now]
-        if now:
+        if now := self.both_live:
             canvas.box(now[0] * self.column, top, len(now) * self.column, 8 - top, "band wrong")
             canvas.text((now[0] + len(now) / 2) * self.column, top - 10, "both live", "wrong", "middle")
         for level in self.levels if self.plan else ():
@@ -157,30 +160,34 @@ class MemoryMap:
         for column, (node, name) in enumerate(zip(nodes, names, strict=True)):
             x, style = column * self.column, "wrong strong" if column in now else ""
             skips = column and self.columns[column] > self.columns[column - 1] + 1
-            canvas.line([(x, top), (x, 8)], "dashed" if skips else "grid")
+            canvas.line([(x, top), (x, 8)], "grid strong dashed" if skips else "grid")
             if not level:
                 canvas.slanted(x + self.column / 2, 16, name, style)
             elif name:
                 canvas.text(x + self.column / 2, 20, name, style, "middle")
                 stream = f"{'stream ' if self.column > 80 else 's'}{self.problem.nodes[node].stream}" * several
-                canvas.text(x + self.column / 2, 20 + LINE, stream, "faint", "middle")
+                uses = [use for use in uses_of(self.problem, node, self.marked) if width_of(use) < self.column]
+                for number, line in enumerate(filter(None, [stream, *uses]), 1):
+                    canvas.text(x + self.column / 2, 20 + number * LINE, line, "faint", "middle")
         canvas.line([(self.width, top), (self.width, 8)], "grid")
 
-    def _draw_tensor(self, place: Placed, labelled: list[Point]) -> None:
+    def _draw_tensor(self, place: Placed, labelled: dict[Point, str]) -> None:
         id, tensor = place.tensor, self.problem.tensors[place.tensor]
         tone = f"{_TONES[self.marked.index(id) % 2]} strong" if id in self.marked else ""
         where = f" at [{place.offset}, {place.offset + tensor.size})" if self.plan else ""
         tooltip = f"{self.problem.tensor_name(id)}: {tensor.size} bytes{where}"
-        inset = 3 + 4 * (self.marked.index(id) % 2 if id in self.marked else 0)
+        inset = 8 if id in self.marked[1::2] else 2  # Two tensors may have the same box.
         parts = list(self._parts(place))
         for first, last, low, high, style in parts:
-            width, height = (last + 1 - first) * self.column - 2 * inset, self._y(low) - self._y(high) - 2
+            width, height = (last + 1 - first) * self.column - 2 * inset, self._y(low) - self._y(high) - inset
             fill = style if "hollow" in style else f"sheer {style}"
-            self.canvas.box(first * self.column + inset, self._y(high) + 1, width, height, f"{tone} {fill}", tooltip, 3)
-        x, y = parts[0][0] * self.column + 12, self._y(parts[0][3]) + 11
+            self.canvas.box(
+                first * self.column + inset, self._y(high) + inset / 2, width, height, f"{tone} {fill}", tooltip, 3
+            )
+        x, y = parts[0][0] * self.column + 14, self._y(parts[0][3]) + 15
         while (x, y) in labelled:
-            y += 13
-        labelled.append((x, y))
+            x += width_of(labelled[x, y]) + 10
+        labelled[x, y] = self._name(id)
         self.canvas.text(x, y, self._name(id), f"{tone} halo" if tone else "faint")
 
     def _draw_limits(self) -> None:
@@ -190,12 +197,18 @@ class MemoryMap:
             y = self._y(level)
             self.canvas.line([(0, y), (self.width + 6, y)], "wrong strong dashed" if broken else "dashed")
             self.canvas.text(self.width + 10, y, ", ".join(names), "wrong strong" if broken else "faint")
-        now = [column for column, time in enumerate(self.columns) if time in self.now]
-        if len(self.clash) == 2 and now:
+
+    def _draw_clash(self) -> None:
+        if len(self.clash) == 2 and (now := self.both_live):
             low, high = self.clash
+            if not any(self.problem.tensors[id].holes for id in self.marked):
+                lives = list(map(self.life, self.marked))
+                now = [
+                    at for at, time in enumerate(self.columns) if all(one <= time <= end for one, end in lives)
+                ] or now
             x, y, height = now[0] * self.column, self._y(high), self._y(low) - self._y(high)
             self.canvas.box(x, y, len(now) * self.column, height, "wrong clash", f"the clash: [{low}, {high})")
-            middle = y + min(height, _STEP) / 2
+            middle = y + min(height, self.step) / 2
             self.canvas.line([(self.width + 6, middle), (x + len(now) * self.column + 1, middle)], "wrong", arrow=True)
             self.canvas.text(self.width + 10, middle, f"clash: {counted(high - low, 'byte')}", "wrong strong")
 
@@ -206,6 +219,14 @@ class MemoryMap:
         if limit == "capacity":
             return level < self.limits["footprint"]
         return any(place.high > level if limit == "footprint" else place.low < level for place in self.places)
+
+
+def uses_of(problem: Problem, node: NodeId, tensors: Sequence[TensorId]) -> Iterator[str]:
+    """What a node does with the first few of these tensors."""
+    for id in tensors[:4]:
+        if node in problem.tensors[id].users:
+            verb = "writes" if problem.tensors[id].producer == node else "reads"
+            yield one_line(f"{verb} {problem.tensor_name(id)}", 36)
 
 
 def _execution(problem: Problem, direct: Waits, marks: Mapping[str, Sequence[int]]) -> tuple[list[NodeId], range]:

@@ -1,5 +1,6 @@
 """Draws a program: a panel for each function, with the flow of its values."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -69,8 +70,11 @@ def _flow(function: Function, names: Sequence[str]) -> tuple[dict[int, Vertex], 
     """A function that is called or bound by name is written into that node."""
     vertices = {value: Vertex([f"arg {value}"]) for value in range(len(function.parameters))}
     edges, folded = [], set()
+    calls = [value for value, node in function.numbered() if node.op == "call"]
     for value, node in function.numbered():
         label, args = _label(node, names), node.args
+        if node.op == "call" and len(calls) > 1:
+            label += f" #{bisect(calls, value)}"
         callee = function.node(args[0]) if node.op in ("call", "partial") else None
         if callee and callee.op == "function":
             folded.add(args[0])

@@ -14,16 +14,17 @@ from .canvas import Picture
 from .scene import Scene, cropped, window
 
 _MOST_EVENTS = 24
-_MOST_REMARKS = 4
+_MOST_REMARKS = 6
 
 
 def paint(scene: Scene) -> Iterator[Picture]:
     yield programs.paint(scene.case.program, _suspects(scene))
     result = scene.reply(RunResult)
     for violation in scene.violations:
-        if found := re.match(r"event (\d+) of main\(.*?\)(?: in step (\d+))?", violation.seen):
-            event, step = int(found[1]), int(found[2] or 1) - 1
-            if result and step < len(result.steps) and event < len(result.steps[step].trace):
+        if found := re.search(r"\bevent (\d{1,18})", "\n".join([violation.seen, *violation.details])):
+            later = re.search(r"\) in step (\d{1,18})", violation.seen)
+            event, step = int(found[1]), int(later[1]) - 1 if later else 0
+            if result and 0 <= step < len(result.steps) and event < len(result.steps[step].trace):
                 yield _trace(scene.case, result.steps[step].trace, event)
                 return
 
@@ -35,7 +36,7 @@ def _suspects(scene: Scene) -> dict[FunctionId, list[str]]:
     for line in (line for violation in scene.violations for line in (violation.seen, *violation.details)):
         words = re.findall(r"\b[a-z][\w.]*(?<!\.)\b(?![\w(])", line[:1000])
         if (number := next((numbers[word] for word in words if word in numbers), None)) is not None:
-            found.setdefault(number, wrap(line[:1000], 48, max_lines=_MOST_REMARKS, placeholder=" ..."))
+            found.setdefault(number, wrap(line[:1000], 34, max_lines=_MOST_REMARKS, placeholder=" ..."))
     return found
 
 

@@ -26,12 +26,15 @@ class Scene:
         reply = self.outcome[request] if request < len(self.outcome) else None
         return reply if isinstance(reply, kind) else None
 
-    def marked(self, what: str, pattern: str = "") -> list[int]:
-        """The violations' marks of this name. One that has none marks the numbers in what its text matches."""
+    def marked(self, what: str, pattern: str, first: int = 0) -> list[int]:
+        """The violations' marks of this name.
+
+        One that has none marks the numbers in what `pattern` finds in its text, which counts from `first`.
+        """
         numbers: list[int] = []
         for violation in self.violations:
-            named = re.findall(pattern, f"{violation.seen}\n{violation.required}") if pattern else ()
-            numbers += violation.marks.get(what) or map(int, re.findall(r"\d{1,18}", " ".join(named)))
+            named = re.findall(pattern, f"{violation.seen}\n{violation.required}")
+            numbers += violation.marks.get(what) or (int(at) - first for at in re.findall(r"\d{1,18}", " ".join(named)))
         return list(dict.fromkeys(numbers))
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ....oracle.somas.model import NodeId, Plan, Problem, TensorId
+from ....oracle.somas.model import Plan, Problem, TensorId
 from ....properties.somas.reading import Waits, waits
 from ....strategies.somas.cutting import order_among
 from ...text import one_line
 from . import layers
 from .canvas import Picture
 from .layers import Edge, Vertex
-from .memory_map import MemoryMap
+from .memory_map import MemoryMap, uses_of
 from .scene import Scene
 
 _MOST_MAPS = 3
@@ -66,16 +66,8 @@ def _order(problem: Problem, direct: Waits, marks: Mapping[str, Sequence[int]]) 
         state = "running" if node in running else "finished" if node in finished else ""
         lines = [one_line(problem.node_name(node), 36), f"stream {problem.nodes[node].stream}{state and f', {state}'}"]
         style = "wrong" if node in named or node in running else "" if node in finished or not running else "hollow"
-        vertices[node] = Vertex([*lines, *_uses(problem, node, tensors)], style)
+        vertices[node] = Vertex([*lines, *uses_of(problem, node, tensors)], style)
     return layers.draw(vertices, edges).picture(f"{caption} Nodes with no path between them can run together.")
-
-
-def _uses(problem: Problem, node: NodeId, tensors: Sequence[TensorId]) -> Iterator[str]:
-    for id in tensors[:4]:
-        if node in problem.tensors[id].users:
-            yield one_line(
-                f"{'writes' if problem.tensors[id].producer == node else 'reads'} {problem.tensor_name(id)}", 36
-            )
 
 
 PAINTERS = {Problem: paint}

@@ -1,5 +1,6 @@
 """`stack`: the message sequence, with the depth of every stack after each message."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -8,12 +9,15 @@ from ....oracle.stack.model import (
     BranchMessage,
     ControlMessage,
     DataMessage,
+    FreeRequest,
     Message,
     Reaction,
+    Retain,
     SendBranch,
     StackRequest,
     StackResult,
     WeightUpdate,
+    tensors,
 )
 from ....strategies.stack.inputs import CONTROLS, DIRECT_PARTS, Channel
 from ....strategies.stack.ledger import Due, Ledger
@@ -34,19 +38,21 @@ _MOST_REQUESTS = 3
 def paint(scene: Scene) -> Iterator[Picture]:
     if not scene.case.messages:
         return
-    marked = scene.marked("messages")
+    marked = scene.marked("messages", r"\b[Oo]n message \d+", first=1)
     requests = list(scene.family.requests(scene.case))
     for number, request in enumerate(requests[:_MOST_REQUESTS]):
         if number and request == scene.case:
             continue
         own = marked if len(request.messages) == len(scene.case.messages) else []
         ledger, shown = Ledger(request), window(len(request.messages), own, _MOST_ROWS)
-        rows = list(islice(_rows(request, ledger, scene.reply(StackResult, number), own), shown.start, shown.stop))
+        result = scene.reply(StackResult, number)
+        every = _rows(request, ledger, result.reactions if result else (), own, _shows_counts(scene))
+        rows = list(islice(every, shown.start, shown.stop))
         channels = [*ledger.inputs.opening, *(part for part in DIRECT_PARTS if part in ledger.inputs.parts)]
         columns = [_column(channel) for channel in (*channels, *[CONTROLS] * bool(request.config.direct_controls))]
         columns = list(dict.fromkeys([*columns, *(column for row in rows for column in row.piles)]))
         caption = (
-            f"Request {number + 1} of {len(requests)}, which is derived from the case."
+            f"Request {number + 1} of {len(requests)}, which is derived from the case for comparison."
             if number
             else "What the actor must hold once it has stored each message: each stack's depth, then its entries, "
             "the top on the right. Green entries are those that the firing must take."
@@ -54,8 +60,18 @@ def paint(scene: Scene) -> Iterator[Picture]:
         yield sequence.draw(columns, rows, "#").picture(caption + cropped(shown, len(request.messages), "messages", 1))
 
 
-def _rows(request: StackRequest, ledger: Ledger, result: StackResult | None, marked: Sequence[int]) -> Iterator[Row]:
-    reactions, several = result.reactions if result else (), any(step_ids(request))
+def _shows_counts(scene: Scene) -> bool:
+    """Whether retains and frees are required. An adapter may leave reference counts out."""
+    result = scene.reply(StackResult) or StackResult()
+    events = (event for reaction in result.reactions for event in reaction.events)
+    spoken_of = any(re.search(r"\b(free|retain)", violation.required) for violation in scene.violations)
+    return spoken_of or any(isinstance(event, Retain | FreeRequest) for event in events)
+
+
+def _rows(
+    request: StackRequest, ledger: Ledger, reactions: Sequence[Reaction], marked: Sequence[int], counts: bool
+) -> Iterator[Row]:
+    several = any(step_ids(request))
     steps: dict[int, dict[Channel, list[int]]] = defaultdict(lambda: defaultdict(list))
     for position, message in enumerate(request.messages):
         text, piles, due = show_message(message), {}, ledger.due.get(position)
@@ -63,7 +79,7 @@ def _rows(request: StackRequest, ledger: Ledger, result: StackResult | None, mar
             must_fail = position == ledger.flaw.position and ledger.flaw.kind != "misdirected"
             required = ["fails:", ledger.flaw.kind] if must_fail else ["unspecified"]
         else:
-            required = _firing(request, due) if due else ["waits"]
+            required = _firing(request, due, counts) if due else ["waits"]
             required += ["or fails"] * ledger.may_fail(position)
         if not isinstance(message, WeightUpdate):
             text = f"step {message.step}: {text}" if several else text
@@ -96,12 +112,18 @@ def _entry(message: Message | WeightUpdate) -> str:
     return one_line(show_value(value), 12)
 
 
-def _firing(request: StackRequest, due: Due) -> list[str]:
-    """What must be sent, in the words of what was."""
-    config, lines = request.config, []
+def _firing(request: StackRequest, due: Due, counts: bool) -> list[str]:
+    """What must be done, in the words of what was."""
+    config = request.config
+    arrows, lines = (*config.data_arrows, *config.partial_arrows), []
+    if counts:
+        sent = (due.values[arrow.from_slot] for arrow in arrows if arrow.from_slot in due.sources)
+        lines += [show_event(Retain(tensor)) for value in sent for tensor in tensors(value)]
+        if consumed := tuple(tensor for slot in due.sources for tensor in tensors(due.values[slot])):
+            lines.append(show_event(FreeRequest(consumed)))
     for to in config.branch_arrows if due.depth else ():
         lines.append(show_event(SendBranch(to, due.branch_ids[1])))
-    for arrow in (*config.data_arrows, *config.partial_arrows):
+    for arrow in arrows:
         lines.append(f"{show_value(due.values.get(arrow.from_slot))} to a{arrow.to}.{arrow.to_slot}")
     return _listed("fires", [*lines, *(f"control to a{to}" for to in config.control_arrows)])
 

@@ -56,13 +56,20 @@ def _row(moment: Moment, marked: bool) -> Row:
     message = describe(arrival, moment.actor)
     if arrival.address:
         message = message.replace(arrival.address, _short(arrival.address))
-    required = ["fires"] if wait is None else ["waits", f" {wait.kind}:", f" {wait.has}, not {wait.needs}"]
+    required = _firing(moment) if wait is None else ["waits"]
+    if marked and wait:
+        required += [f" {wait.kind}:", f" has {wait.has}, needs {wait.needs}"]
     seen = ["waits" if arrival.fetched is None else "fires:"]
     seen += [f" slot {slot}: {_short(address)}" for slot, address in enumerate((arrival.fetched or ())[:_MOST_SLOTS])]
     if marked and arrival.depth is not None:
         seen.append(f"logs depth {arrival.depth}")
-    required = required if marked else required[:1]
     return Row(str(arrival.line), one_line(message, 44), _piles(moment), required, seen, marked)
+
+
+def _firing(moment: Moment) -> list[str]:
+    """Of the inputs, a log shows only the tensors."""
+    tensors = sorted((slot, id) for slot, id in moment.held.uppermost if isinstance(id, int))
+    return ["fires:", *(f" slot {slot}: {_entry(moment.run, id)}" for slot, id in tensors[:_MOST_SLOTS])]
 
 
 def _piles(moment: Moment) -> dict[Column, Pile]:
