@@ -12,7 +12,7 @@ from . import outline
 from .explanation import explanation
 from .model import FailureReport, Report
 
-# These keep the page below the 1 MiB that GitHub takes.
+# GitHub takes at most 1 MiB.
 _CASES_TOLD = 8
 _ITEMS_LISTED = 30
 
@@ -33,7 +33,7 @@ def _blocks(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[
     yield _table(components)
     yield from _section("Failed", _list(_failed(components)), *_cases(report, replay))
     yield from _section("Known failures", _list(_known(report)))
-    yield from _section("Not checked", _list(_gaps(report)), _list(_left_out(report)))
+    yield from _section("Not checked", f"{_list(_gaps(report))}\n{_list(_left_out(report))}".strip())
     yield from _section("Rules", _list(map(_rules, (each for each in components if each.rules))))
     yield from _section("Measures", _list(_measures(report)))
     yield from _section("Notes", _list(map(_code, report.notes)))
@@ -51,7 +51,8 @@ def _table(components: Sequence[outline.Component]) -> str:
 def _failed(components: Sequence[outline.Component]) -> Iterator[str]:
     for component in components:
         for property in component.having("failed"):
-            yield f"{_code(property.id)}: {_code(outline.status(property))}"
+            status = outline.status(property)
+            yield f"{_code(property.id)}: {_code(status) if property.reason else status}"
 
 
 def _cases(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Each picture shows the bug and marks it, and none is lost to a missing, absurd or large outcome."""
 
 import random
+import re
 from xml.etree import ElementTree
 
 import msgspec
@@ -12,8 +13,10 @@ from anfcheck.conformance.formats.cases import Failure, store
 from anfcheck.conformance.formats.reading import read
 from anfcheck.conformance.reports import page
 from anfcheck.conformance.reports.model import FailureReport
-from anfcheck.conformance.reports.pictures import layers, stack
+from anfcheck.conformance.reports.pictures import layers, sequence, stack
+from anfcheck.conformance.reports.pictures.canvas import Canvas
 from anfcheck.conformance.reports.pictures.choosing import illustrate
+from anfcheck.conformance.reports.pictures.scene import Scene
 from anfcheck.conformance.running.judging import Panel, Trial
 from anfcheck.oracle.anf.calls import Answer, Answers, Call, Script
 from anfcheck.oracle.anf.model import CNode, Module, Parameter, Primitive, PrimitiveValue, ValueNode
@@ -22,7 +25,9 @@ from anfcheck.oracle.somas.model import Node, Plan, Problem, Tensor
 from anfcheck.oracle.stack.layout import Layout
 from anfcheck.oracle.stack.model import BranchMessage, DataMessage, Reaction, StackConfig, StackRequest, StackResult
 from anfcheck.properties.property import Violation
+from anfcheck.properties.stack.observation import pinned_tensors
 from anfcheck.strategies.stack.logged import Arrival, LoggedActor, Run, RuntimeLog
+from anfcheck.strategies.stack.notation import show_event
 from support import cases
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -90,6 +95,27 @@ def test_a_long_sequence_is_cropped_to_the_message_at_fault():
     (row,) = within(svg, "band wrong")
     assert row[:3] == ["1501", "data(0, t7)", "1500 .."] and row[-1] == "fails"
     assert float(svg.get("height")) < 1200
+
+
+def test_what_a_stack_picture_requires_is_what_the_oracle_does(monkeypatch):
+    def essence(lines):
+        """The order within a free request is open, and so is a retain of a weight or a local tensor."""
+        kept = (line for line in lines if line not in optional)
+        return sorted(sorted(re.findall(r"\w+", line)) if line.startswith(" free") else [line] for line in kept)
+
+    rows, firings, family = [], 0, catalog.family("stack.sequence")
+    monkeypatch.setattr(stack, "_shortened", lambda lines, *_: lines)
+    monkeypatch.setattr(stack, "show_event", lambda event: re.sub(r".*in all.*", "free many", show_event(event)))
+    monkeypatch.setattr(sequence, "draw", lambda columns, given, numbering: rows.extend(given) or Canvas())
+    for case in cases(family, 40):
+        rows.clear()
+        optional = {f" retain t{tensor}" for tensor in pinned_tensors(case)}
+        list(stack.paint(Scene(family, case, [family.operation.reference(case)], [])))
+        for row in rows:
+            if "or fails" not in row.required and row.seen != ["no answer"]:
+                assert essence(row.required) == essence(row.seen)
+                firings += row.seen[0] == "fires:"
+    assert firings > 50
 
 
 def logged(*arrivals, end):

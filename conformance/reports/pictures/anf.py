@@ -18,6 +18,7 @@ from .layers import Edge, Vertex
 from .scene import Scene
 
 _MOST_NODES = 30
+_FEW_NODES = 8
 _MOST_ARGS = 12
 _MOST_PLACES = 4
 _WIDTH = 40
@@ -31,10 +32,13 @@ def paint(scene: Scene) -> Iterator[Picture]:
     if not script.module.nodes:
         return
     named = [position for position in scene.marked("calls", r"\(call \d+\)") if position < len(script.calls)]
-    module, roles, caption = script.module, {}, "The graph. Values flow down."
+    module, caption = script.module, "The graph. Values flow down."
+    roles: Roles = {}
     if named or len(script.calls) == 1:
         position = named[0] if named else 0
         module, roles = _at(script, position, scene.reply(Answers))
+        if not roles and "graph" not in SIGNATURES[script.calls[position].function].kinds:
+            return  # The call has nothing to do with the graph.
         caption = (
             f"The graph at call {position}, {one_line(show_call(script.calls[position]), 200)}. Values flow down. The "
             "call's arguments are blue. Where the answers differ, the oracle's nodes are green and those seen are red. "
@@ -90,7 +94,7 @@ def _sources(module: Module, id: NodeId) -> tuple[NodeId, ...]:
 
 
 def _nearest(module: Module, marked: Sequence[NodeId], hidden: set[NodeId]) -> list[NodeId]:
-    """The marked nodes; then what they are made from, the nearest first; then their users; then any other."""
+    """The marked nodes; then what they are made from, the nearest first; then their users. Others only if few."""
     found = dict.fromkeys(marked[:_MOST_NODES])
     queue = list(found)
     for id in queue:
@@ -100,7 +104,8 @@ def _nearest(module: Module, marked: Sequence[NodeId], hidden: set[NodeId]) -> l
                 queue.append(source)
     rest = [id for id in range(len(module.nodes)) if id not in hidden]
     users = [id for id in rest if any(source in found for source in _sources(module, id))]
-    return list(dict.fromkeys([*found, *users, *rest]))[:_MOST_NODES]
+    others = rest if len(rest) <= _FEW_NODES or not found else []
+    return list(dict.fromkeys([*found, *users, *others]))[:_MOST_NODES]
 
 
 def _vertex(module: Module, id: NodeId, hidden: set[NodeId], roles: Roles) -> Vertex:

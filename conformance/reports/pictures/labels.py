@@ -24,6 +24,7 @@ from .listing import Jump, Row
 from .scene import Scene, cropped, window
 
 _MOST_ROWS = 48
+_FEW_JUMPS = 4
 _MOST_RUNS = 3
 _MOST_CALLS = 8
 
@@ -38,12 +39,13 @@ def paint(scene: Scene) -> Iterator[Picture]:
     last = next((position for position, run in enumerate(runs) if run.title.startswith(titles)), len(runs) - 1)
     runs = runs[: last + 1][-_MOST_RUNS:]
 
-    rows, places = _rows(survey, runs, nodes)
+    rows, places = _rows(survey, runs, nodes, scene.marked("graphs", r"(?<!\()\bg\d+\b"))
     shown = window(len(rows), [*(place for node in nodes for place in places.get(node, ())), 0], _MOST_ROWS)
+    jumping = [node for node in places if survey.names.get(node) in (LABEL_GOTO, LABEL_SWITCH)]
+    named = [node for node in jumping if node in nodes] if len(jumping) > _FEW_JUMPS else []
     jumps = [
         Jump(source - shown.start, places[target][0] - shown.start, style)
-        for node in places
-        if survey.names.get(node) in (LABEL_GOTO, LABEL_SWITCH)
+        for node in named or jumping
         for target, style in _targets(survey, runs[-1] if runs else None, node)
         for source in places[node]
         if target in places
@@ -54,11 +56,14 @@ def paint(scene: Scene) -> Iterator[Picture]:
         "Each graph's execution order, with the ids that the pass gave. A grey arrow is a jump as it was given. A red "
         "one is where its id leads instead, or as well. Red rows are those that the explanation names."
     )
+    caption += " Only their jumps are drawn." * bool(named)
     canvas = listing.draw(headings, [*rows[shown.start : shown.stop], *answers * (len(answers) > 1)], jumps)
     yield canvas.picture(caption + cropped(shown, len(rows), "rows", 1))
 
 
-def _rows(survey: Survey, runs: Sequence[Run], marked: Sequence[NodeId]) -> tuple[list[Row], dict[NodeId, list[int]]]:
+def _rows(
+    survey: Survey, runs: Sequence[Run], marked: Sequence[NodeId], graphs: Sequence[int]
+) -> tuple[list[Row], dict[NodeId, list[int]]]:
     """And the rows in which each node stands."""
     request, rows = survey.request, []
     groups = [
@@ -69,8 +74,8 @@ def _rows(survey: Survey, runs: Sequence[Run], marked: Sequence[NodeId]) -> tupl
     if outside := tuple(node for node, name in survey.names.items() if name in LABEL_OPS and node not in ordered):
         groups.append(("in no order", outside))
     places: dict[NodeId, list[int]] = {}
-    for title, nodes in groups:
-        rows.append(Row([one_line(title, 60)], "strong", "grid"))
+    for id, (title, nodes) in enumerate(groups):
+        rows.append(Row([one_line(title, 60)], "strong", "wrong" if id in graphs else "grid"))
         for node in nodes:
             places.setdefault(node, []).append(len(rows))
             cells = [one_line(f" {show_op(request.module, node)}", 60), *(_after(survey, run, node) for run in runs)]

@@ -133,15 +133,14 @@ class MemoryMap:
         for place in sorted(self.places, key=lambda place: place.tensor in self.marked):
             self._draw_tensor(place, labelled)
         self._draw_limits()
-        if self.plan:
-            caption = (
-                "The memory map, in bytes, not to scale. Dashed boxes are guard gaps, and bytes given up in holes."
-            )
-        else:
-            caption = "When each tensor is live."
+        caption = "The memory map, in bytes, not to scale." if self.plan else "When each tensor is live."
+        if any(style for place in self.places for *_, style in self._parts(place)):
+            caption += " Dashed boxes are guard gaps, and bytes given up in holes."
         caption += " Time runs to the right" + (", in the execution that is explained above." if self.now else ".")
         if len(self.places) < len(self.problem.tensors):
             caption += f" Of {len(self.problem.tensors):,} tensors, {len(self.places)} are shown."
+        if absent := [id for id in self.marked if all(place.tensor != id for place in self.places)]:
+            caption += f" There is no offset for {', '.join(map(self._name, absent))}."
         if len(self.columns) < len(self.order):
             caption += " A dashed upright stands for nodes that are left out."
         return self.canvas.picture(caption)
@@ -184,7 +183,8 @@ class MemoryMap:
             self.canvas.box(
                 first * self.column + inset, self._y(high) + inset / 2, width, height, f"{tone} {fill}", tooltip, 3
             )
-        x, y = parts[0][0] * self.column + 14, self._y(parts[0][3]) + 15
+        first, _, _, high, _ = min(parts, key=lambda part: bool(part[4]))
+        x, y = first * self.column + 14.0, self._y(high) + 15
         while (x, y) in labelled:
             x += width_of(labelled[x, y]) + 10
         labelled[x, y] = self._name(id)

@@ -7,6 +7,8 @@ from .canvas import LINE, Canvas, width_of
 
 ENTRIES_SHOWN = 3
 _MOST_COLUMNS = 10
+_FEW_COLUMNS = 4
+"""With more, each shows only its top entry."""
 _PAD = 6
 
 Column = tuple[str, str]
@@ -37,11 +39,12 @@ class Row(NamedTuple):
 def draw(columns: Sequence[Column], rows: Sequence[Row], numbering: str) -> Canvas:
     used = [column for column in columns if any(column in row.piles for row in rows)]
     columns = columns if len(columns) <= _MOST_COLUMNS else used[:_MOST_COLUMNS]
+    most = ENTRIES_SHOWN if len(columns) <= _FEW_COLUMNS else 1
     message = width_of(numbering, *(row.number for row in rows)) + 16
     lifeline = message + width_of("message", *(row.message for row in rows)) + 36
     starts = [lifeline + 12]
     for column in columns:
-        widths = (_draw_pile(Canvas(), 0, 0, row.piles[column]) for row in rows if column in row.piles)
+        widths = (_draw_pile(Canvas(), 0, 0, row.piles[column], most) for row in rows if column in row.piles)
         starts.append(starts[-1] + max([width_of(*column), *widths]) + 16)
     required = starts[-1] + 8
     seen = required + width_of("required", *(line for row in rows for line in row.required)) + 24
@@ -62,7 +65,7 @@ def draw(columns: Sequence[Column], rows: Sequence[Row], numbering: str) -> Canv
         canvas.text(message, middle, row.message)
         canvas.line([(message + width_of(row.message) + 6, middle), (lifeline, middle)], arrow=True)
         for x, column in zip(starts, columns, strict=False):
-            _draw_pile(canvas, x, middle, row.piles.get(column, Pile(0, ())))
+            _draw_pile(canvas, x, middle, row.piles.get(column, Pile(0, ())), most)
         for x, lines, tone in ((required, row.required, ""), (seen, row.seen, "wrong" * row.marked)):
             for number, line in enumerate(lines):
                 canvas.text(x, middle + number * LINE, line, tone or "faint" * (line == "waits" and not row.marked))
@@ -72,9 +75,9 @@ def draw(columns: Sequence[Column], rows: Sequence[Row], numbering: str) -> Canv
     return canvas
 
 
-def _draw_pile(canvas: Canvas, x: float, y: float, pile: Pile) -> float:
+def _draw_pile(canvas: Canvas, x: float, y: float, pile: Pile, most: int) -> float:
     """The depth, then the entries. Returns where they end."""
-    top = pile.top[-ENTRIES_SHOWN:]
+    top = pile.top[-most:]
     depth = f"{pile.depth}{' ..' * (pile.depth > len(top))}"
     canvas.text(x, y, depth, "strong" if pile.depth else "faint")
     x += width_of(depth) + 6

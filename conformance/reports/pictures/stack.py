@@ -31,7 +31,7 @@ from .scene import Scene, cropped, window
 from .sequence import ENTRIES_SHOWN, Column, Pile, Row
 
 _MOST_ROWS = 32
-_MOST_LINES = 12
+_MOST_LINES = 10
 _MOST_REQUESTS = 3
 
 
@@ -77,7 +77,7 @@ def _rows(
         text, piles, due = show_message(message), {}, ledger.due.get(position)
         if ledger.flaw and position >= ledger.flaw.position:
             must_fail = position == ledger.flaw.position and ledger.flaw.kind != "misdirected"
-            required = ["fails:", ledger.flaw.kind] if must_fail else ["unspecified"]
+            required = _listed("fails", [ledger.flaw.kind]) if must_fail else ["unspecified"]
         else:
             required = _firing(request, due, counts) if due else ["waits"]
             required += ["or fails"] * ledger.may_fail(position)
@@ -93,7 +93,9 @@ def _rows(
                         piles[_column(channel)] = Pile(len(sources), top, gone, sources[-1] == position)
                     del sources[len(sources) - gone :]
         seen = _reaction(reactions[position]) if position < len(reactions) else ["no answer"]
-        yield Row(str(position + 1), one_line(text, 44), piles, required, seen, position in marked)
+        most = _MOST_LINES if position in marked else _MOST_LINES // 2
+        required, seen = _shortened(required, seen, most), _shortened(seen, required, most)
+        yield Row(str(position + 1), one_line(text, 36), piles, required, seen, position in marked)
 
 
 def _column(channel: Channel) -> Column:
@@ -134,8 +136,15 @@ def _reaction(reaction: Reaction) -> list[str]:
 
 
 def _listed(title: str, lines: Sequence[str]) -> list[str]:
-    more = [f" and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
-    return [title + ":" * bool(lines), *(f" {one_line(line, 36)}" for line in lines[:_MOST_LINES]), *more]
+    return [title + ":" * bool(lines), *(f" {line}" for line in lines)]
+
+
+def _shortened(lines: Sequence[str], others: Sequence[str], most: int) -> list[str]:
+    """Of too many lines, those that the other side lacks are kept first."""
+    common = set(others)
+    kept = sorted(sorted(range(1, len(lines)), key=lambda at: lines[at] in common)[:most])
+    more = len(lines) - 1 - len(kept)
+    return [one_line(lines[at], 32) for at in (0, *kept)] + [f" and {more:,} more"] * bool(more)
 
 
 PAINTERS = {StackRequest: paint, RuntimeLog: stack_logs.paint}
