@@ -1,6 +1,6 @@
 """Changing a program, and mending the numbers that refer to what changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Type, ValueId
 
@@ -43,11 +43,15 @@ class FunctionEdit:
         if node.op == "partial" and len(args) == 1:
             self.substitute(value, args[0])
 
-    def inline(self, call: ValueId, callee: Function, args: Sequence[ValueId]) -> None:
+    def inline(
+        self, call: ValueId, callee: Function, args: Sequence[ValueId], made: Mapping[ValueId, ValueId] = {}
+    ) -> None:
+        """`made` gives the values here that take the place of some of the callee's nodes."""
         values = list(args)
         kept = FunctionEdit(callee).kept
         for value, node in callee.numbered():
-            values.append(self.insert(Step(node.op, tuple(values[arg] for arg in node.args), node.value), call))
+            copy = Step(node.op, tuple(values[arg] for arg in node.args), node.value)
+            values.append(made[value] if value in made else self.insert(copy, call))
             if value in kept or (value == callee.output and call in self.kept):
                 self.kept.add(values[-1])
         self.substitute(call, values[callee.output])
@@ -96,6 +100,13 @@ class Edit:
         for number, edit in self._edits.items():
             functions[number] = edit.finished()
         return tidied(Program(tuple(functions), self.inputs, self._program.weights))
+
+
+def nodes_of(program: Program) -> Iterator[tuple[FunctionId, ValueId, Step]]:
+    """Within a function the last comes first, since more goes with it."""
+    for number, function in enumerate(program.functions):
+        for value, node in reversed(list(function.numbered())):
+            yield number, value, node
 
 
 def tidied(program: Program) -> Program:

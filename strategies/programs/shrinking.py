@@ -1,7 +1,8 @@
 """A program's size, and its smaller variants."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, combinations
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, combinations, islice, product
 from typing import get_args
 
 from msgspec.structs import replace
@@ -11,16 +12,22 @@ from ...oracle.programs.callgraph import CallGraph
 from ...oracle.programs.features import needs
 from ...oracle.programs.interpreter import Activation, interpret
 from ...oracle.programs.model import ROOT, Function, FunctionId, Op, Program, Step, Tuple, Type, ValueId, leaves
-from ...oracle.programs.sites import branch, site
+from ...oracle.programs.sites import site
 from ...oracle.programs.validation import types_of, validate
 from ..reduce import chunks, lower, replaced
-from .editing import Edit, tidied
+from .editing import Edit, nodes_of, tidied
+from .rearranging import flipped, hoisted, sunk
 from .signatures import simpler_signatures
 
 Types = list[list[Type]]
 
 OP_RANK = {op: rank for rank, op in enumerate(get_args(Op))}
 SIMPLER_OP: dict[Op, Op] = {"sub": "add", "mul": "add", "equal": "less"}
+
+FEW_NODES = 24
+"""A program of at most this many nodes is worth the search of `_two_steps`."""
+SHORT_RUN = 300
+"""In evaluated nodes. That search gives up on inputs that need more."""
 
 
 def size(program: Program) -> tuple[int, ...]:
@@ -50,12 +57,13 @@ def smaller(program: Program) -> Iterator[Program]:
         _bypassed(program, types),
         simpler_signatures(program, types),
         _inlined(program),
-        _hoisted(program),
+        hoisted(program),
         _summed(program, types),
         _merged(program),
         _substituted(program, types),
         _other_inputs(program),
         _simpler_nodes(program, types),
+        _two_steps(program, budget),
     ):
         if variant not in seen:
             seen.add(variant)
@@ -75,13 +83,6 @@ def _entries(program: Program) -> list[Activation]:
 
     interpret(program, on_call=on_call)
     return entries
-
-
-def _nodes(program: Program) -> Iterator[tuple[FunctionId, ValueId, Step]]:
-    """Within a function the last comes first, since more goes with it."""
-    for number, function in enumerate(program.functions):
-        for value, node in reversed(list(function.numbered())):
-            yield number, value, node
 
 
 def _new_roots(program: Program, entries: list[Activation]) -> Iterator[Program]:
@@ -110,7 +111,7 @@ def _in_bulk(program: Program, types: Types) -> Iterator[Program]:
     """Many nodes at once, of the kinds that seldom matter. This pays where each try takes a compiler's time."""
     graph = CallGraph(program)
     scalings, others = [], []
-    for number, value, node in _nodes(program):
+    for number, value, node in nodes_of(program):
         operands = [program.functions[number].node(arg) for arg in node.args]
         if node.op in ("mul", "add") and operands[1] and operands[1].op == "constant":
             scalings.append((number, value))
@@ -129,7 +130,7 @@ def _in_bulk(program: Program, types: Types) -> Iterator[Program]:
 
 def _without_calls(program: Program, types: Types) -> Iterator[Program]:
     """A choice becomes one of its branches; a call, or a node that nothing uses, goes."""
-    for number, value, node in _nodes(program):
+    for number, value, node in nodes_of(program):
         edit = Edit(program)
         if value in edit[number].kept:
             edit[number].kept.remove(value)
@@ -163,14 +164,14 @@ def _bypassed(program: Program, types: Types) -> Iterator[Program]:
             edit = Edit(program)
             edit[ROOT].output, edit[ROOT].result = value, type_
             yield edit.finished()
-    for number, value, node in _nodes(program):
+    for number, value, node in nodes_of(program):
         for arg in node.args:
             if types[number][arg] == types[number][value]:
                 yield _substitution(program, number, value, arg)
 
 
 def _inlined(program: Program) -> Iterator[Program]:
-    for number, value, _ in _nodes(program):
+    for number, value, _ in nodes_of(program):
         if found := site(program.functions[number], value):
             for callee, args in found.branches:
                 edit = Edit(program)
@@ -178,27 +179,9 @@ def _inlined(program: Program) -> Iterator[Program]:
                 yield edit.finished()
 
 
-def _hoisted(program: Program) -> Iterator[Program]:
-    """A branch that ends in a call gives way to its callee, and what it did before is done ahead of the switch."""
-    for number, value, node in _nodes(program):
-        for candidate in node.args[1:] if node.op in ("switch", "switch_layer") else ():
-            found = branch(program.functions[number], candidate)
-            block = program.functions[found.function if found else ROOT]
-            last = block.node(block.output)
-            if found and len(found.args) == len(block.parameters) and last and last.op == "call":
-                position = block.output - len(block.parameters)
-                unfinished = replace(block, nodes=replaced(block.nodes, position, Step("partial", last.args)))
-                edit = Edit(program)
-                place = edit[number].insert(last, value)
-                edit[number].inline(place, unfinished, found.args)
-                args = tuple(place if arg == candidate else arg for arg in node.args)
-                edit[number].nodes[value] = Step(node.op, args)
-                yield edit.finished()
-
-
 def _summed(program: Program, types: Types) -> Iterator[Program]:
     """A call or a choice becomes the sum of two ints that it depended on, so that both stay in use."""
-    for number, value, node in _nodes(program):
+    for number, value, node in nodes_of(program):
         if node.op in ("call", "switch") and types[number][value] == "int":
             sources = list(node.args)
             for source in sources:
@@ -212,7 +195,7 @@ def _summed(program: Program, types: Types) -> Iterator[Program]:
 
 def _merged(program: Program) -> Iterator[Program]:
     """A call goes to another function with the same result, and with arguments from those that it had."""
-    for number, value, node in _nodes(program):
+    for number, value, node in nodes_of(program):
         function = program.functions[number]
         found = site(function, value)
         for other, callee in enumerate(program.functions[1:], 1):
@@ -228,8 +211,8 @@ def _merged(program: Program) -> Iterator[Program]:
 
 
 def _substituted(program: Program, types: Types) -> Iterator[Program]:
-    """A value gives way to any earlier one, or to a constant."""
-    for number, value, node in _nodes(program):
+    """A value gives way to any earlier one, or to a constant. One that is fetched may be computed instead."""
+    for number, value, node in nodes_of(program):
         for other in range(value):
             if types[number][other] == types[number][value]:
                 yield _substitution(program, number, value, other)
@@ -238,10 +221,14 @@ def _substituted(program: Program, types: Types) -> Iterator[Program]:
                 edit = Edit(program)
                 edit[number].nodes[value] = Step("constant", (), constant)
                 yield edit.finished()
+        if node.op in ("load", "item") and types[number][value] == "int" and "int" in types[number][:value]:
+            edit = Edit(program)
+            edit[number].nodes[value] = Step("add", (types[number].index("int"),) * 2)
+            yield edit.finished()
 
 
 def _simpler_nodes(program: Program, types: Types) -> Iterator[Program]:
-    for number, value, node in _nodes(program):
+    for number, value, node in nodes_of(program):
         for simpler in _simpler(node, value, types[number]):
             edit = Edit(program)
             edit[number].nodes[value] = simpler
@@ -274,3 +261,78 @@ def _simpler(node: Step, value: ValueId, types: list[Type]) -> Iterator[Step]:
         for other in range(value):
             if other != arg and types[other] == types[arg]:
                 yield Step(node.op, replaced(node.args, position, other), node.value)
+
+
+def _two_steps(program: Program, budget: int) -> Iterator[Program]:
+    """The last resort: rearrange, then shorten, then look for inputs on which the recursion is as deep as before."""
+    if _length(program) > FEW_NODES:
+        return
+    depth = min(_depth(program, budget), 4)
+    moved = [*hoisted(program), *(each for one in _well_typed(sunk(program)) for each in (one, *hoisted(one)))]
+    starts = [program, *_well_typed(moved)]
+    starts += [each for start in starts for each in flipped(start)]
+    seen = set()
+    for start in dict.fromkeys(starts):
+        for variant in (start, *_without_kernels(start)):
+            if _length(variant) < _length(program) and variant not in seen:
+                seen.add(variant)
+                yield from _as_deep(variant, depth)
+
+
+def _without_kernels(program: Program) -> Iterator[Program]:
+    """A kernel or a constant gives way to a parameter or a constant that is there already, or to 0."""
+    for number, value, node in nodes_of(program):
+        function = program.functions[number]
+        if node.op in ("constant", "add", "sub", "mul", "mod"):
+            constants = [other for other, each in function.numbered() if each.op == "constant" and other != value]
+            ints = [other for other, type_ in enumerate(function.parameters) if type_ == "int"]
+            for other in ints:
+                yield _substitution(program, number, value, other)
+            for other in constants:
+                edit = Edit(program)
+                first = edit[number].insert(edit[number].nodes[other])
+                edit[number].substitute(other, first)
+                edit[number].substitute(value, first)
+                yield edit.finished()
+            edit = Edit(program)
+            edit[number].nodes[value] = Step("constant", (), 0)
+            yield edit.finished()
+
+
+def _as_deep(program: Program, depth: int) -> Iterator[Program]:
+    """The program on the first inputs nearby that reach this depth, or else on those that come closest and recurse."""
+    best, deepest = program, 0
+    for inputs in islice(product(*(range(number, number + 3) for number in program.inputs)), 9):
+        variant = replace(program, inputs=inputs)
+        if (reached := _depth(variant, SHORT_RUN)) > deepest:
+            best, deepest = variant, reached
+        if deepest >= depth:
+            break
+    if deepest >= min(depth, 2):
+        yield best
+
+
+def _depth(program: Program, budget: int) -> int:
+    """The most activations of one function at one time; 0 if the run does not end within the budget."""
+    deepest = 1
+
+    def on_call(stack: Sequence[Activation]) -> None:
+        nonlocal deepest
+        deepest = max(deepest, sum(each.function == stack[-1].function for each in stack))
+
+    try:
+        interpret(program, budget, on_call)
+    except Invalid:
+        return 0
+    return deepest
+
+
+def _length(program: Program) -> int:
+    return sum(len(function.nodes) for function in program.functions)
+
+
+def _well_typed(programs: Iterable[Program]) -> Iterator[Program]:
+    for program in programs:
+        with suppress(Invalid):
+            types_of(program)
+            yield program

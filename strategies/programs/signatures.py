@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from ...oracle.programs.interpreter import interpret
 from ...oracle.programs.model import ROOT, Function, FunctionId, Program, Signature, Step, Tuple, Type, ValueId
 from ...oracle.programs.sites import branch, site
 from .editing import Edit
@@ -26,7 +29,8 @@ def simpler_signatures(program: Program, types: list[list[Type]]) -> Iterator[Pr
                 yield _with_elements(program, types, whole, [0, 1], unwrap=True)
         elif isinstance(whole, Signature) and whole.parameters:
             yield _with_int_for(program, types, whole)
-    yield from _with_parameter_for_constant(program, types)
+    yield from _with_input_for_node(program, types)
+    yield from _with_parameter_for_result(program, types)
 
 
 def _givings(program: Program) -> dict[Giving, list[Parameter]]:
@@ -73,23 +77,30 @@ def _without_parameter(program: Program, givings: dict[Giving, list[Parameter]],
             yield edit.finished()
 
 
-def _with_parameter_for_constant(program: Program, types: list[list[Type]]) -> Iterator[Program]:
-    """A constant argument of the root becomes an input, and a branch that returns a constant returns a variable."""
-    for value, node in program.functions[ROOT].numbered():
-        if node.op == "constant":
+def _with_input_for_node(program: Program, types: list[list[Type]]) -> Iterator[Program]:
+    """An int that the root makes becomes an input, with the value that it had."""
+    root = program.functions[ROOT]
+    for value, _ in root.numbered():
+        if types[ROOT][value] == "int" and value != root.output:
+            upto = Function(root.parameters, "int", root.nodes[: value + 1 - len(root.parameters)], value)
             edit = Edit(program)
             edit[ROOT].substitute(value, edit[ROOT].add_parameter("int"))
-            edit.inputs += (node.value,)
+            edit.inputs += interpret(replace(program, functions=(upto, *program.functions[1:]))).values
             yield edit.finished()
-    for number, function in enumerate(program.functions):
-        for value, node in function.numbered():
-            callee = program.functions[node.value] if node.op == "function" else None
-            if callee and not callee.parameters and callee.result == "int" and "int" in types[number][:value]:
-                edit = Edit(program)
-                edit[node.value].output = edit[node.value].add_parameter("int")
-                named = edit[number].insert(node, value)
-                edit[number].nodes[value] = Step("partial", (named, types[number].index("int")))
-                yield edit.finished()
+
+
+def _with_parameter_for_result(program: Program, types: list[list[Type]]) -> Iterator[Program]:
+    """A function that takes nothing returns a new parameter, which is bound wherever the function is named."""
+    for callee, function in enumerate(program.functions):
+        if callee != ROOT and not function.parameters and function.result == "int":
+            edit = Edit(program)
+            edit[callee].output = edit[callee].add_parameter("int")
+            for number, caller in enumerate(program.functions):
+                for value, node in caller.numbered():
+                    if node == Step("function", (), callee) and "int" in types[number][:value]:
+                        named = edit[number].insert(node, value)
+                        edit[number].nodes[value] = Step("partial", (named, types[number].index("int")))
+            yield edit.finished()
 
 
 def _swapped(type_: Type, old: Type, new: Type) -> Type:

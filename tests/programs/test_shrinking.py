@@ -10,6 +10,7 @@ from anfcheck.oracle.programs.validation import validate
 from anfcheck.strategies.choices import Tape
 from anfcheck.strategies.programs.generator import build_program
 from anfcheck.strategies.programs.notation import show
+from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import SOURCES, sample
 from anfcheck.strategies.programs.shrinking import size, smaller
 from anfcheck.strategies.programs.traits import run_traits
@@ -70,3 +71,35 @@ def test_variants_are_valid_and_end(name):
     assert len(variants) == len(set(variants)) > 10
     for variant in variants:
         validate(variant, budget=2000)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "n if n < 0 else f(n - 1) + n",  # The sum must move out of the branch before the branch can go.
+        "n if n < 0 else f(n + n) + n",  # A constant ends this recursion only once the condition is turned round.
+    ],
+)
+def test_programs_that_no_single_step_shortens_reach_one_minimum(body):
+    def waits_with_a_value(program):
+        root, *others = program.functions
+        adds = any(node.op == "add" and 0 in node.args for each in others for node in each.nodes)
+        return len(root.parameters) == 1 and adds and "recursion" in run_traits(program)
+
+    program = shrunk(parse(f"def f(n): return {body}\ndef main(n): return f(n)\nmain(1)"), waits_with_a_value)
+    assert size(program)[0] <= 11, show(program)
+
+
+def test_a_branch_that_is_named_twice_loses_its_constant_result():
+    source = """
+        def zero(): return 0
+        def same(n): return n
+        def main(n): return switch(n < n, zero, partial(same, n))() + switch(n == n, zero, partial(same, n))()
+        main(1)
+    """
+    assert any("constant-result" not in needs(each) and len(each.functions) == 3 for each in smaller(parse(source)))
+
+
+def test_what_the_root_computes_can_become_an_input():
+    program = parse("def f(n, x): return n - x\ndef main(n): return f(n, n * n * n)\nmain(3)")
+    assert parse("def f(n, x): return n - x\ndef main(n, x): return f(n, x)\nmain(3, 27)") in smaller(program)
