@@ -11,7 +11,7 @@ from .runtime_process import COMPILE_CPU_SECONDS, Report, Worker
 from .runtime_script import module
 from .runtime_stalls import stall
 
-_RAISED_AT = re.compile(r"C\+\+ Call Stack:.*\n-+\n\S*?(\w+)\.\w+:\d+ (\S+)")
+_KIND_WORDS = 6
 
 
 class Runtime:
@@ -34,15 +34,13 @@ class Runtime:
 
 
 def _failure(worker: Worker, report: Report) -> Stall:
-    """The stall, or else a `Refusal` whose kind names the stage and the place."""
+    """The stall, or else a `Refusal` whose kind names the stage and the cause."""
     log, compiled = worker.log(), worker.has_compiled()
     stage = "run" if compiled else "compile"
     if compiled or report.event != "raised":
         worker.restart()
     if report.event == "raised":
-        place = _RAISED_AT.search(report.text)
-        name = "-".join(place.groups()) if place else report.text.partition(":")[0]
-        raise Refusal(f"{stage}-{_words(name)}", report.text.partition("\n---")[0].strip()[:400])
+        raise refusal(stage, report.text)
     if report.event == "ended":
         cause = signal.Signals(-report.number).name if report.number < 0 else f"exit {report.number}"
         raise Refusal(f"{stage}-{_words(cause)}", f"the process ended with {cause}")
@@ -51,5 +49,16 @@ def _failure(worker: Worker, report: Report) -> Stall:
     return stall(log) if report.event == "asleep" else Stall("busy")
 
 
-def _words(name: str) -> str:
-    return "-".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+def refusal(stage: str, exception: str) -> Refusal:
+    """From `Type: message`. The kind is how the message begins, since one cause can be raised at several places.
+
+    Only the first line is kept. Later ones name our temporary file.
+    """
+    line = exception.strip().partition("\n")[0].strip()
+    type_, _, message = line.partition(":")
+    opening = re.split(r"[:,.(\[{@]", re.sub(r"\w*\d\w*|'", "", message))[0]
+    return Refusal(f"{stage}-{_words(opening) or _words(type_)}", line[:400])
+
+
+def _words(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower())[:_KIND_WORDS])

@@ -21,7 +21,8 @@ from .environment import Installation
 LOG_SWITCHES = {"MS_SUBMODULE_LOG_v": "{RUNTIME_FRAMEWORK:0}", "VLOG_v": "(12901,12905)"}
 RUN_STARTS = b"] Start to run graph, "
 
-SAMPLE_SECONDS = 0.01
+AWAKE_SAMPLE_SECONDS = 0.04
+ASLEEP_SAMPLE_SECONDS = 0.01
 ASLEEP_SAMPLES = 8
 """A run hangs once every thread has been asleep, and the log silent, at this many samples in a row. On a busy machine a
 thread that has work to do is runnable, not asleep, so load cannot make a slow run look like this."""
@@ -79,7 +80,9 @@ class Worker:
         """The next report. After any but `step` or `raised`, read the log, and `restart` before the next program."""
         assert self._parent.stdout
         asleep, logged, running, start = 0, 0, False, self._cpu_seconds()
-        while not select.select([self._parent.stdout], [], [], SAMPLE_SECONDS)[0]:
+        while not select.select(
+            [self._parent.stdout], [], [], ASLEEP_SAMPLE_SECONDS if asleep else AWAKE_SAMPLE_SECONDS
+        )[0]:
             logged_before, logged = logged, self._log.stat().st_size
             if not running and self.has_compiled():
                 running, start = True, self._cpu_seconds()
