@@ -17,7 +17,7 @@ def no_deadlock(request: RunRequest, outcome: Sequence[RunResult]) -> Judgement:
     return _stalled(request, steps[0], 0) if steps else _miscounted(request, steps)
 
 
-@register("runtime.right-values", PROGRAMS, SCHEDULES, rules=("RUN-1", "RUN-3"))
+@register("runtime.right-values", PROGRAMS, SCHEDULES, rules=("RUN-1", "RUN-3", "PRG-5", "PRG-6", "PRG-7", "PRG-8"))
 def right_values(request: RunRequest, outcome: Sequence[RunResult]) -> Judgement:
     """The first step's result is the interpreter's, under every schedule."""
     steps = outcome[0].steps
@@ -26,7 +26,9 @@ def right_values(request: RunRequest, outcome: Sequence[RunResult]) -> Judgement
     return _wrong_values(request, steps[0], 0) if steps and not steps[0].stall else SKIP
 
 
-@register("runtime.right-weights", PROGRAMS, SCHEDULES, rules=("RUN-1", "RUN-3"), needs=("weight-assign",))
+@register(
+    "runtime.right-weights", PROGRAMS, SCHEDULES, rules=("RUN-1", "RUN-3", "PRG-7", "PRG-8"), needs=("weight-assign",)
+)
 def right_weights(request: RunRequest, outcome: Sequence[RunResult]) -> Judgement:
     """The weights after the first step are the interpreter's, under every schedule."""
     steps = outcome[0].steps

@@ -5,6 +5,7 @@ import operator
 import random
 import statistics
 from collections import Counter
+from typing import get_args
 
 import msgspec
 import pytest
@@ -14,7 +15,7 @@ from anfcheck.oracle.operation import Invalid, Support
 from anfcheck.oracle.programs.features import EXAMPLE, FEATURES, is_first_order, needs
 from anfcheck.oracle.programs.graphs import OPS, from_module, to_module
 from anfcheck.oracle.programs.interpreter import Answer, OutOfBudget, interpret
-from anfcheck.oracle.programs.model import Function, Program, Step, Tuple, arithmetic
+from anfcheck.oracle.programs.model import Function, Op, Program, Step, Tuple, arithmetic
 from anfcheck.oracle.programs.sites import site
 from anfcheck.oracle.programs.validation import validate
 from anfcheck.strategies.choices import Tape
@@ -23,7 +24,8 @@ from anfcheck.strategies.programs.notation import definitions, function_names, s
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import SOURCES, sample
 from anfcheck.strategies.programs.shrinking import smaller
-from anfcheck.strategies.programs.traits import features, run_traits
+from anfcheck.strategies.programs.traits import RUN_TRAITS, features, run_traits
+from support import CHECKOUT
 
 EVERYTHING = Support(tuple(FEATURES))
 
@@ -316,3 +318,12 @@ def test_other_modules_are_refused():
     for other in (anf.Module(), msgspec.structs.replace(module, nodes=module.nodes[:-1])):
         with pytest.raises(Invalid):
             from_module(other, (3,))
+
+
+def test_the_rules_page_shows_one_program_twice_and_lists_every_op_and_feature():
+    page = (CHECKOUT / "docs/rules/programs.md").read_text()
+    source, stored = (page.split(f"```{language}\n")[1].split("\n```")[0] for language in ("python", "json"))
+    program = msgspec.json.decode(stored, type=Program)
+    assert (show(program), validate(program).values) == (source, (10,))
+    assert [name for name, meaning in (FEATURES | RUN_TRAITS).items() if f"| `{name}` | {meaning} |" not in page] == []
+    assert [op for op in get_args(Op) if f"`{op}`" not in page] == []

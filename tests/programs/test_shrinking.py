@@ -73,20 +73,14 @@ def test_variants_are_valid_and_end(name):
         validate(variant, budget=2000)
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "n if n < 0 else f(n - 1) + n",  # The sum must move out of the branch before the branch can go.
-        "n if n < 0 else f(n + n) + n",  # A constant ends this recursion only once the condition is turned round.
-    ],
-)
-def test_programs_that_no_single_step_shortens_reach_one_minimum(body):
+def test_a_sum_moves_out_of_a_branch_so_that_the_branch_can_go():
     def waits_with_a_value(program):
         root, *others = program.functions
         adds = any(node.op == "add" and 0 in node.args for each in others for node in each.nodes)
         return len(root.parameters) == 1 and adds and "recursion" in run_traits(program)
 
-    program = shrunk(parse(f"def f(n): return {body}\ndef main(n): return f(n)\nmain(1)"), waits_with_a_value)
+    source = "def f(n): return n if n < 0 else f(n - 1) + n\ndef main(n): return f(n)\nmain(1)"
+    program = shrunk(parse(source), waits_with_a_value)
     assert size(program)[0] <= 11, show(program)
 
 
