@@ -65,6 +65,7 @@ def plan(settings: Settings, workers: int) -> Job:
         for family in families_to_run(selected, settings.strict)
         if any(family in one.families and not lacks(family, greeting.operations, one.needs) for one in selected)
     ]
+    families.sort(key=lambda family: -family.examples)  # The broadest are the likeliest to fail.
     if prepare := settings.implementation.extra("prepare"):
         prepare(sorted({family.operation.name for family in families}))
 

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from ...properties.property import Violation
-from ...strategies.family import Outcome
+from ...strategies.family import Outcome, Size
 from ..adapters.client import Client
 from ..formats.cases import Failure, StoredCase, store
 from ..text import first_lines
@@ -20,6 +21,11 @@ FLAKY_TRIES = 20
 _CONFIRMATIONS = 10
 _RERUN_SECONDS = 1.0
 """A series of reruns stops early after this long, so that hangs and slow adapters stay affordable."""
+_MOST_STARTS = 6
+_AGREEING_STARTS = 3
+"""A size that this many starts end at, with none below it, is taken to be the smallest."""
+_QUICK_SHARE = 0.2
+"""Other starts are tried only within this share of the time for shrinking, so that slow adapters are spared them."""
 _NOTATION_LINES = 200
 _STDERR_LINES = 60
 
@@ -59,6 +65,15 @@ class Sighting:
         return store(family, case, self.trial.outcome, replace(failure, **notes))
 
 
+class _Ending(NamedTuple):
+    """Where the shrinking of one case ended."""
+
+    size: Size
+    sighting: Sighting
+    minimal: bool
+    original_size: int
+
+
 class Reducer:
     """Shrinks failures against a live adapter."""
 
@@ -68,41 +83,61 @@ class Reducer:
         self._runs = 0
 
     def reduce(
-        self, first: Sighting, shortcuts: Iterable[Any] = (), avoid: Callable[[Any], bool] = lambda case: False
+        self,
+        first: Sighting,
+        shortcuts: Iterable[Any] = (),
+        avoid: Callable[[Any], bool] = lambda case: False,
+        others: Iterable[Any] = (),
     ) -> tuple[StoredCase, Any]:
         """The repro and its case.
 
         `shortcuts` are small cases that may well fail in the same way. `avoid` rules out cases, such as those that a
-        known failure would excuse, so that a new failure cannot slip into an old one.
+        known failure would excuse, so that a new failure cannot slip into an old one. Shrinking can end in a local
+        minimum, so those of the `others` that fail in the same way are shrunk too, and the smallest result is kept.
         """
         family = first.panel.family
         support = self._client.greeting.operations[family.operation.name]
         self._runs = 0
         steady = self._again(first, first.trial.case, hasty=True) is not None
-        sightings = [first]
+        latest, started = first, time.monotonic()
 
         def still_fails(case: Any) -> bool:
+            nonlocal latest
             if not family.valid(case) or family.beyond(case, support) or avoid(case):
                 return False
             reruns = self._reruns(first, case, 1 if steady else FLAKY_TRIES, hasty=True)
             if sighting := next(filter(None, reruns), None):
-                sightings[1:] = [sighting]
+                latest = sighting
             return sighting is not None
 
-        start = next(filter(still_fails, shortcuts if self._seconds else ()), first.trial.case)
-        minimal = shrink(start, family.size, family.smaller, still_fails, self._seconds).minimal
-        runs, best = self._runs, sightings[-1]
+        def shrunk_from(start: Any, original: Any) -> _Ending:
+            seconds = self._seconds - (time.monotonic() - started)
+            shrunk = shrink(start, family.size, family.smaller, still_fails, seconds)
+            return _Ending(family.size(shrunk.best), latest, shrunk.minimal, family.size(original)[0])
+
+        def is_worth_going_on(_: object = None) -> bool:
+            sizes = [ending.size[0] for ending in endings]
+            unsettled = len(sizes) < _MOST_STARTS and sizes.count(min(sizes)) < _AGREEING_STARTS and min(sizes) > 2
+            return unsettled and time.monotonic() - started < _QUICK_SHARE * self._seconds
+
+        shortcut = next(filter(still_fails, shortcuts if self._seconds else ()), None)
+        endings = [shrunk_from(shortcut or first.trial.case, first.trial.case)]
+        if steady and shortcut is None and is_worth_going_on():
+            for other in filter(still_fails, takewhile(is_worth_going_on, others)):
+                endings.append(shrunk_from(other, other))
+        runs, (_, best, minimal, original_size) = self._runs, min(endings, key=lambda ending: ending.size)
 
         confirmations = self._confirm(best, steady)
         if not any(confirmations) and best is not first:
             # The short time-out misled us, or the failure needs earlier requests. Only the first case is sure.
             best, minimal, confirmations = first, False, self._confirm(first, steady)
+            original_size = endings[0].original_size
         failed = [sighting for sighting in confirmations if sighting]
         flaky = f"failed in {len(failed)} of {len(confirmations)} reruns in a fresh process"
         stored = (failed or [best])[0].stored(
             self._client.greeting.name,
             flaky="" if steady and all(confirmations) else flaky if not all(confirmations) else "passed on one rerun",
-            original_size=family.size(first.trial.case)[0],
+            original_size=original_size,
             shrink_runs=runs,
             minimal=minimal,
         )

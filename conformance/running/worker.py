@@ -26,6 +26,7 @@ from .selection import lacks, select
 from .triage import Triage
 
 _SLICE_BATCH = 100
+_OTHER_STARTS = 100
 _KEPT_LOG_CHARACTERS = 16_000
 
 
@@ -174,12 +175,21 @@ class Worker:
             self._triage.record(Failure(property=property, violation=sighting.violation), 0)
             return
         repro, case = Reducer(self._client, seconds).reduce(
-            sighting, shrunk, avoid=lambda case: self._excuse(property, kind, sighting.panel, case) >= 0
+            sighting,
+            shrunk,
+            avoid=lambda case: self._excuse(property, kind, sighting.panel, case) >= 0,
+            # In a time-limited run another case may show another bug, and is shrunk in its own right.
+            others=self._small_cases(sighting.panel.family) if item.count else (),
         )
         shrunk.append(case)
         assert repro.failure is not None
         if self._triage.record(repro.failure, 0 if new else time.monotonic() - started) or new:
             self._send(Found(item.id, number, repro))
+
+    def _small_cases(self, family: AnyFamily) -> Iterator[Any]:
+        """Further cases, smallest first."""
+        cases = one_by_one(family, self._support(family), self._job.settings.seed, "others", _OTHER_STARTS)
+        yield from sorted(cases, key=family.size)
 
     def _excuse(self, property: str, kind: str, judges: Panel, case: Any) -> int:
         relevant = any((entry.property, entry.kind) == (property, kind) for entry in self._job.known)
