@@ -181,7 +181,19 @@ class Builder(ABC):
             value = block.mix([value, old])
             if self.pick.chance(0.4):
                 block.offer(old)
+        if "weight-read" in self.on and block.sometimes("select", 0.4):
+            self.racing_effects(block, weight, value)
+        else:
+            block.add("assign", [value], weight)
+
+    def racing_effects(self, block: Block, weight: int, value: ValueId) -> None:
+        """An assign, and then a load or another assign that selects cut off, so that no data edge makes it wait."""
+        condition, other = block.condition(), block.number(avoid=[value])
         block.add("assign", [value], weight)
+        chosen = block.add("switch", [condition, other, value])
+        loads = self.pick.chance(0.5)
+        later = block.add("load", value=weight) if loads else block.add("assign", [block.constant()], weight)
+        block.keep(block.add("switch", [condition, later, chosen]))
 
     def choose_function(self, block: Block) -> None:
         """Call a function that returns one of two functions."""
