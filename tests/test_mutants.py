@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from ci.measure.mutant_loading import Mutant, read_sources
-from ci.measure.mutant_scores import HEADINGS, complaints, is_left_out, read_verdicts, score
+from ci.measure.mutant_scores import HEADINGS, complaints, component_of, is_left_out, read_verdicts, score
 from ci.measure.mutant_trials import Fate, Recording
 
 SOURCES = {
@@ -24,10 +24,10 @@ def plan(problem):
 }
 
 
-def changed(old, new, function="plan"):
-    source = SOURCES["somas/planner.py"]
+def changed(old, new, function="plan", path="somas/planner.py"):
+    source = SOURCES[path]
     start = source.rindex(old)
-    return Mutant("somas/planner.py", function, new, source.count("\n", 0, start) + 1, start, start + len(old), new)
+    return Mutant(path, function, new, source.count("\n", 0, start) + 1, start, start + len(old), new)
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +48,12 @@ def recording():
 def test_a_wrong_mutant_is_killed(recording, reply, killer, seen):
     fate = recording.fate_of(changed("PLAN(problem)", reply))
     assert (fate.killer, fate.law) == (killer, killer) and seen in fate.seen
+
+
+def test_the_judge_does_not_share_a_change_to_code_that_it_calls_too():
+    mutant = changed("operands[0] + operands[1]", "operands[0] + operands[1] + 1", "arithmetic", "programs/model.py")
+    assert component_of(mutant.owner) == "runtime"
+    assert Recording("runtime", SOURCES, examples=2).fate_of(mutant).law == "runtime.right-values"
 
 
 def test_a_legal_mutant_survives_although_its_replies_differ(recording):
@@ -71,6 +77,11 @@ def test_an_unlabelled_survivor_counts_against_the_suite():
     row = dict(zip(HEADINGS, score(fates, {"same": "equivalent"}), strict=True))
     assert [row[name] for name in ("Missed", "Raw, all", "All", "Laws")] == ["1", "60.0%", "75.0%", "50.0%"]
     assert (row["All, no crashes"], row["Laws, no crashes"]) == ("66.7%", "33.3%")
+
+
+def test_a_crash_after_a_failed_agreement_counts_as_a_crash():
+    row = dict(zip(HEADINGS, score({"late": Fate("anf.agrees", "anf.answers")}, {}), strict=True))
+    assert (row["Crash"], row["Other law"]) == ("1", "0")
 
 
 def test_a_label_that_the_run_contradicts_is_reported():
