@@ -9,7 +9,9 @@ from ....oracle.anf.model import Abstract, AttrType, NodeId, TensorType
 from .port import anf_fault
 
 
-@anf_fault("anf-uint32-reads-as-int64-2", rules=("ANF-8", "ANF-46"), blind=True)
+@anf_fault(
+    "anf-uint32-reads-as-int64-2", rules=("ANF-8", "ANF-46"), caught_by=("anf.agrees-get-node-attr",), blind=True
+)
 class Uint32ReadsAsInt64(AnfAlgo):
     """A uint32 attribute may be read as an int64."""
 
@@ -18,7 +20,12 @@ class Uint32ReadsAsInt64(AnfAlgo):
         return super().get_node_attr(node, key, "uint32" if widens else type)
 
 
-@anf_fault("anf-attribute-set-on-all-namesakes", rules=("ANF-5", "ANF-45", "ANF-119"), blind=True)
+@anf_fault(
+    "anf-attribute-set-on-all-namesakes",
+    rules=("ANF-5", "ANF-45", "ANF-119"),
+    caught_by=("anf.agrees-has-node-attr",),
+    blind=True,
+)
 class AttributeSetOnAllNamesakes(AnfAlgo):
     """Primitives are interned by name, so `SetNodeAttr` reaches every op of that name."""
 
@@ -29,7 +36,9 @@ class AttributeSetOnAllNamesakes(AnfAlgo):
                 super().set_node_attr(key, type, value, other)
 
 
-@anf_fault("anf-renaming-copy-moves", rules=("ANF-48", "ANF-120"), blind=True)
+@anf_fault(
+    "anf-renaming-copy-moves", rules=("ANF-48", "ANF-120"), caught_by=("anf.copied-attribute-reads-back",), blind=True
+)
 class RenamingCopyMoves(AnfAlgo):
     """A copy under a new key erases the source's attribute."""
 
@@ -39,7 +48,12 @@ class RenamingCopyMoves(AnfAlgo):
             self.erase_node_attr(key, source)
 
 
-@anf_fault("anf-merge-does-not-overwrite", rules=("ANF-49", "ANF-120"), blind=True)
+@anf_fault(
+    "anf-merge-does-not-overwrite",
+    rules=("ANF-49", "ANF-120"),
+    caught_by=("anf.merged-attributes-read-back",),
+    blind=True,
+)
 class MergeDoesNotOverwrite(AnfAlgo):
     """In `CopyNodeAttrs` the target wins a clash, as with `std::map::insert`."""
 
@@ -49,7 +63,7 @@ class MergeDoesNotOverwrite(AnfAlgo):
         self.set_attrs(target, self.attrs(target) | own)
 
 
-@anf_fault("anf-broadcast-has-one-group", rules=("ANF-53",), blind=True)
+@anf_fault("anf-broadcast-has-one-group", rules=("ANF-53",), caught_by=("anf.agrees-get-attr-groups",), blind=True)
 class BroadcastHasOneGroup(AnfAlgo):
     """`GetAttrGroups` reads `fracz_group_idx` for `AllReduce` only."""
 
@@ -59,7 +73,7 @@ class BroadcastHasOneGroup(AnfAlgo):
         return super().get_attr_groups(node, index)
 
 
-@anf_fault("anf-max-replaces-static-dims", rules=("ANF-56",), blind=True)
+@anf_fault("anf-max-replaces-static-dims", rules=("ANF-56",), caught_by=("anf.inferred-shapes-read-back",), blind=True)
 class MaxReplacesStaticDims(AnfAlgo):
     """A tensor's `max` is returned whenever it is given, even for a static shape."""
 
@@ -68,7 +82,9 @@ class MaxReplacesStaticDims(AnfAlgo):
         return abstract.max or dims if isinstance(abstract, TensorType) else dims
 
 
-@anf_fault("anf-input-type-read-from-wrapper", rules=("ANF-60",), blind=True)
+@anf_fault(
+    "anf-input-type-read-from-wrapper", rules=("ANF-60",), caught_by=("anf.agrees-get-input-min-shape",), blind=True
+)
 class InputTypeReadFromWrapper(AnfAlgo):
     """The type of an input behind a `Depend` or a `Load` is read from that wrapper."""
 
@@ -78,7 +94,12 @@ class InputTypeReadFromWrapper(AnfAlgo):
         return super().input_type(node, index)
 
 
-@anf_fault("anf-get-next-with-one-output-is-a-tensor", rules=("ANF-61",), blind=True)
+@anf_fault(
+    "anf-get-next-with-one-output-is-a-tensor",
+    rules=("ANF-61",),
+    caught_by=("anf.agrees-set-output-type-and-detail-shape",),
+    blind=True,
+)
 class GetNextWithOneOutputIsATensor(AnfAlgo):
     """Only a `MakeTuple` always gets a tuple from the shape setters. `GetNext` is forgotten."""
 
@@ -86,7 +107,12 @@ class GetNextWithOneOutputIsATensor(AnfAlgo):
         return super().always_gives_tuple(node) and self.name(node) != "GetNext"
 
 
-@anf_fault("anf-all-outputs-get-first-dtype", rules=("ANF-61", "ANF-121"), blind=True)
+@anf_fault(
+    "anf-all-outputs-get-first-dtype",
+    rules=("ANF-61", "ANF-121"),
+    caught_by=("anf.detail-shapes-read-back",),
+    blind=True,
+)
 class AllOutputsGetFirstDtype(AnfAlgo):
     """The shape setters give every output the first dtype."""
 
@@ -94,7 +120,7 @@ class AllOutputsGetFirstDtype(AnfAlgo):
         super().set_output_type_and_detail_shape([dtypes[0] for _ in dtypes], shapes, node)
 
 
-@anf_fault("anf-missing-abstract-not-copied", rules=("ANF-66",), blind=True)
+@anf_fault("anf-missing-abstract-not-copied", rules=("ANF-66",), caught_by=("anf.agrees-copy-abstract",), blind=True)
 class MissingAbstractNotCopied(AnfAlgo):
     """`CopyAbstract` from a node without one leaves the target as it is."""
 
@@ -103,7 +129,7 @@ class MissingAbstractNotCopied(AnfAlgo):
             super().copy_abstract(source, target)
 
 
-@anf_fault("anf-one-element-is-scalar-2", rules=("ANF-68",), blind=True)
+@anf_fault("anf-one-element-is-scalar-2", rules=("ANF-68",), caught_by=("anf.agrees-is-scalar-input",), blind=True)
 class OneElementIsScalar(AnfAlgo):
     """Every shape of ones counts as scalar, `[1,1]` too."""
 

@@ -8,7 +8,9 @@ from ....oracle.anf.traversal import Nodes
 from .port import anf_fault
 
 
-@anf_fault("anf-assign-only-as-prefix", rules=("ANF-83",), blind=True)
+@anf_fault(
+    "anf-assign-only-as-prefix", rules=("ANF-83",), caught_by=("anf.agrees-is-update-parameter-kernel",), blind=True
+)
 class AssignOnlyAsPrefix(AnfAlgo):
     """`IsUpdateParameterKernel` looks for `Assign` only at the start of a name."""
 
@@ -16,7 +18,12 @@ class AssignOnlyAsPrefix(AnfAlgo):
         return super().is_update_parameter_kernel(cnode) and self.name(cnode).find("Assign") <= 0
 
 
-@anf_fault("anf-negative-fusion-is-not-fused", rules=("ANF-85", "ANF-Q20"), blind=True)
+@anf_fault(
+    "anf-negative-fusion-is-not-fused",
+    rules=("ANF-85", "ANF-Q20"),
+    caught_by=("anf.agrees-is-fused-communication-op",),
+    blind=True,
+)
 class NegativeFusionIsNotFused(AnfAlgo):
     """`IsFusedCommunicationOp` asks for a `fusion` above 0, as `IsFusion` does."""
 
@@ -24,7 +31,7 @@ class NegativeFusionIsNotFused(AnfAlgo):
         return super().is_fused_communication_op(node) and self.is_fusion(node)
 
 
-@anf_fault("anf-false-nop-op-vetoes", rules=("ANF-96", "ANF-Q20"), blind=True)
+@anf_fault("anf-false-nop-op-vetoes", rules=("ANF-96", "ANF-Q20"), caught_by=("anf.agrees-is-nop-node",), blind=True)
 class FalseNopOpVetoes(AnfAlgo):
     """An op of the nop set is no nop node if its `nop_op` is false."""
 
@@ -32,7 +39,7 @@ class FalseNopOpVetoes(AnfAlgo):
         return super().is_nop_node(node) and ("nop_op" not in self.attrs(node) or self.get_boolean_attr(node, "nop_op"))
 
 
-@anf_fault("anf-pulls-end-up-reversed", rules=("ANF-98", "ANF-125"), blind=True)
+@anf_fault("anf-pulls-end-up-reversed", rules=("ANF-98", "ANF-125"), caught_by=("anf.pulls-go-last",), blind=True)
 class PullsEndUpReversed(AnfAlgo):
     """The `Pull` nodes are collected from the back, and so change their order."""
 
@@ -41,7 +48,9 @@ class PullsEndUpReversed(AnfAlgo):
         return (*others, *(node for node in reversed(order) if node not in others))
 
 
-@anf_fault("anf-dropout-delayed-from-three-stages", rules=("ANF-99",), blind=True)
+@anf_fault(
+    "anf-dropout-delayed-from-three-stages", rules=("ANF-99",), caught_by=("anf.agrees-reorder-exec-list",), blind=True
+)
 class DropoutDelayedFromThreeStages(AnfAlgo):
     """The fifth round needs more than two pipeline stages."""
 
@@ -50,7 +59,9 @@ class DropoutDelayedFromThreeStages(AnfAlgo):
         return tuple(order) if skipped else super().delay(order, name, sources_only)
 
 
-@anf_fault("anf-reorder-does-not-skip-nops", rules=("ANF-100",), blind=True)
+@anf_fault(
+    "anf-reorder-does-not-skip-nops", rules=("ANF-100",), caught_by=("anf.agrees-reorder-exec-list",), blind=True
+)
 class ReorderDoesNotSkipNops(AnfAlgo):
     """A delay round resolves args without `skip_nop`."""
 
@@ -58,7 +69,12 @@ class ReorderDoesNotSkipNops(AnfAlgo):
         return [self.resolve(arg)[0] for arg in self.args(node)]
 
 
-@anf_fault("anf-momentum-user-passed-over", rules=("ANF-101", "ANF-126"), blind=True)
+@anf_fault(
+    "anf-momentum-user-passed-over",
+    rules=("ANF-101", "ANF-126"),
+    caught_by=("anf.delay-stops-at-direct-users",),
+    blind=True,
+)
 class MomentumUserPassedOver(AnfAlgo):
     """If the first user is an `ApplyMomentum`, the search goes on to the next user."""
 

@@ -10,7 +10,7 @@ from ....oracle.anf.traversal import Nodes
 from .port import anf_fault
 
 
-@anf_fault("anf-uniq-name-on-any-op", rules=("ANF-25",), blind=True)
+@anf_fault("anf-uniq-name-on-any-op", rules=("ANF-25",), caught_by=("anf.agrees-get-cnode-name",), blind=True)
 class UniqNameOnAnyOp(AnfAlgo):
     """`uniq_name` renames every op, not only `Custom`."""
 
@@ -20,7 +20,12 @@ class UniqNameOnAnyOp(AnfAlgo):
         return super().get_cnode_name(node)
 
 
-@anf_fault("anf-set-input-replaces-every-use", rules=("ANF-29", "ANF-122"), blind=True)
+@anf_fault(
+    "anf-set-input-replaces-every-use",
+    rules=("ANF-29", "ANF-122"),
+    caught_by=("anf.agrees-set-node-input",),
+    blind=True,
+)
 class SetInputReplacesEveryUse(AnfAlgo):
     """`SetNodeInput` replaces the old node wherever it is among the args."""
 
@@ -30,7 +35,12 @@ class SetInputReplacesEveryUse(AnfAlgo):
             super().set_node_input(cnode, new, position)
 
 
-@anf_fault("anf-inner-monads-not-counted", rules=("ANF-11", "ANF-31"), blind=True)
+@anf_fault(
+    "anf-inner-monads-not-counted",
+    rules=("ANF-11", "ANF-31"),
+    caught_by=("anf.agrees-get-input-tensor-num",),
+    blind=True,
+)
 class InnerMonadsNotCounted(AnfAlgo):
     """`GetInputTensorNum` leaves out all monads of a real node, not only the trailing ones."""
 
@@ -38,7 +48,9 @@ class InnerMonadsNotCounted(AnfAlgo):
         return sum(not (self.is_real(node) and isinstance(self.abstract(arg), MonadType)) for arg in self.args(node))
 
 
-@anf_fault("anf-bool-selector-accepted", rules=("ANF-32",), blind=True)
+@anf_fault(
+    "anf-bool-selector-accepted", rules=("ANF-32",), caught_by=("anf.agrees-get-tuple-get-item-out-index",), blind=True
+)
 class BoolSelectorAccepted(AnfAlgo):
     """A bool constant passes as the index of a `TupleGetItem`."""
 
@@ -49,7 +61,7 @@ class BoolSelectorAccepted(AnfAlgo):
         return super().get_tuple_get_item_out_index(cnode)
 
 
-@anf_fault("anf-one-position-per-user", rules=("ANF-33",), blind=True)
+@anf_fault("anf-one-position-per-user", rules=("ANF-33",), caught_by=("anf.agrees-get-update-state-users",), blind=True)
 class OnePositionPerUser(AnfAlgo):
     """An `UpdateState` that uses a node twice is reported once."""
 
@@ -57,7 +69,9 @@ class OnePositionPerUser(AnfAlgo):
         return tuple(dict(super().get_update_state_users(node)).items())
 
 
-@anf_fault("anf-visit-kernel-follows-the-state", rules=("ANF-34", "ANF-Q7"), blind=True)
+@anf_fault(
+    "anf-visit-kernel-follows-the-state", rules=("ANF-34", "ANF-Q7"), caught_by=("anf.agrees-visit-kernel",), blind=True
+)
 class VisitKernelFollowsTheState(AnfAlgo):
     """`VisitKernel` on an `UpdateState` goes to arg 0, as resolve does."""
 
@@ -67,7 +81,7 @@ class VisitKernelFollowsTheState(AnfAlgo):
         return super().visit_kernel(node, index)
 
 
-@anf_fault("anf-only-one-nop-skipped", rules=("ANF-35",), blind=True)
+@anf_fault("anf-only-one-nop-skipped", rules=("ANF-35",), caught_by=("anf.agrees-get-prev-node-output",), blind=True)
 class OnlyOneNopSkipped(AnfAlgo):
     """After a nop node, resolve goes on without `skip_nop`."""
 
@@ -77,7 +91,12 @@ class OnlyOneNopSkipped(AnfAlgo):
         return super().visit_kernel_with_return_type(node, index, skip_nop, stop)
 
 
-@anf_fault("anf-third-selector-ignored-2", rules=("ANF-36", "ANF-112"), blind=True)
+@anf_fault(
+    "anf-third-selector-ignored-2",
+    rules=("ANF-36", "ANF-112"),
+    caught_by=("anf.agrees-visit-kernel-with-return-type",),
+    blind=True,
+)
 class ThirdSelectorIgnored(AnfAlgo):
     """The leaf number of a call or a Parameter is found from the two innermost selectors."""
 
@@ -85,7 +104,12 @@ class ThirdSelectorIgnored(AnfAlgo):
         return super().flat_index(node, getters[-2:], index)
 
 
-@anf_fault("anf-leaf-number-drops-the-index", rules=("ANF-36", "ANF-113"), blind=True)
+@anf_fault(
+    "anf-leaf-number-drops-the-index",
+    rules=("ANF-36", "ANF-113"),
+    caught_by=("anf.agrees-visit-kernel-with-return-type",),
+    blind=True,
+)
 class LeafNumberDropsTheIndex(AnfAlgo):
     """Resolving an inner tuple of a call gives its first leaf, whatever the index."""
 
@@ -93,7 +117,9 @@ class LeafNumberDropsTheIndex(AnfAlgo):
         return leaf_number(given(self.abstract(node)), map(self.get_tuple_get_item_out_index, reversed(getters)))
 
 
-@anf_fault("anf-all-output-made-unique", rules=("ANF-37", "ANF-116"), blind=True)
+@anf_fault(
+    "anf-all-output-made-unique", rules=("ANF-37", "ANF-116"), caught_by=("anf.agrees-get-all-output",), blind=True
+)
 class AllOutputMadeUnique(AnfAlgo):
     """`GetAllOutput` drops duplicates."""
 
@@ -101,7 +127,12 @@ class AllOutputMadeUnique(AnfAlgo):
         return tuple(dict.fromkeys(super().get_all_output(node, stop)))
 
 
-@anf_fault("anf-constant-tuple-counted-flat", rules=("ANF-38",), blind=True)
+@anf_fault(
+    "anf-constant-tuple-counted-flat",
+    rules=("ANF-38",),
+    caught_by=("anf.agrees-get-all-output-with-index",),
+    blind=True,
+)
 class ConstantTupleCountedFlat(AnfAlgo):
     """A constant tuple gives one port for each top-level element."""
 
@@ -111,7 +142,12 @@ class ConstantTupleCountedFlat(AnfAlgo):
         return super().outputs_step(node)
 
 
-@anf_fault("anf-prev-output-of-getter-is-its-arg", rules=("ANF-40",), blind=True)
+@anf_fault(
+    "anf-prev-output-of-getter-is-its-arg",
+    rules=("ANF-40",),
+    caught_by=("anf.agrees-get-prev-node-output",),
+    blind=True,
+)
 class PrevOutputOfGetterIsItsArg(AnfAlgo):
     """`GetPrevNodeOutput` treats a `TupleGetItem` like any other CNode."""
 
@@ -119,7 +155,12 @@ class PrevOutputOfGetterIsItsArg(AnfAlgo):
         return self.resolve(self.arg(node, index), 0, skip_nop)
 
 
-@anf_fault("anf-real-inputs-follow-both-depend-args", rules=("ANF-16", "ANF-41", "ANF-110"), blind=True)
+@anf_fault(
+    "anf-real-inputs-follow-both-depend-args",
+    rules=("ANF-16", "ANF-41", "ANF-110"),
+    caught_by=("anf.real-inputs-are-the-leaves",),
+    blind=True,
+)
 class RealInputsFollowBothDependArgs(AnfAlgo):
     """`GetRealInputs` also expands what a `Depend` only waits for."""
 
@@ -129,7 +170,12 @@ class RealInputsFollowBothDependArgs(AnfAlgo):
         return super().inputs_step(port)
 
 
-@anf_fault("anf-index-stack-left-upside-down", rules=("ANF-42", "ANF-115"), blind=True)
+@anf_fault(
+    "anf-index-stack-left-upside-down",
+    rules=("ANF-42", "ANF-115"),
+    caught_by=("anf.tuple-path-leads-to-the-leaf",),
+    blind=True,
+)
 class IndexStackLeftUpsideDown(AnfAlgo):
     """`GetTupleIndexes` keeps the top of its stack at the front."""
 
@@ -138,7 +184,12 @@ class IndexStackLeftUpsideDown(AnfAlgo):
         return reached, path[::-1]
 
 
-@anf_fault("anf-father-walk-marks-only-virtual-nodes", rules=("ANF-43",), blind=True)
+@anf_fault(
+    "anf-father-walk-marks-only-virtual-nodes",
+    rules=("ANF-43",),
+    caught_by=("anf.agrees-get-all-father-real-node",),
+    blind=True,
+)
 class FatherWalkMarksOnlyVirtualNodes(AnfAlgo):
     """`GetAllFatherRealNode` does not leave the nodes that it appends in `visited`."""
 
@@ -147,7 +198,12 @@ class FatherWalkMarksOnlyVirtualNodes(AnfAlgo):
         return found, tuple(each for each in seen if each not in found)
 
 
-@anf_fault("anf-visited-cnodes-skips-marked-kernels", rules=("ANF-44",), blind=True)
+@anf_fault(
+    "anf-visited-cnodes-skips-marked-kernels",
+    rules=("ANF-44",),
+    caught_by=("anf.agrees-get-all-visited-cnode",),
+    blind=True,
+)
 class VisitedCnodesSkipsMarkedKernels(AnfAlgo):
     """`GetAllVisitedCNode` does not append a kernel that is in `visited`."""
 

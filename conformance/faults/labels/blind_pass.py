@@ -12,7 +12,7 @@ from .port import pass_fault
 # The visit
 
 
-@pass_fault("labels-passes-merged-per-graph", rules=("LBL-7",), blind=True)
+@pass_fault("labels-passes-merged-per-graph", rules=("LBL-7",), caught_by=("labels.answers",), blind=True)
 class PassesMergedPerGraph(LabelPass):
     """A graph's jumps are resolved once it and its children are numbered, so a jump to a later graph can fail."""
 
@@ -24,7 +24,9 @@ class PassesMergedPerGraph(LabelPass):
             self.resolve_jumps(graph)
 
 
-@pass_fault("labels-graph-marked-when-queued", rules=("LBL-8", "LBL-30"), blind=True)
+@pass_fault(
+    "labels-graph-marked-when-queued", rules=("LBL-8", "LBL-30"), caught_by=("labels.exact-numbering",), blind=True
+)
 class GraphMarkedWhenQueued(LabelPass):
     """A graph is marked when its parent is entered, so one that an elder sibling also reaches is numbered late."""
 
@@ -39,7 +41,7 @@ class GraphMarkedWhenQueued(LabelPass):
         return entered
 
 
-@pass_fault("labels-entered-child-ends-the-list", rules=("LBL-8", "LBL-29"), blind=True)
+@pass_fault("labels-entered-child-ends-the-list", rules=("LBL-8", "LBL-29"), caught_by=("labels.unique",), blind=True)
 class EnteredChildEndsTheList(LabelPass):
     """At a child that was entered before, the loop over the children returns instead of going on."""
 
@@ -58,7 +60,12 @@ class EnteredChildEndsTheList(LabelPass):
         return list(entered.values())
 
 
-@pass_fault("labels-unreached-graphs-numbered", rules=("LBL-9", "LBL-28"), blind=True)
+@pass_fault(
+    "labels-unreached-graphs-numbered",
+    rules=("LBL-9", "LBL-28"),
+    caught_by=("labels.nothing-else-changed",),
+    blind=True,
+)
 class UnreachedGraphsNumbered(LabelPass):
     """Pass 1 goes on to the graphs that the root does not reach."""
 
@@ -66,7 +73,7 @@ class UnreachedGraphsNumbered(LabelPass):
         return super().number_labels([*graphs, *self.graphs])
 
 
-@pass_fault("labels-null-child-skipped", rules=("LBL-21",), blind=True)
+@pass_fault("labels-null-child-skipped", rules=("LBL-21",), caught_by=("labels.rejects-malformed",), blind=True)
 class NullChildSkipped(LabelPass):
     """A null child is passed over without an error."""
 
@@ -81,7 +88,7 @@ class NullChildSkipped(LabelPass):
 # Ids and counts
 
 
-@pass_fault("labels-counter-runs-on-across-roots", rules=("LBL-10", "LBL-25"), blind=True)
+@pass_fault("labels-counter-runs-on-across-roots", rules=("LBL-10", "LBL-25"), caught_by=("labels.dense",), blind=True)
 class CounterRunsOnAcrossRoots(LabelPass):
     """The counter is not reset, so a second root's ids start where the first one's ended."""
 
@@ -89,7 +96,9 @@ class CounterRunsOnAcrossRoots(LabelPass):
         return max([super().first_id(labels), *self.counts.values()])
 
 
-@pass_fault("labels-shared-label-counted-twice", rules=("LBL-11", "LBL-12", "LBL-25"), blind=True)
+@pass_fault(
+    "labels-shared-label-counted-twice", rules=("LBL-11", "LBL-12", "LBL-25"), caught_by=("labels.count",), blind=True
+)
 class SharedLabelCountedTwice(LabelPass):
     """The count is the number of LabelSets in all orders, so one that is in two orders counts twice."""
 
@@ -98,7 +107,7 @@ class SharedLabelCountedTwice(LabelPass):
         return max(super().number_labels(graphs), met)
 
 
-@pass_fault("labels-children-inherit-the-count", rules=("LBL-20",), blind=True)
+@pass_fault("labels-children-inherit-the-count", rules=("LBL-20",), caught_by=("labels.count",), blind=True)
 class ChildrenInheritTheCount(LabelPass):
     """The count is stored for the root's children too."""
 
@@ -107,7 +116,7 @@ class ChildrenInheritTheCount(LabelPass):
         self.counts |= dict.fromkeys(self.graphs[root].children, self.counts[root])
 
 
-@pass_fault("labels-only-last-count-kept", rules=("LBL-20",), blind=True)
+@pass_fault("labels-only-last-count-kept", rules=("LBL-20",), caught_by=("labels.count",), blind=True)
 class OnlyLastCountKept(LabelPass):
     """Each run clears the counts of other roots."""
 
@@ -116,7 +125,9 @@ class OnlyLastCountKept(LabelPass):
         super().assign_label(root)
 
 
-@pass_fault("labels-second-run-adds-to-the-count", rules=("LBL-12", "LBL-23"), blind=True)
+@pass_fault(
+    "labels-second-run-adds-to-the-count", rules=("LBL-12", "LBL-23"), caught_by=("labels.count-stays",), blind=True
+)
 class SecondRunAddsToTheCount(LabelPass):
     """A run adds its count to the stored one instead of replacing it."""
 
@@ -129,7 +140,7 @@ class SecondRunAddsToTheCount(LabelPass):
 # Jumps and attributes
 
 
-@pass_fault("labels-switch-list-is-signed", rules=("LBL-4",), blind=True)
+@pass_fault("labels-switch-list-is-signed", rules=("LBL-4",), caught_by=("labels.targets-kept",), blind=True)
 class SwitchListIsSigned(LabelPass):
     """A switch's list is stored as int64, not uint32."""
 
@@ -137,7 +148,12 @@ class SwitchListIsSigned(LabelPass):
         super().set_attr(node, key, Attr("int64[]", attr.value) if key == LABEL_SWITCH_LIST else attr)
 
 
-@pass_fault("labels-fresh-primitive-loses-attributes", rules=("LBL-19", "LBL-28"), blind=True)
+@pass_fault(
+    "labels-fresh-primitive-loses-attributes",
+    rules=("LBL-19", "LBL-28"),
+    caught_by=("labels.nothing-else-changed",),
+    blind=True,
+)
 class FreshPrimitiveLosesAttributes(LabelPass):
     """A label op that gets its id or list loses the attributes that it had."""
 
@@ -146,7 +162,7 @@ class FreshPrimitiveLosesAttributes(LabelPass):
             self.primitives[primitive] = replace(self.primitives[primitive], attrs={key: attr})
 
 
-@pass_fault("labels-goto-loses-only-its-target", rules=("LBL-14", "LBL-27"), blind=True)
+@pass_fault("labels-goto-loses-only-its-target", rules=("LBL-14", "LBL-27"), caught_by=("labels.trimmed",), blind=True)
 class GotoLosesOnlyItsTarget(LabelPass):
     """A goto loses arg 0, and keeps its extras."""
 
@@ -156,7 +172,12 @@ class GotoLosesOnlyItsTarget(LabelPass):
         self.change(goto, args=extras)
 
 
-@pass_fault("labels-goto-follows-its-last-label", rules=("LBL-14", "LBL-26", "LBL-31"), blind=True)
+@pass_fault(
+    "labels-goto-follows-its-last-label",
+    rules=("LBL-14", "LBL-26", "LBL-31"),
+    caught_by=("labels.targets-kept",),
+    blind=True,
+)
 class GotoFollowsItsLastLabel(LabelPass):
     """A goto takes the id of the last LabelSet among its args, which may be an extra."""
 
@@ -167,7 +188,7 @@ class GotoFollowsItsLastLabel(LabelPass):
         super().resolve_goto(goto)
 
 
-@pass_fault("labels-switch-abstract-cleared", rules=("LBL-16",), blind=True)
+@pass_fault("labels-switch-abstract-cleared", rules=("LBL-16",), caught_by=("labels.nothing-else-changed",), blind=True)
 class SwitchAbstractCleared(LabelPass):
     """A switch loses its abstract, as a goto does."""
 
@@ -176,7 +197,9 @@ class SwitchAbstractCleared(LabelPass):
         self.change(switch, abstract=None)
 
 
-@pass_fault("labels-switch-takes-labels-after-extras", rules=("LBL-17",), blind=True)
+@pass_fault(
+    "labels-switch-takes-labels-after-extras", rules=("LBL-17",), caught_by=("labels.targets-kept",), blind=True
+)
 class SwitchTakesLabelsAfterExtras(LabelPass):
     """An arg that is no LabelSet is skipped, and does not end a switch's targets."""
 
@@ -184,7 +207,9 @@ class SwitchTakesLabelsAfterExtras(LabelPass):
         return list(filter(self.is_label, self.args(switch)[1:]))
 
 
-@pass_fault("labels-switch-targets-made-unique", rules=("LBL-17", "LBL-26"), blind=True)
+@pass_fault(
+    "labels-switch-targets-made-unique", rules=("LBL-17", "LBL-26"), caught_by=("labels.targets-kept",), blind=True
+)
 class SwitchTargetsMadeUnique(LabelPass):
     """A target that a switch names twice is listed once."""
 

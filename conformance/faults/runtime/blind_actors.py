@@ -16,7 +16,7 @@ from .port import runtime_fault
 # Values
 
 
-@runtime_fault("runtime-negative-index-picks-first", rules=("RUN-1",), blind=True)
+@runtime_fault("runtime-negative-index-picks-first", rules=("RUN-1",), caught_by=("runtime.right-values",), blind=True)
 class NegativeIndexPicksFirst(Switch):
     """A negative index is clamped to 0."""
 
@@ -24,7 +24,7 @@ class NegativeIndexPicksFirst(Switch):
         return super().choose(max(index, 0), candidates)
 
 
-@runtime_fault("runtime-second-partial-binds-in-front", rules=("RUN-1",), blind=True)
+@runtime_fault("runtime-second-partial-binds-in-front", rules=("RUN-1",), caught_by=("runtime.answers",), blind=True)
 class SecondPartialBindsInFront(Gather):
     """A partial of a partial puts its arguments before those that are bound already."""
 
@@ -43,7 +43,9 @@ class LessBySubtraction(Kernels):
         return super().compute(state, kernel, operands)
 
 
-@runtime_fault("runtime-group-loads-before-it-assigns", rules=("RUN-1",), blind=True)
+@runtime_fault(
+    "runtime-group-loads-before-it-assigns", rules=("RUN-1",), caught_by=("runtime.right-values",), blind=True
+)
 class GroupLoadsBeforeItAssigns(Kernels):
     """A group reads its weights when it starts, so a load misses an assign in the same group."""
 
@@ -63,7 +65,9 @@ class _OldestPartial(StackActor):
         return super().fetch(held) | {slot: next(iter(entries)) for slot, entries in held.stacked_partials}
 
 
-@runtime_fault("runtime-stack-reads-bottom-partial", rules=("RUN-1", "RUN-6"), blind=True)
+@runtime_fault(
+    "runtime-stack-reads-bottom-partial", rules=("RUN-1", "RUN-6"), caught_by=("runtime.stacks-balanced",), blind=True
+)
 class StackReadsBottomPartial(Stack):
     """A Stack pops its partials rightly, but sends the one at the bottom."""
 
@@ -80,7 +84,12 @@ class StackHoldsSixteenIds(Stack):
         return [] if is_full else super().receive(state, message)
 
 
-@runtime_fault("runtime-empty-stack-keeps-its-id", rules=("RUN-5", "RUN-6", "RUN-9"), blind=True)
+@runtime_fault(
+    "runtime-empty-stack-keeps-its-id",
+    rules=("RUN-5", "RUN-6", "RUN-9"),
+    caught_by=("runtime.stacks-balanced",),
+    blind=True,
+)
 class EmptyStackKeepsItsId(Stack):
     """A Stack that stacks no value does not pop its branch id either."""
 
@@ -92,7 +101,7 @@ class EmptyStackKeepsItsId(Stack):
         return sends
 
 
-@runtime_fault("runtime-exit-remembers-first-caller", rules=("RUN-5",), blind=True)
+@runtime_fault("runtime-exit-remembers-first-caller", rules=("RUN-5",), caught_by=("runtime.returns-once",), blind=True)
 class ExitRemembersFirstCaller(Exit):
     """An Exit looks up its arrows once, and so always returns to its first caller."""
 
@@ -103,7 +112,7 @@ class ExitRemembersFirstCaller(Exit):
         return super().act(state, replace(firing, branch_id=self.first.branch_id))
 
 
-@runtime_fault("runtime-outside-id-never-popped", rules=("RUN-9",), blind=True)
+@runtime_fault("runtime-outside-id-never-popped", rules=("RUN-9",), caught_by=("runtime.nothing-left",), blind=True)
 class OutsideIdNeverPopped(Exit):
     """The root's Exit sends the program's output, and leaves id 0 on its stack."""
 
@@ -116,7 +125,7 @@ class OutsideIdNeverPopped(Exit):
 # Steps
 
 
-@runtime_fault("runtime-weights-uploaded-each-step", rules=("RUN-4",), blind=True)
+@runtime_fault("runtime-weights-uploaded-each-step", rules=("RUN-4",), caught_by=("runtime.later-steps",), blind=True)
 class WeightsUploadedEachStep(Run):
     """Each step starts with the weights of the request."""
 
@@ -125,7 +134,9 @@ class WeightsUploadedEachStep(Run):
         super().start(inputs)
 
 
-@runtime_fault("runtime-third-step-reads-stale-inputs", rules=("RUN-4",), blind=True)
+@runtime_fault(
+    "runtime-third-step-reads-stale-inputs", rules=("RUN-4",), caught_by=("runtime.later-steps",), blind=True
+)
 class ThirdStepReadsStaleInputs(Run):
     """Inputs are double-buffered, and a buffer is filled only once: the third step gets those of the first."""
 

@@ -8,7 +8,9 @@ from ....oracle.runtime.linker import Network, Ports, Segment
 from .port import runtime_fault
 
 
-@runtime_fault("runtime-constant-switch-never-started", rules=("RUN-2",), blind=True)
+@runtime_fault(
+    "runtime-constant-switch-never-started", rules=("RUN-2",), caught_by=("runtime.no-deadlock",), blind=True
+)
 class ConstantSwitchNeverStarted(Network):
     """A partial or a switch whose inputs are all constants gets no control, and so never fires."""
 
@@ -19,7 +21,7 @@ class ConstantSwitchNeverStarted(Network):
             super().link_inputs(segment, actor, operands)
 
 
-@runtime_fault("runtime-one-arrow-per-value-and-exit", rules=("RUN-2",), blind=True)
+@runtime_fault("runtime-one-arrow-per-value-and-exit", rules=("RUN-2",), caught_by=("runtime.no-deadlock",), blind=True)
 class OneArrowPerValueAndExit(Network):
     """A value that a function returns twice is linked to its Exit once."""
 
@@ -50,7 +52,7 @@ class ReturnDoesNotWaitForAssign(Network):
         super().end_segment(Segment(segment.head, segment.ports) if isinstance(tail, Exit) else segment, tail, takes_id)
 
 
-@runtime_fault("runtime-results-bypass-the-frame", rules=("RUN-3",), blind=True)
+@runtime_fault("runtime-results-bypass-the-frame", rules=("RUN-3",), caught_by=("runtime.answers",), blind=True)
 class ResultsBypassTheFrame(Network):
     """Results go straight to the Stack, so under pairwise delivery they can overtake its pushes."""
 
@@ -58,11 +60,15 @@ class ResultsBypassTheFrame(Network):
         super().feed(actor, operands, ports, None if isinstance(actor, Stack) and isinstance(via, Frame) else via)
 
 
-@runtime_fault("runtime-call-ignores-its-head", rules=("RUN-3",), blind=True)
-class CallIgnoresItsHead(Network):
-    """A call with a data input gets no control from its head, so it can leave before the head has sent all pushes."""
+@runtime_fault(
+    "runtime-call-does-not-wait-for-its-frame", rules=("RUN-3",), caught_by=("runtime.right-values",), blind=True
+)
+class CallDoesNotWaitForItsFrame(Network):
+    """Under pairwise delivery a call waits for its segment's head, not for its Frame, so activations can overlap."""
+
+    def link_call(self, segment: Segment, call: Call, live: list[Wire], results: Sequence[Wire]) -> Segment:
+        self.head = segment.head
+        return super().link_call(segment, call, live, results)
 
     def control(self, sender: Actor, receiver: Actor) -> None:
-        has_input = isinstance(receiver, Call) and len(receiver.constants) < len(receiver.slots)
-        if not (has_input and sender.kind in ("entrance", "stack")):
-            super().control(sender, receiver)
+        super().control(self.head if isinstance(sender, Frame) else sender, receiver)

@@ -14,7 +14,7 @@ from ....oracle.stack.model import Partial, Tensor, tensors
 from .port import runtime_fault
 
 
-@runtime_fault("runtime-stack-releases-first", rules=("RUN-7",), blind=True)
+@runtime_fault("runtime-stack-releases-first", rules=("RUN-7",), caught_by=("runtime.answers",), blind=True)
 class StackReleasesFirst(Stack):
     """A Stack releases its inputs before it retains what it sends."""
 
@@ -23,7 +23,7 @@ class StackReleasesFirst(Stack):
         return self.act(state, firing)
 
 
-@runtime_fault("runtime-repeated-entry-freed-twice", rules=("RUN-7",), blind=True)
+@runtime_fault("runtime-repeated-entry-freed-twice", rules=("RUN-7",), caught_by=("runtime.memory-safe",), blind=True)
 class RepeatedEntryFreedTwice(Memory):
     """A free request lowers all counts and then frees each entry at 0, so a tensor listed twice is freed twice."""
 
@@ -33,7 +33,9 @@ class RepeatedEntryFreedTwice(Memory):
         self.trace += [Freed(each) for at, each in enumerate(listed) if each in listed[:at] and each not in self.counts]
 
 
-@runtime_fault("runtime-memory-returned-one-release-early", rules=("RUN-7",), blind=True)
+@runtime_fault(
+    "runtime-memory-returned-one-release-early", rules=("RUN-7",), caught_by=("runtime.memory-safe",), blind=True
+)
 class MemoryReturnedOneReleaseEarly(Memory):
     """A tensor's memory is given back when its count falls to 1. Nothing overwrites it, so the values stay right."""
 
@@ -42,7 +44,7 @@ class MemoryReturnedOneReleaseEarly(Memory):
             self.trace.append(Freed(tensor))
 
 
-@runtime_fault("runtime-constants-are-freed", rules=("RUN-7",), blind=True)
+@runtime_fault("runtime-constants-are-freed", rules=("RUN-7",), caught_by=("runtime.memory-safe",), blind=True)
 class ConstantsAreFreed(Memory):
     """A constant that was sent as a message is freed by its receiver."""
 
@@ -52,7 +54,7 @@ class ConstantsAreFreed(Memory):
         self.trace += [Freed(tensor) for tensor in listed if tensor < 0]
 
 
-@runtime_fault("runtime-switch-releases-only-its-choice", rules=("RUN-8",), blind=True)
+@runtime_fault("runtime-switch-releases-only-its-choice", rules=("RUN-8",), caught_by=("runtime.no-leak",), blind=True)
 class SwitchReleasesOnlyItsChoice(Switch):
     """A Switch releases its index and the chosen candidate, but not the others."""
 
@@ -64,7 +66,7 @@ class SwitchReleasesOnlyItsChoice(Switch):
         return super().fire(state, replace(firing, frees=self.choose_frees(state, firing)))
 
 
-@runtime_fault("runtime-entrance-leaks-nested-partials", rules=("RUN-8",), blind=True)
+@runtime_fault("runtime-entrance-leaks-nested-partials", rules=("RUN-8",), caught_by=("runtime.no-leak",), blind=True)
 class EntranceLeaksNestedPartials(Entrance):
     """An Entrance releases the tensors of a partial argument, but not those of a partial inside it."""
 
@@ -74,7 +76,9 @@ class EntranceLeaksNestedPartials(Entrance):
         return super().fire(state, replace(firing, frees=frees))
 
 
-@runtime_fault("runtime-later-inputs-retained-twice", rules=("RUN-4", "RUN-8"), blind=True)
+@runtime_fault(
+    "runtime-later-inputs-retained-twice", rules=("RUN-4", "RUN-8"), caught_by=("runtime.no-leak",), blind=True
+)
 class LaterInputsRetainedTwice(Run):
     """From the second step on, the inputs are retained once too often."""
 

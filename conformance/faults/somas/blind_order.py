@@ -14,13 +14,25 @@ from .port import Edge, with_edges, with_lifetimes, with_tensors
 # Ancestors
 
 
-@fault("somas-empty-tensor-makes-no-edge", ANCESTORS, rules=("SOM-7", "SOM-12"), blind=True)
+@fault(
+    "somas-empty-tensor-makes-no-edge",
+    ANCESTORS,
+    rules=("SOM-7", "SOM-12"),
+    caught_by=("somas.ancestors-complete",),
+    blind=True,
+)
 def empty_tensor_makes_no_edge(problem: Problem) -> Ancestors:
     """Tensors of size 0 are dropped before the edges are made."""
     return ancestors(replace(problem, tensors=tuple(tensor for tensor in problem.tensors if tensor.size)))
 
 
-@fault("somas-group-links-only-first-pair", ANCESTORS, rules=("SOM-3", "SOM-12"), blind=True)
+@fault(
+    "somas-group-links-only-first-pair",
+    ANCESTORS,
+    rules=("SOM-3", "SOM-12"),
+    caught_by=("somas.ancestors-complete",),
+    blind=True,
+)
 def group_links_only_first_pair(problem: Problem) -> Ancestors:
     """The third stream of a group does not wait for the second."""
     return ancestors(replace(problem, groups=tuple(group[:2] for group in problem.groups)))
@@ -35,7 +47,13 @@ def one_event_per_receiver(problem: Problem) -> Ancestors:
 # The per-stream summary
 
 
-@fault("somas-summary-of-direct-edges", STREAM_SUMMARY, rules=("SOM-16",), blind=True)
+@fault(
+    "somas-summary-of-direct-edges",
+    STREAM_SUMMARY,
+    rules=("SOM-16",),
+    caught_by=("somas.summary-follows-data",),
+    blind=True,
+)
 def summary_of_direct_edges(problem: Problem) -> StreamSummary:
     """The summary holds a node's direct predecessors, and nothing from their summaries."""
     width = range(max(streams(problem), default=-1) + 1)
@@ -43,7 +61,13 @@ def summary_of_direct_edges(problem: Problem) -> StreamSummary:
     return StreamSummary(tuple(tuple(map(row.get, width)) for row in rows))
 
 
-@fault("somas-summary-counts-the-node-itself", STREAM_SUMMARY, rules=("SOM-16",), blind=True)
+@fault(
+    "somas-summary-counts-the-node-itself",
+    STREAM_SUMMARY,
+    rules=("SOM-16",),
+    caught_by=("somas.summary-sound",),
+    blind=True,
+)
 def summary_counts_the_node_itself(problem: Problem) -> StreamSummary:
     """As in a vector clock, a node's entry for its own stream is the node itself."""
     rows = [list(row) for row in stream_summary(problem).latest]
@@ -52,7 +76,13 @@ def summary_counts_the_node_itself(problem: Problem) -> StreamSummary:
     return StreamSummary(tuple(map(tuple, rows)))
 
 
-@fault("somas-summary-without-groups", STREAM_SUMMARY, rules=("SOM-3", "SOM-16"), blind=True)
+@fault(
+    "somas-summary-without-groups",
+    STREAM_SUMMARY,
+    rules=("SOM-3", "SOM-16"),
+    caught_by=("somas.summary-complete",),
+    blind=True,
+)
 def summary_without_groups(problem: Problem) -> StreamSummary:
     """The summary does not follow the edges of stream groups."""
     return stream_summary(replace(problem, groups=()))
@@ -61,13 +91,25 @@ def summary_without_groups(problem: Problem) -> StreamSummary:
 # Pairs that may share
 
 
-@fault("somas-highest-consumer-is-last", MAY_SHARE, rules=("SOM-14", "SOM-15"), blind=True)
+@fault(
+    "somas-highest-consumer-is-last",
+    MAY_SHARE,
+    rules=("SOM-14", "SOM-15"),
+    caught_by=("somas.may-share-is-safe",),
+    blind=True,
+)
 def highest_consumer_is_last(problem: Problem) -> MayShare:
     """A tensor dies with its consumer of the highest id, although one on another stream may still run."""
     return with_lifetimes(may_share, problem, lambda tensor: replace(tensor, consumers=tensor.consumers[-1:]))
 
 
-@fault("somas-event-waits-for-next-node", MAY_SHARE, rules=("SOM-4", "SOM-15"), blind=True)
+@fault(
+    "somas-event-waits-for-next-node",
+    MAY_SHARE,
+    rules=("SOM-4", "SOM-15"),
+    caught_by=("somas.may-share-is-safe",),
+    blind=True,
+)
 def event_waits_for_next_node(problem: Problem) -> MayShare:
     """An event is taken to be sent one node later on its stream than it is."""
     following = {earlier: later for nodes in streams(problem).values() for earlier, later in pairwise(nodes)}
@@ -75,7 +117,7 @@ def event_waits_for_next_node(problem: Problem) -> MayShare:
     return with_edges(may_share, problem, [*edges(problem), *late])
 
 
-@fault("somas-all-means-end", MAY_SHARE, rules=("SOM-6", "SOM-15"), blind=True)
+@fault("somas-all-means-end", MAY_SHARE, rules=("SOM-6", "SOM-15"), caught_by=("somas.may-share-is-safe",), blind=True)
 def all_means_end(problem: Problem) -> MayShare:
     """A tensor that is live throughout is taken to be born at its producer."""
     return may_share(with_tensors(problem, lambda each: replace(each, lifelong="end") if each.to_end else each))
@@ -84,20 +126,34 @@ def all_means_end(problem: Problem) -> MayShare:
 # Lifetimes in a plan
 
 
-@fault("somas-third-stream-runs-on-second", PLAN, rules=("SOM-2", "SOM-13", "SOM-18"), blind=True)
+@fault(
+    "somas-third-stream-runs-on-second",
+    PLAN,
+    rules=("SOM-2", "SOM-13", "SOM-18"),
+    caught_by=("somas.no-live-overlap",),
+    blind=True,
+)
 def third_stream_runs_on_second(problem: Problem) -> Plan:
     """All streams from 1 up are taken for one."""
     folded = Problem(tuple(Node(min(node.stream, 1)) for node in problem.nodes))
     return with_edges(plan, problem, [*edges(problem), *edges(folded)])
 
 
-@fault("somas-groups-run-back-to-back", PLAN, rules=("SOM-3", "SOM-18"), blind=True)
+@fault(
+    "somas-groups-run-back-to-back", PLAN, rules=("SOM-3", "SOM-18"), caught_by=("somas.no-live-overlap",), blind=True
+)
 def groups_run_back_to_back(problem: Problem) -> Plan:
     """The groups are joined into one, so the second seems to wait for the first."""
     return with_edges(plan, problem, [*edges(problem), *edges(replace(problem, groups=(sum(problem.groups, ()),)))])
 
 
-@fault("somas-workspace-reuses-inputs", PLAN, rules=("SOM-5", "SOM-13", "SOM-18", "SOM-Q2"), blind=True)
+@fault(
+    "somas-workspace-reuses-inputs",
+    PLAN,
+    rules=("SOM-5", "SOM-13", "SOM-18", "SOM-Q2"),
+    caught_by=("somas.no-live-overlap",),
+    blind=True,
+)
 def workspace_reuses_inputs(problem: Problem) -> Plan:
     """An input is taken to be dead once a last consumer that has a workspace starts."""
     scratching = {tensor.producer for tensor in problem.tensors if tensor.workspace}
@@ -108,7 +164,13 @@ def workspace_reuses_inputs(problem: Problem) -> Plan:
     return with_lifetimes(plan, problem, misread)
 
 
-@fault("somas-graph-ends-with-own-stream", PLAN, rules=("SOM-6", "SOM-18"), blind=True)
+@fault(
+    "somas-graph-ends-with-own-stream",
+    PLAN,
+    rules=("SOM-6", "SOM-18"),
+    caught_by=("somas.no-live-overlap",),
+    blind=True,
+)
 def graph_ends_with_own_stream(problem: Problem) -> Plan:
     """An `end` tensor lives only until its users and the last node of its producer's stream have finished."""
     members = streams(problem)

@@ -17,7 +17,9 @@ from ....oracle.stack.model import (
 from .port import stack_fault
 
 
-@stack_fault("stack-null-direct-tensor-dropped", rules=("STK-4",), blind=True)
+@stack_fault(
+    "stack-null-direct-tensor-dropped", rules=("STK-4",), caught_by=("stack.fails-on-malformed-input",), blind=True
+)
 class NullDirectTensorDropped(StackActor):
     """A null tensor fails the step only in a stacked slot. In a direct one it is dropped."""
 
@@ -27,7 +29,9 @@ class NullDirectTensorDropped(StackActor):
         return super().store(held, message)
 
 
-@stack_fault("stack-same-tensor-not-pushed-again", rules=("STK-4",), blind=True)
+@stack_fault(
+    "stack-same-tensor-not-pushed-again", rules=("STK-4",), caught_by=("stack.fires-exactly-when-ready",), blind=True
+)
 class SameTensorNotPushedAgain(StackActor):
     """A tensor that is already on top of its slot's stack is taken for a duplicate message."""
 
@@ -37,7 +41,7 @@ class SameTensorNotPushedAgain(StackActor):
         return super().store(held, message)
 
 
-@stack_fault("stack-direct-partial-not-copied", rules=("STK-5",), blind=True)
+@stack_fault("stack-direct-partial-not-copied", rules=("STK-5",), caught_by=("stack.copies-partials",), blind=True)
 class DirectPartialNotCopied(StackActor):
     """Only stacked partials are copied. A direct one that has to wait shows what its sender does to it."""
 
@@ -49,7 +53,9 @@ class DirectPartialNotCopied(StackActor):
         return after, result
 
 
-@stack_fault("stack-control-counters-by-sender", rules=("STK-6",), blind=True)
+@stack_fault(
+    "stack-control-counters-by-sender", rules=("STK-6",), caught_by=("stack.fires-exactly-when-ready",), blind=True
+)
 class ControlCountersBySender(StackActor):
     """Stacked controls are counted by sender, which is wrong only while two senders of one group are held."""
 
@@ -59,7 +65,12 @@ class ControlCountersBySender(StackActor):
         return super().store(held, message)
 
 
-@stack_fault("stack-direct-controls-are-a-set", rules=("STK-6", "STK-9"), blind=True)
+@stack_fault(
+    "stack-direct-controls-are-a-set",
+    rules=("STK-6", "STK-9"),
+    caught_by=("stack.fires-exactly-when-ready",),
+    blind=True,
+)
 class DirectControlsAreASet(StackActor):
     """Two direct controls from one sender count as one."""
 
@@ -69,7 +80,7 @@ class DirectControlsAreASet(StackActor):
         return super().store(held, message)
 
 
-@stack_fault("stack-id-zero-means-none", rules=("STK-6",), blind=True)
+@stack_fault("stack-id-zero-means-none", rules=("STK-6",), caught_by=("stack.fires-exactly-when-ready",), blind=True)
 class IdZeroMeansNone(StackActor):
     """The outside caller's branch id, 0, is not pushed."""
 
@@ -77,7 +88,12 @@ class IdZeroMeansNone(StackActor):
         return held if isinstance(message, BranchMessage) and message.id == 0 else super().store(held, message)
 
 
-@stack_fault("stack-branch-id-never-fires", rules=("STK-7", "STK-18"), blind=True)
+@stack_fault(
+    "stack-branch-id-never-fires",
+    rules=("STK-7", "STK-18"),
+    caught_by=("stack.reordering-changes-nothing",),
+    blind=True,
+)
 class BranchIdNeverFires(StackActor):
     """A branch id is stored without a test of the firing condition."""
 
@@ -87,7 +103,9 @@ class BranchIdNeverFires(StackActor):
         return super().receive(held, message)
 
 
-@stack_fault("stack-fires-while-ready", rules=("STK-7", "STK-17", "ACT-Q7"), blind=True)
+@stack_fault(
+    "stack-fires-while-ready", rules=("STK-7", "STK-17", "ACT-Q7"), caught_by=("stack.sends-in-link-order",), blind=True
+)
 class FiresWhileReady(LinkedStack):
     """After a firing the actor tests again, and fires for each complete activation that it still holds."""
 
@@ -102,7 +120,7 @@ class FiresWhileReady(LinkedStack):
         return reaction
 
 
-@stack_fault("stack-disabled-ids-discarded", rules=("STK-8",), blind=True)
+@stack_fault("stack-disabled-ids-discarded", rules=("STK-8",), caught_by=("stack.forwards-branch-id",), blind=True)
 class DisabledIdsDiscarded(StackActor):
     """With branch ids disabled, an id that arrives anyway is neither pushed nor forwarded."""
 
@@ -111,7 +129,12 @@ class DisabledIdsDiscarded(StackActor):
         return held if discarded else super().store(held, message)
 
 
-@stack_fault("stack-only-shallowest-stack-tested", rules=("STK-9", "STK-10"), blind=True)
+@stack_fault(
+    "stack-only-shallowest-stack-tested",
+    rules=("STK-9", "STK-10"),
+    caught_by=("stack.fires-exactly-when-ready",),
+    blind=True,
+)
 class OnlyShallowestStackTested(StackActor):
     """The least depth of a kind is compared with d, so a stack may be too deep if another is right."""
 
@@ -121,7 +144,9 @@ class OnlyShallowestStackTested(StackActor):
         return super().stacked_wait(kind, stacks, expected, held)
 
 
-@stack_fault("stack-surplus-controls-fire", rules=("STK-9", "ACT-Q2"), blind=True)
+@stack_fault(
+    "stack-surplus-controls-fire", rules=("STK-9", "ACT-Q2"), caught_by=("stack.fires-exactly-when-ready",), blind=True
+)
 class SurplusControlsFire(StackActor):
     """More direct controls than expected count as enough."""
 
@@ -129,7 +154,9 @@ class SurplusControlsFire(StackActor):
         return super().direct_wait(kind, min(has, expected) if kind == "direct controls" else has, expected)
 
 
-@stack_fault("stack-too-deep-is-fatal", rules=("STK-10", "ACT-Q2"), blind=True)
+@stack_fault(
+    "stack-too-deep-is-fatal", rules=("STK-10", "ACT-Q2"), caught_by=("stack.fires-exactly-when-ready",), blind=True
+)
 class TooDeepIsFatal(StackActor):
     """A stack that is too deep fails the step, although the branch id that clears it may still come."""
 
@@ -140,7 +167,9 @@ class TooDeepIsFatal(StackActor):
         return wait
 
 
-@stack_fault("stack-join-waits-for-an-id", rules=("STK-9", "STK-10"), blind=True)
+@stack_fault(
+    "stack-join-waits-for-an-id", rules=("STK-9", "STK-10"), caught_by=("stack.fires-exactly-when-ready",), blind=True
+)
 class JoinWaitsForAnId(StackActor):
     """An actor with nothing stacked still waits for a branch id."""
 

@@ -8,7 +8,9 @@ from ....oracle.stack.model import Event, Message, Reaction, StepId, WeightUpdat
 from .port import stack_fault
 
 
-@stack_fault("stack-control-counters-shared-by-steps", rules=("STK-16",), blind=True)
+@stack_fault(
+    "stack-control-counters-shared-by-steps", rules=("STK-16",), caught_by=("stack.steps-are-isolated",), blind=True
+)
 class ControlCountersSharedBySteps(LinkedStack):
     """The control counters are not kept by step id."""
 
@@ -24,7 +26,9 @@ class ControlCountersSharedBySteps(LinkedStack):
         return reaction
 
 
-@stack_fault("stack-third-step-evicts-the-first", rules=("STK-16",), blind=True)
+@stack_fault(
+    "stack-third-step-evicts-the-first", rules=("STK-16",), caught_by=("stack.steps-are-isolated",), blind=True
+)
 class ThirdStepEvictsTheFirst(LinkedStack):
     """There is room for two steps. A third takes the place of the oldest."""
 
@@ -34,7 +38,7 @@ class ThirdStepEvictsTheFirst(LinkedStack):
         return reaction
 
 
-@stack_fault("stack-sends-under-newest-step", rules=("STK-15",), blind=True)
+@stack_fault("stack-sends-under-newest-step", rules=("STK-15",), caught_by=("stack.sends-in-link-order",), blind=True)
 class SendsUnderNewestStep(LinkedStack):
     """Sends carry the id of the step that began last, not of the one that fired."""
 
