@@ -6,12 +6,10 @@ from typing import Any
 from ....oracle.anf.abstracts import Dims, Shape
 from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.model import Abstract, AttrType, NodeId, TensorType
-from .port import anf_fault
+from .subclass import wrong
 
 
-@anf_fault(
-    "anf-uint32-reads-as-int64-2", rules=("ANF-8", "ANF-46"), caught_by=("anf.agrees-get-node-attr",), blind=True
-)
+@wrong("uint32-reads-as-int64", "ANF-8 ANF-46", "agrees-get-node-attr", blind=True)
 class Uint32ReadsAsInt64(AnfAlgo):
     """A uint32 attribute may be read as an int64."""
 
@@ -20,12 +18,7 @@ class Uint32ReadsAsInt64(AnfAlgo):
         return super().get_node_attr(node, key, "uint32" if widens else type)
 
 
-@anf_fault(
-    "anf-attribute-set-on-all-namesakes",
-    rules=("ANF-5", "ANF-45", "ANF-119"),
-    caught_by=("anf.agrees-has-node-attr",),
-    blind=True,
-)
+@wrong("attribute-set-on-all-namesakes", "ANF-5 ANF-45 ANF-119", "agrees-has-node-attr", blind=True)
 class AttributeSetOnAllNamesakes(AnfAlgo):
     """Primitives are interned by name, so `SetNodeAttr` reaches every op of that name."""
 
@@ -36,9 +29,7 @@ class AttributeSetOnAllNamesakes(AnfAlgo):
                 super().set_node_attr(key, type, value, other)
 
 
-@anf_fault(
-    "anf-renaming-copy-moves", rules=("ANF-48", "ANF-120"), caught_by=("anf.copied-attribute-reads-back",), blind=True
-)
+@wrong("renaming-copy-moves", "ANF-48 ANF-120", "copied-attribute-reads-back", blind=True)
 class RenamingCopyMoves(AnfAlgo):
     """A copy under a new key erases the source's attribute."""
 
@@ -48,11 +39,8 @@ class RenamingCopyMoves(AnfAlgo):
             self.erase_node_attr(key, source)
 
 
-@anf_fault(
-    "anf-merge-does-not-overwrite",
-    rules=("ANF-49", "ANF-120"),
-    caught_by=("anf.merged-attributes-read-back",),
-    blind=True,
+@wrong(
+    "merge-does-not-overwrite", "ANF-49 ANF-120", "merged-attributes-read-back", "agrees-copy-node-attrs", blind=True
 )
 class MergeDoesNotOverwrite(AnfAlgo):
     """In `CopyNodeAttrs` the target wins a clash, as with `std::map::insert`."""
@@ -63,7 +51,7 @@ class MergeDoesNotOverwrite(AnfAlgo):
         self.set_attrs(target, self.attrs(target) | own)
 
 
-@anf_fault("anf-broadcast-has-one-group", rules=("ANF-53",), caught_by=("anf.agrees-get-attr-groups",), blind=True)
+@wrong("broadcast-has-one-group", "ANF-53", "agrees-get-attr-groups", blind=True)
 class BroadcastHasOneGroup(AnfAlgo):
     """`GetAttrGroups` reads `fracz_group_idx` for `AllReduce` only."""
 
@@ -73,7 +61,7 @@ class BroadcastHasOneGroup(AnfAlgo):
         return super().get_attr_groups(node, index)
 
 
-@anf_fault("anf-max-replaces-static-dims", rules=("ANF-56",), caught_by=("anf.inferred-shapes-read-back",), blind=True)
+@wrong("max-replaces-static-dims", "ANF-56", "inferred-shapes-read-back", blind=True)
 class MaxReplacesStaticDims(AnfAlgo):
     """A tensor's `max` is returned whenever it is given, even for a static shape."""
 
@@ -82,9 +70,7 @@ class MaxReplacesStaticDims(AnfAlgo):
         return abstract.max or dims if isinstance(abstract, TensorType) else dims
 
 
-@anf_fault(
-    "anf-input-type-read-from-wrapper", rules=("ANF-60",), caught_by=("anf.agrees-get-input-min-shape",), blind=True
-)
+@wrong("input-type-read-from-wrapper", "ANF-60", "agrees-get-input-min-shape", blind=True)
 class InputTypeReadFromWrapper(AnfAlgo):
     """The type of an input behind a `Depend` or a `Load` is read from that wrapper."""
 
@@ -94,12 +80,7 @@ class InputTypeReadFromWrapper(AnfAlgo):
         return super().input_type(node, index)
 
 
-@anf_fault(
-    "anf-get-next-with-one-output-is-a-tensor",
-    rules=("ANF-61",),
-    caught_by=("anf.agrees-set-output-type-and-detail-shape",),
-    blind=True,
-)
+@wrong("get-next-with-one-output-is-a-tensor", "ANF-61", "agrees-set-output-type-and-detail-shape", blind=True)
 class GetNextWithOneOutputIsATensor(AnfAlgo):
     """Only a `MakeTuple` always gets a tuple from the shape setters. `GetNext` is forgotten."""
 
@@ -107,12 +88,7 @@ class GetNextWithOneOutputIsATensor(AnfAlgo):
         return super().always_gives_tuple(node) and self.name(node) != "GetNext"
 
 
-@anf_fault(
-    "anf-all-outputs-get-first-dtype",
-    rules=("ANF-61", "ANF-121"),
-    caught_by=("anf.detail-shapes-read-back",),
-    blind=True,
-)
+@wrong("all-outputs-get-first-dtype", "ANF-61 ANF-121", "detail-shapes-read-back", blind=True)
 class AllOutputsGetFirstDtype(AnfAlgo):
     """The shape setters give every output the first dtype."""
 
@@ -120,7 +96,7 @@ class AllOutputsGetFirstDtype(AnfAlgo):
         super().set_output_type_and_detail_shape([dtypes[0] for _ in dtypes], shapes, node)
 
 
-@anf_fault("anf-missing-abstract-not-copied", rules=("ANF-66",), caught_by=("anf.agrees-copy-abstract",), blind=True)
+@wrong("missing-abstract-not-copied", "ANF-66", "agrees-copy-abstract", blind=True)
 class MissingAbstractNotCopied(AnfAlgo):
     """`CopyAbstract` from a node without one leaves the target as it is."""
 
@@ -129,7 +105,7 @@ class MissingAbstractNotCopied(AnfAlgo):
             super().copy_abstract(source, target)
 
 
-@anf_fault("anf-one-element-is-scalar-2", rules=("ANF-68",), caught_by=("anf.agrees-is-scalar-input",), blind=True)
+@wrong("one-element-is-scalar", "ANF-68", "agrees-is-scalar-input", blind=True)
 class OneElementIsScalar(AnfAlgo):
     """Every shape of ones counts as scalar, `[1,1]` too."""
 

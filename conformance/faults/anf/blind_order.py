@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.model import NodeId
 from ....oracle.anf.traversal import Nodes
-from .port import anf_fault
+from .subclass import wrong
 
 
-@anf_fault(
-    "anf-assign-only-as-prefix", rules=("ANF-83",), caught_by=("anf.agrees-is-update-parameter-kernel",), blind=True
-)
+@wrong("assign-only-as-prefix", "ANF-83", "agrees-is-update-parameter-kernel", blind=True)
 class AssignOnlyAsPrefix(AnfAlgo):
     """`IsUpdateParameterKernel` looks for `Assign` only at the start of a name."""
 
@@ -18,12 +16,7 @@ class AssignOnlyAsPrefix(AnfAlgo):
         return super().is_update_parameter_kernel(cnode) and self.name(cnode).find("Assign") <= 0
 
 
-@anf_fault(
-    "anf-negative-fusion-is-not-fused",
-    rules=("ANF-85", "ANF-Q20"),
-    caught_by=("anf.agrees-is-fused-communication-op",),
-    blind=True,
-)
+@wrong("negative-fusion-is-not-fused", "ANF-85 ANF-Q20", "agrees-is-fused-communication-op", blind=True)
 class NegativeFusionIsNotFused(AnfAlgo):
     """`IsFusedCommunicationOp` asks for a `fusion` above 0, as `IsFusion` does."""
 
@@ -31,7 +24,7 @@ class NegativeFusionIsNotFused(AnfAlgo):
         return super().is_fused_communication_op(node) and self.is_fusion(node)
 
 
-@anf_fault("anf-false-nop-op-vetoes", rules=("ANF-96", "ANF-Q20"), caught_by=("anf.agrees-is-nop-node",), blind=True)
+@wrong("false-nop-op-vetoes", "ANF-96 ANF-Q20", "agrees-is-nop-node", blind=True)
 class FalseNopOpVetoes(AnfAlgo):
     """An op of the nop set is no nop node if its `nop_op` is false."""
 
@@ -39,7 +32,7 @@ class FalseNopOpVetoes(AnfAlgo):
         return super().is_nop_node(node) and ("nop_op" not in self.attrs(node) or self.get_boolean_attr(node, "nop_op"))
 
 
-@anf_fault("anf-pulls-end-up-reversed", rules=("ANF-98", "ANF-125"), caught_by=("anf.pulls-go-last",), blind=True)
+@wrong("pulls-end-up-reversed", "ANF-98 ANF-125", "pulls-go-last", blind=True)
 class PullsEndUpReversed(AnfAlgo):
     """The `Pull` nodes are collected from the back, and so change their order."""
 
@@ -48,9 +41,7 @@ class PullsEndUpReversed(AnfAlgo):
         return (*others, *(node for node in reversed(order) if node not in others))
 
 
-@anf_fault(
-    "anf-dropout-delayed-from-three-stages", rules=("ANF-99",), caught_by=("anf.agrees-reorder-exec-list",), blind=True
-)
+@wrong("dropout-delayed-from-three-stages", "ANF-99", "agrees-reorder-exec-list", blind=True)
 class DropoutDelayedFromThreeStages(AnfAlgo):
     """The fifth round needs more than two pipeline stages."""
 
@@ -59,9 +50,7 @@ class DropoutDelayedFromThreeStages(AnfAlgo):
         return tuple(order) if skipped else super().delay(order, name, sources_only)
 
 
-@anf_fault(
-    "anf-reorder-does-not-skip-nops", rules=("ANF-100",), caught_by=("anf.agrees-reorder-exec-list",), blind=True
-)
+@wrong("reorder-does-not-skip-nops", "ANF-100", "agrees-reorder-exec-list", blind=True)
 class ReorderDoesNotSkipNops(AnfAlgo):
     """A delay round resolves args without `skip_nop`."""
 
@@ -69,12 +58,7 @@ class ReorderDoesNotSkipNops(AnfAlgo):
         return [self.resolve(arg)[0] for arg in self.args(node)]
 
 
-@anf_fault(
-    "anf-momentum-user-passed-over",
-    rules=("ANF-101", "ANF-126"),
-    caught_by=("anf.delay-stops-at-direct-users",),
-    blind=True,
-)
+@wrong("momentum-user-passed-over", "ANF-101 ANF-126", "delay-stops-at-direct-users", blind=True)
 class MomentumUserPassedOver(AnfAlgo):
     """If the first user is an `ApplyMomentum`, the search goes on to the next user."""
 

@@ -7,10 +7,10 @@ from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.ir import Port
 from ....oracle.anf.model import MonadType, NodeId, ScalarValue, TupleValue
 from ....oracle.anf.traversal import Nodes
-from .port import anf_fault
+from .subclass import wrong
 
 
-@anf_fault("anf-uniq-name-on-any-op", rules=("ANF-25",), caught_by=("anf.agrees-get-cnode-name",), blind=True)
+@wrong("uniq-name-on-any-op", "ANF-25", "agrees-get-cnode-name", blind=True)
 class UniqNameOnAnyOp(AnfAlgo):
     """`uniq_name` renames every op, not only `Custom`."""
 
@@ -20,12 +20,7 @@ class UniqNameOnAnyOp(AnfAlgo):
         return super().get_cnode_name(node)
 
 
-@anf_fault(
-    "anf-set-input-replaces-every-use",
-    rules=("ANF-29", "ANF-122"),
-    caught_by=("anf.agrees-set-node-input",),
-    blind=True,
-)
+@wrong("set-input-replaces-every-use", "ANF-29 ANF-122", "agrees-set-node-input", blind=True)
 class SetInputReplacesEveryUse(AnfAlgo):
     """`SetNodeInput` replaces the old node wherever it is among the args."""
 
@@ -35,10 +30,11 @@ class SetInputReplacesEveryUse(AnfAlgo):
             super().set_node_input(cnode, new, position)
 
 
-@anf_fault(
-    "anf-inner-monads-not-counted",
-    rules=("ANF-11", "ANF-31"),
-    caught_by=("anf.agrees-get-input-tensor-num",),
+@wrong(
+    "inner-monads-not-counted",
+    "ANF-11 ANF-31",
+    "agrees-get-input-tensor-num",
+    "monads-are-not-tensor-inputs",
     blind=True,
 )
 class InnerMonadsNotCounted(AnfAlgo):
@@ -48,9 +44,7 @@ class InnerMonadsNotCounted(AnfAlgo):
         return sum(not (self.is_real(node) and isinstance(self.abstract(arg), MonadType)) for arg in self.args(node))
 
 
-@anf_fault(
-    "anf-bool-selector-accepted", rules=("ANF-32",), caught_by=("anf.agrees-get-tuple-get-item-out-index",), blind=True
-)
+@wrong("bool-selector-accepted", "ANF-32", "agrees-get-tuple-get-item-out-index", blind=True)
 class BoolSelectorAccepted(AnfAlgo):
     """A bool constant passes as the index of a `TupleGetItem`."""
 
@@ -61,7 +55,7 @@ class BoolSelectorAccepted(AnfAlgo):
         return super().get_tuple_get_item_out_index(cnode)
 
 
-@anf_fault("anf-one-position-per-user", rules=("ANF-33",), caught_by=("anf.agrees-get-update-state-users",), blind=True)
+@wrong("one-position-per-user", "ANF-33", "agrees-get-update-state-users", blind=True)
 class OnePositionPerUser(AnfAlgo):
     """An `UpdateState` that uses a node twice is reported once."""
 
@@ -69,9 +63,7 @@ class OnePositionPerUser(AnfAlgo):
         return tuple(dict(super().get_update_state_users(node)).items())
 
 
-@anf_fault(
-    "anf-visit-kernel-follows-the-state", rules=("ANF-34", "ANF-Q7"), caught_by=("anf.agrees-visit-kernel",), blind=True
-)
+@wrong("visit-kernel-follows-the-state", "ANF-34 ANF-Q7", "agrees-visit-kernel", blind=True)
 class VisitKernelFollowsTheState(AnfAlgo):
     """`VisitKernel` on an `UpdateState` goes to arg 0, as resolve does."""
 
@@ -81,7 +73,7 @@ class VisitKernelFollowsTheState(AnfAlgo):
         return super().visit_kernel(node, index)
 
 
-@anf_fault("anf-only-one-nop-skipped", rules=("ANF-35",), caught_by=("anf.agrees-get-prev-node-output",), blind=True)
+@wrong("only-one-nop-skipped", "ANF-35", "agrees-get-prev-node-output", blind=True)
 class OnlyOneNopSkipped(AnfAlgo):
     """After a nop node, resolve goes on without `skip_nop`."""
 
@@ -91,12 +83,7 @@ class OnlyOneNopSkipped(AnfAlgo):
         return super().visit_kernel_with_return_type(node, index, skip_nop, stop)
 
 
-@anf_fault(
-    "anf-third-selector-ignored-2",
-    rules=("ANF-36", "ANF-112"),
-    caught_by=("anf.agrees-visit-kernel-with-return-type",),
-    blind=True,
-)
+@wrong("third-selector-ignored", "ANF-36 ANF-112", "agrees-visit-kernel-with-return-type", blind=True)
 class ThirdSelectorIgnored(AnfAlgo):
     """The leaf number of a call or a Parameter is found from the two innermost selectors."""
 
@@ -104,12 +91,7 @@ class ThirdSelectorIgnored(AnfAlgo):
         return super().flat_index(node, getters[-2:], index)
 
 
-@anf_fault(
-    "anf-leaf-number-drops-the-index",
-    rules=("ANF-36", "ANF-113"),
-    caught_by=("anf.agrees-visit-kernel-with-return-type",),
-    blind=True,
-)
+@wrong("leaf-number-drops-the-index", "ANF-36 ANF-113", "agrees-visit-kernel-with-return-type", blind=True)
 class LeafNumberDropsTheIndex(AnfAlgo):
     """Resolving an inner tuple of a call gives its first leaf, whatever the index."""
 
@@ -117,9 +99,7 @@ class LeafNumberDropsTheIndex(AnfAlgo):
         return leaf_number(given(self.abstract(node)), map(self.get_tuple_get_item_out_index, reversed(getters)))
 
 
-@anf_fault(
-    "anf-all-output-made-unique", rules=("ANF-37", "ANF-116"), caught_by=("anf.agrees-get-all-output",), blind=True
-)
+@wrong("all-output-made-unique", "ANF-37 ANF-116", "agrees-get-all-output", blind=True)
 class AllOutputMadeUnique(AnfAlgo):
     """`GetAllOutput` drops duplicates."""
 
@@ -127,12 +107,7 @@ class AllOutputMadeUnique(AnfAlgo):
         return tuple(dict.fromkeys(super().get_all_output(node, stop)))
 
 
-@anf_fault(
-    "anf-constant-tuple-counted-flat",
-    rules=("ANF-38",),
-    caught_by=("anf.agrees-get-all-output-with-index",),
-    blind=True,
-)
+@wrong("constant-tuple-counted-flat", "ANF-38", "agrees-get-all-output-with-index", blind=True)
 class ConstantTupleCountedFlat(AnfAlgo):
     """A constant tuple gives one port for each top-level element."""
 
@@ -142,12 +117,7 @@ class ConstantTupleCountedFlat(AnfAlgo):
         return super().outputs_step(node)
 
 
-@anf_fault(
-    "anf-prev-output-of-getter-is-its-arg",
-    rules=("ANF-40",),
-    caught_by=("anf.agrees-get-prev-node-output",),
-    blind=True,
-)
+@wrong("prev-output-of-getter-is-its-arg", "ANF-40", "agrees-get-prev-node-output", blind=True)
 class PrevOutputOfGetterIsItsArg(AnfAlgo):
     """`GetPrevNodeOutput` treats a `TupleGetItem` like any other CNode."""
 
@@ -155,12 +125,7 @@ class PrevOutputOfGetterIsItsArg(AnfAlgo):
         return self.resolve(self.arg(node, index), 0, skip_nop)
 
 
-@anf_fault(
-    "anf-real-inputs-follow-both-depend-args",
-    rules=("ANF-16", "ANF-41", "ANF-110"),
-    caught_by=("anf.real-inputs-are-the-leaves",),
-    blind=True,
-)
+@wrong("real-inputs-follow-both-depend-args", "ANF-16 ANF-41 ANF-110", "real-inputs-are-the-leaves", blind=True)
 class RealInputsFollowBothDependArgs(AnfAlgo):
     """`GetRealInputs` also expands what a `Depend` only waits for."""
 
@@ -170,12 +135,7 @@ class RealInputsFollowBothDependArgs(AnfAlgo):
         return super().inputs_step(port)
 
 
-@anf_fault(
-    "anf-index-stack-left-upside-down",
-    rules=("ANF-42", "ANF-115"),
-    caught_by=("anf.tuple-path-leads-to-the-leaf",),
-    blind=True,
-)
+@wrong("index-stack-left-upside-down", "ANF-42 ANF-115", "tuple-path-leads-to-the-leaf", blind=True)
 class IndexStackLeftUpsideDown(AnfAlgo):
     """`GetTupleIndexes` keeps the top of its stack at the front."""
 
@@ -184,12 +144,7 @@ class IndexStackLeftUpsideDown(AnfAlgo):
         return reached, path[::-1]
 
 
-@anf_fault(
-    "anf-father-walk-marks-only-virtual-nodes",
-    rules=("ANF-43",),
-    caught_by=("anf.agrees-get-all-father-real-node",),
-    blind=True,
-)
+@wrong("father-walk-marks-only-virtual-nodes", "ANF-43", "agrees-get-all-father-real-node", blind=True)
 class FatherWalkMarksOnlyVirtualNodes(AnfAlgo):
     """`GetAllFatherRealNode` does not leave the nodes that it appends in `visited`."""
 
@@ -198,12 +153,7 @@ class FatherWalkMarksOnlyVirtualNodes(AnfAlgo):
         return found, tuple(each for each in seen if each not in found)
 
 
-@anf_fault(
-    "anf-visited-cnodes-skips-marked-kernels",
-    rules=("ANF-44",),
-    caught_by=("anf.agrees-get-all-visited-cnode",),
-    blind=True,
-)
+@wrong("visited-cnodes-skips-marked-kernels", "ANF-44", "agrees-get-all-visited-cnode", blind=True)
 class VisitedCnodesSkipsMarkedKernels(AnfAlgo):
     """`GetAllVisitedCNode` does not append a kernel that is in `visited`."""
 

@@ -7,7 +7,7 @@ from ....oracle.anf.abstracts import Dims
 from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.calls import Answers, Script, Settings
 from ....oracle.anf.ir import Port
-from ....oracle.anf.model import AttrType, Module, NodeId
+from ....oracle.anf.model import Module, NodeId
 from .subclass import wrong
 
 
@@ -47,35 +47,6 @@ class PrimitivesNotShared(AnfAlgo):
         self.own[node] = attrs
 
 
-@wrong("merge-keeps-the-target", "ANF-49", "merged-attributes-read-back", "agrees-copy-node-attrs")
-class MergeKeepsTheTarget(AnfAlgo):
-    """`CopyNodeAttrs` inserts without overwriting, so the target wins a clash."""
-
-    def copy_node_attrs(self, source: NodeId, target: NodeId) -> None:
-        before = self.attrs(target)
-        super().copy_node_attrs(source, target)
-        self.set_attrs(target, self.attrs(target) | before)
-
-
-@wrong("uint32-reads-as-int64", "ANF-8", "agrees-get-node-attr")
-class Uint32ReadsAsInt64(AnfAlgo):
-    """An attribute of type uint32 can be read as an int64."""
-
-    def get_node_attr(self, node: NodeId, key: str, type: AttrType) -> Any:
-        attr = self.attrs(node).get(key)
-        return (
-            attr.value if attr and (attr.type, type) == ("uint32", "int64") else super().get_node_attr(node, key, type)
-        )
-
-
-@wrong("one-element-is-scalar", "ANF-68", "agrees-is-scalar-input")
-class OneElementIsScalar(AnfAlgo):
-    """`IsScalarInput` takes every shape of one element, such as [1, 1], to be scalar."""
-
-    def is_scalar_input(self, cnode: NodeId, index: int) -> bool:
-        return all(dim == 1 for dim in self.get_prev_node_output_infer_shape(cnode, index))
-
-
 @wrong("size-in-32-bits", "ANF-75", "agrees-tensor-size-in-byte")
 class SizeIn32Bits(AnfAlgo):
     """`TensorSizeInByte` multiplies in 32 bits."""
@@ -98,14 +69,6 @@ class OptimizerMissing(AnfAlgo):
 
     def is_update_parameter_kernel(self, cnode: NodeId) -> bool:
         return super().is_update_parameter_kernel(cnode) and self.name(cnode) != "FusedSparseLazyAdam"
-
-
-@wrong("negative-fusion-not-fused", "ANF-85 ANF-Q20", "agrees-is-fused-communication-op")
-class NegativeFusionNotFused(AnfAlgo):
-    """`IsFusedCommunicationOp` wants `fusion` above 0, as `IsFusion` does."""
-
-    def is_fused_communication_op(self, node: NodeId) -> bool:
-        return super().is_fused_communication_op(node) and self.is_fusion(node)
 
 
 @wrong("no-nops-on-gpu", "ANF-96", "agrees-is-nop-node")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.ir import Port
-from ....oracle.anf.model import MonadType, NodeId, ValueNode
+from ....oracle.anf.model import NodeId, ValueNode
 from ....oracle.anf.traversal import Nodes
 from .subclass import wrong
 
@@ -35,38 +35,12 @@ class OutputsReversed(AnfAlgo):
         return super().get_all_output(node, stop)[::-1]
 
 
-@wrong("outputs-without-duplicates", "ANF-37", "agrees-get-all-output")
-class OutputsWithoutDuplicates(AnfAlgo):
-    """`GetAllOutput` lists a node that occurs twice only once."""
-
-    def get_all_output(self, node: NodeId, stop: Sequence[str]) -> Nodes:
-        return tuple(dict.fromkeys(super().get_all_output(node, stop)))
-
-
-@wrong("third-selector-ignored", "ANF-36", "agrees-visit-kernel-with-return-type")
-class ThirdSelectorIgnored(AnfAlgo):
-    """The leaf number follows at most two `TupleGetItem`s into a call: wrong only at depth 3."""
-
-    def flat_index(self, node: NodeId, getters: Sequence[NodeId], index: int) -> int:
-        return super().flat_index(node, getters[-2:], index)
-
-
 @wrong("parameter-index-not-flattened", "ANF-36", "agrees-visit-kernel-with-return-type")
 class ParameterIndexNotFlattened(AnfAlgo):
     """Leaves are counted in calls, but not in Parameters."""
 
     def counts_leaves(self, node: NodeId) -> bool:
         return self.is_call_node(node)
-
-
-@wrong("visit-follows-the-state", "ANF-34 ANF-Q7", "agrees-visit-kernel")
-class VisitFollowsTheState(AnfAlgo):
-    """`VisitKernel` follows arg 0 of an `UpdateState`, as resolving does, and not arg 1."""
-
-    def visit_kernel(self, node: NodeId, index: int) -> tuple[NodeId | None, int]:
-        while self.op(node) == "UpdateState":
-            node, index = self.arg(node, 0), 0
-        return super().visit_kernel(node, index)
 
 
 @wrong("none-is-an-output", "ANF-38", "agrees-get-all-output-with-index")
@@ -78,14 +52,6 @@ class NoneIsAnOutput(AnfAlgo):
         return ([(node, 0)], ()) if isinstance(self.nodes[node], ValueNode) and not ports else (ports, following)
 
 
-@wrong("every-monad-uncounted", "ANF-31", "agrees-get-input-tensor-num", "monads-are-not-tensor-inputs")
-class EveryMonadUncounted(AnfAlgo):
-    """`GetInputTensorNum` leaves out every monad of a kernel, not only the trailing ones."""
-
-    def get_input_tensor_num(self, node: NodeId) -> int:
-        return sum(not self.is_real(node) or not isinstance(self.abstract(arg), MonadType) for arg in self.args(node))
-
-
 @wrong("visited-cnodes-marked", "ANF-44 ANF-Q20", "agrees-get-all-visited-cnode")
 class VisitedCnodesMarked(AnfAlgo):
     """`GetAllVisitedCNode` appends a kernel only the first time that it meets it."""
@@ -93,11 +59,3 @@ class VisitedCnodesMarked(AnfAlgo):
     def get_all_visited_cnode(self, cnode: NodeId, visited: Sequence[NodeId]) -> tuple[Nodes, Nodes]:
         found, seen = super().get_all_visited_cnode(cnode, visited)
         return tuple(dict.fromkeys(found)), seen
-
-
-@wrong("one-use-per-user", "ANF-33", "agrees-get-update-state-users")
-class OneUsePerUser(AnfAlgo):
-    """`GetUpdateStateUsers` keeps one position for each user: wrong only where one uses the node twice."""
-
-    def get_update_state_users(self, node: NodeId) -> tuple[tuple[NodeId, int], ...]:
-        return tuple(dict(super().get_update_state_users(node)).items())

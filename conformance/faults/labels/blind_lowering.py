@@ -5,12 +5,12 @@ from ....oracle.labels.layout import exclusive, numbered
 from ....oracle.labels.lowering import Lowering, Place, copies
 from ....oracle.programs.model import FunctionId, Step
 from ....oracle.programs.sites import Branch, Site
-from .port import lowering_fault
+from .declare import wrong
 
 # Steps
 
 
-@lowering_fault("labels-item-counts-elements", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True)
+@wrong("item-counts-elements", "LBL-47", "computes-the-answer", blind=True)
 class ItemCountsElements(Lowering):
     """`item` skips one cell for each earlier element, which is too few after a nested tuple."""
 
@@ -21,7 +21,7 @@ class ItemCountsElements(Lowering):
         return copies(own, self.cells_of(place.function, node.args)[node.value : node.value + len(own)])
 
 
-@lowering_fault("labels-load-makes-no-copy", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True)
+@wrong("load-makes-no-copy", "LBL-47 LBL-39", "computes-the-answer", blind=True)
 class LoadMakesNoCopy(Lowering):
     """A load's result is the weight's own cell, so a later assign changes it."""
 
@@ -30,7 +30,7 @@ class LoadMakesNoCopy(Lowering):
         return [self.weights[node.value]] if node and node.op == "load" else super().cells(function, value)
 
 
-@lowering_fault("labels-unused-call-dropped", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True)
+@wrong("unused-call-dropped", "LBL-47", "computes-the-answer", blind=True)
 class UnusedCallDropped(Lowering):
     """A call whose result nobody reads is jumped over, with the assigns in it."""
 
@@ -47,9 +47,7 @@ class UnusedCallDropped(Lowering):
 # Jumps
 
 
-@lowering_fault(
-    "labels-negative-layer-index-passed-on", rules=("LBL-38",), caught_by=("labels.computes-the-answer",), blind=True
-)
+@wrong("negative-layer-index-passed-on", "LBL-38 LBL-35 LBL-43", "computes-the-answer", blind=True)
 class NegativeLayerIndexPassedOn(Lowering):
     """The index of a `switch_layer` goes to the LabelSwitch as it is, even if it is negative."""
 
@@ -59,9 +57,7 @@ class NegativeLayerIndexPassedOn(Lowering):
         return super().choose(site, selector, labels)
 
 
-@lowering_fault(
-    "labels-two-way-layer-taken-for-if", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True
-)
+@wrong("two-way-layer-taken-for-if", "LBL-47", "computes-the-answer", blind=True)
 class TwoWayLayerTakenForIf(Lowering):
     """Every site with two branches lists them as [second, first], a `switch_layer` too."""
 
@@ -70,9 +66,7 @@ class TwoWayLayerTakenForIf(Lowering):
         return super().choose(site, selector, labels[::-1] if swapped else labels)
 
 
-@lowering_fault(
-    "labels-args-copied-without-temporaries", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True
-)
+@wrong("copies-one-by-one", "LBL-47 LBL-42 LBL-Q14", "computes-the-answer", blind=True)
 class ArgsCopiedWithoutTemporaries(Lowering):
     """Args go straight to the parameters, so a self-call that permutes them overwrites one before it is read."""
 
@@ -80,9 +74,7 @@ class ArgsCopiedWithoutTemporaries(Lowering):
         return copies(self.parameters(branch.function), self.cells_of(place.function, branch.args))
 
 
-@lowering_fault(
-    "labels-return-index-is-a-bool-2", rules=("LBL-47",), caught_by=("labels.stack-ends-empty",), blind=True
-)
+@wrong("return-index-is-a-bool", "LBL-47 LBL-42", "computes-the-answer", "stack-ends-empty", blind=True)
 class ReturnIndexIsABool(Lowering):
     """`ri` holds 0 or 1, so a function's third caller is returned to as its second."""
 
@@ -94,9 +86,7 @@ class ReturnIndexIsABool(Lowering):
 # Saving across a recursive call
 
 
-@lowering_fault(
-    "labels-recursion-sought-three-deep", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True
-)
+@wrong("recursion-sought-three-deep", "LBL-47 LBL-41", "computes-the-answer", blind=True)
 class RecursionSoughtThreeDeep(Lowering):
     """A site counts as recursive only on a cycle of up to three functions."""
 
@@ -107,9 +97,7 @@ class RecursionSoughtThreeDeep(Lowering):
         return place.function in reached
 
 
-@lowering_fault(
-    "labels-recursion-sought-in-first-branch", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True
-)
+@wrong("recursion-sought-in-first-branch", "LBL-47", "computes-the-answer", blind=True)
 class RecursionSoughtInFirstBranch(Lowering):
     """A site counts as recursive only if its first branch leads back."""
 
@@ -117,9 +105,7 @@ class RecursionSoughtInFirstBranch(Lowering):
         return place.function in self.reached_from([self.sites[place].branches[0].function])
 
 
-@lowering_fault(
-    "labels-tuple-saved-by-first-leaf", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True
-)
+@wrong("tuple-saved-by-first-leaf", "LBL-47", "computes-the-answer", blind=True)
 class TupleSavedByFirstLeaf(Lowering):
     """One cell is saved for each value, so the other leaves of a tuple are lost."""
 
@@ -128,9 +114,7 @@ class TupleSavedByFirstLeaf(Lowering):
         return [cell for cell in super().saved(place) if cell not in others]
 
 
-@lowering_fault(
-    "labels-weights-saved-like-locals", rules=("LBL-47",), caught_by=("labels.computes-the-answer",), blind=True
-)
+@wrong("weights-saved-like-locals", "LBL-47 LBL-41", "computes-the-answer", blind=True)
 class WeightsSavedLikeLocals(Lowering):
     """Weights are saved across a recursive call, which undoes the assigns in it."""
 
@@ -138,7 +122,7 @@ class WeightsSavedLikeLocals(Lowering):
         return [*super().saved(place), *self.weights]
 
 
-@lowering_fault("labels-own-result-saved-too", rules=("LBL-38",), caught_by=("labels.computes-the-answer",), blind=True)
+@wrong("own-result-saved-too", "LBL-38", "computes-the-answer", blind=True)
 class OwnResultSavedToo(Lowering):
     """A recursive site also pushes its own cell, which nothing has written yet."""
 
@@ -146,7 +130,7 @@ class OwnResultSavedToo(Lowering):
         return [*super().saved(place), *self.cells(*place)]
 
 
-@lowering_fault("labels-tail-call-never-pops", rules=("LBL-47",), caught_by=("labels.stack-ends-empty",), blind=True)
+@wrong("tail-call-never-pops", "LBL-47", "stack-ends-empty", blind=True)
 class TailCallNeverPops(Lowering):
     """A site whose result is returned at once, by a function with one caller, pushes but does not pop."""
 
@@ -160,7 +144,7 @@ class TailCallNeverPops(Lowering):
 # Ids
 
 
-@lowering_fault("labels-count-without-fresh-ids", rules=("LBL-37",), caught_by=("labels.code-loads",), blind=True)
+@wrong("count-without-fresh-ids", "LBL-37", "code-loads", blind=True)
 class CountWithoutFreshIds(Lowering):
     """The label count is taken before switch entries get their fresh ids."""
 
@@ -169,9 +153,7 @@ class CountWithoutFreshIds(Lowering):
         return exclusive(instructions, count)[0], count
 
 
-@lowering_fault(
-    "labels-switch-may-share-id-with-goto", rules=("LBL-61",), caught_by=("labels.exclusive-switch-ids",), blind=True
-)
+@wrong("switch-may-share-id-with-goto", "LBL-61", "exclusive-switch-ids", blind=True)
 class SwitchMayShareIdWithGoto(Lowering):
     """Ids are made exclusive only if two switches list one. An id that a goto also uses is overlooked."""
 

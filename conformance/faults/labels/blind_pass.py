@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from ....oracle.anf.model import Attr, NodeId
 from ....oracle.labels.assign import LabelPass
 from ....oracle.labels.graphs import LABEL_INDEX, LABEL_SET, LABEL_SWITCH_LIST, NULL, KernelGraph, KernelGraphId
-from .port import pass_fault
+from .declare import wrong
 
 # The visit
 
 
-@pass_fault("labels-passes-merged-per-graph", rules=("LBL-7",), caught_by=("labels.answers",), blind=True)
+@wrong("passes-merged-per-graph", "LBL-7", "answers", blind=True)
 class PassesMergedPerGraph(LabelPass):
     """A graph's jumps are resolved once it and its children are numbered, so a jump to a later graph can fail."""
 
@@ -24,9 +24,7 @@ class PassesMergedPerGraph(LabelPass):
             self.resolve_jumps(graph)
 
 
-@pass_fault(
-    "labels-graph-marked-when-queued", rules=("LBL-8", "LBL-30"), caught_by=("labels.exact-numbering",), blind=True
-)
+@wrong("marks-when-queued", "LBL-8 LBL-30", "exact-numbering", blind=True)
 class GraphMarkedWhenQueued(LabelPass):
     """A graph is marked when its parent is entered, so one that an elder sibling also reaches is numbered late."""
 
@@ -41,7 +39,7 @@ class GraphMarkedWhenQueued(LabelPass):
         return entered
 
 
-@pass_fault("labels-entered-child-ends-the-list", rules=("LBL-8", "LBL-29"), caught_by=("labels.unique",), blind=True)
+@wrong("entered-child-ends-the-list", "LBL-8 LBL-29", "unique", blind=True)
 class EnteredChildEndsTheList(LabelPass):
     """At a child that was entered before, the loop over the children returns instead of going on."""
 
@@ -60,12 +58,7 @@ class EnteredChildEndsTheList(LabelPass):
         return list(entered.values())
 
 
-@pass_fault(
-    "labels-unreached-graphs-numbered",
-    rules=("LBL-9", "LBL-28"),
-    caught_by=("labels.nothing-else-changed",),
-    blind=True,
-)
+@wrong("unreached-graphs-numbered", "LBL-9 LBL-28", "nothing-else-changed", blind=True)
 class UnreachedGraphsNumbered(LabelPass):
     """Pass 1 goes on to the graphs that the root does not reach."""
 
@@ -73,7 +66,7 @@ class UnreachedGraphsNumbered(LabelPass):
         return super().number_labels([*graphs, *self.graphs])
 
 
-@pass_fault("labels-null-child-skipped", rules=("LBL-21",), caught_by=("labels.rejects-malformed",), blind=True)
+@wrong("null-child-skipped", "LBL-21", "rejects-malformed", blind=True)
 class NullChildSkipped(LabelPass):
     """A null child is passed over without an error."""
 
@@ -88,7 +81,7 @@ class NullChildSkipped(LabelPass):
 # Ids and counts
 
 
-@pass_fault("labels-counter-runs-on-across-roots", rules=("LBL-10", "LBL-25"), caught_by=("labels.dense",), blind=True)
+@wrong("counter-runs-on-across-roots", "LBL-10 LBL-25", "dense", blind=True)
 class CounterRunsOnAcrossRoots(LabelPass):
     """The counter is not reset, so a second root's ids start where the first one's ended."""
 
@@ -96,9 +89,7 @@ class CounterRunsOnAcrossRoots(LabelPass):
         return max([super().first_id(labels), *self.counts.values()])
 
 
-@pass_fault(
-    "labels-shared-label-counted-twice", rules=("LBL-11", "LBL-12", "LBL-25"), caught_by=("labels.count",), blind=True
-)
+@wrong("shared-label-counted-twice", "LBL-11 LBL-12 LBL-25 LBL-5", "count", blind=True)
 class SharedLabelCountedTwice(LabelPass):
     """The count is the number of LabelSets in all orders, so one that is in two orders counts twice."""
 
@@ -107,7 +98,7 @@ class SharedLabelCountedTwice(LabelPass):
         return max(super().number_labels(graphs), met)
 
 
-@pass_fault("labels-children-inherit-the-count", rules=("LBL-20",), caught_by=("labels.count",), blind=True)
+@wrong("children-inherit-the-count", "LBL-20", "count", blind=True)
 class ChildrenInheritTheCount(LabelPass):
     """The count is stored for the root's children too."""
 
@@ -116,7 +107,7 @@ class ChildrenInheritTheCount(LabelPass):
         self.counts |= dict.fromkeys(self.graphs[root].children, self.counts[root])
 
 
-@pass_fault("labels-only-last-count-kept", rules=("LBL-20",), caught_by=("labels.count",), blind=True)
+@wrong("only-last-count-kept", "LBL-20", "count", blind=True)
 class OnlyLastCountKept(LabelPass):
     """Each run clears the counts of other roots."""
 
@@ -125,9 +116,7 @@ class OnlyLastCountKept(LabelPass):
         super().assign_label(root)
 
 
-@pass_fault(
-    "labels-second-run-adds-to-the-count", rules=("LBL-12", "LBL-23"), caught_by=("labels.count-stays",), blind=True
-)
+@wrong("second-run-adds-to-the-count", "LBL-12 LBL-23", "count-stays", blind=True)
 class SecondRunAddsToTheCount(LabelPass):
     """A run adds its count to the stored one instead of replacing it."""
 
@@ -140,7 +129,7 @@ class SecondRunAddsToTheCount(LabelPass):
 # Jumps and attributes
 
 
-@pass_fault("labels-switch-list-is-signed", rules=("LBL-4",), caught_by=("labels.targets-kept",), blind=True)
+@wrong("switch-list-is-signed", "LBL-4", "targets-kept", blind=True)
 class SwitchListIsSigned(LabelPass):
     """A switch's list is stored as int64, not uint32."""
 
@@ -148,12 +137,7 @@ class SwitchListIsSigned(LabelPass):
         super().set_attr(node, key, Attr("int64[]", attr.value) if key == LABEL_SWITCH_LIST else attr)
 
 
-@pass_fault(
-    "labels-fresh-primitive-loses-attributes",
-    rules=("LBL-19", "LBL-28"),
-    caught_by=("labels.nothing-else-changed",),
-    blind=True,
-)
+@wrong("fresh-primitive-loses-attributes", "LBL-19 LBL-28", "nothing-else-changed", blind=True)
 class FreshPrimitiveLosesAttributes(LabelPass):
     """A label op that gets its id or list loses the attributes that it had."""
 
@@ -162,7 +146,7 @@ class FreshPrimitiveLosesAttributes(LabelPass):
             self.primitives[primitive] = replace(self.primitives[primitive], attrs={key: attr})
 
 
-@pass_fault("labels-goto-loses-only-its-target", rules=("LBL-14", "LBL-27"), caught_by=("labels.trimmed",), blind=True)
+@wrong("goto-loses-only-its-target", "LBL-14 LBL-27", "trimmed", blind=True)
 class GotoLosesOnlyItsTarget(LabelPass):
     """A goto loses arg 0, and keeps its extras."""
 
@@ -172,12 +156,7 @@ class GotoLosesOnlyItsTarget(LabelPass):
         self.change(goto, args=extras)
 
 
-@pass_fault(
-    "labels-goto-follows-its-last-label",
-    rules=("LBL-14", "LBL-26", "LBL-31"),
-    caught_by=("labels.targets-kept",),
-    blind=True,
-)
+@wrong("goto-takes-last-label", "LBL-14 LBL-26 LBL-31", "targets-kept", blind=True)
 class GotoFollowsItsLastLabel(LabelPass):
     """A goto takes the id of the last LabelSet among its args, which may be an extra."""
 
@@ -188,7 +167,7 @@ class GotoFollowsItsLastLabel(LabelPass):
         super().resolve_goto(goto)
 
 
-@pass_fault("labels-switch-abstract-cleared", rules=("LBL-16",), caught_by=("labels.nothing-else-changed",), blind=True)
+@wrong("switch-abstract-cleared", "LBL-16", "nothing-else-changed", blind=True)
 class SwitchAbstractCleared(LabelPass):
     """A switch loses its abstract, as a goto does."""
 
@@ -197,9 +176,7 @@ class SwitchAbstractCleared(LabelPass):
         self.change(switch, abstract=None)
 
 
-@pass_fault(
-    "labels-switch-takes-labels-after-extras", rules=("LBL-17",), caught_by=("labels.targets-kept",), blind=True
-)
+@wrong("switch-takes-labels-after-extras", "LBL-17 LBL-Q5", "targets-kept", blind=True)
 class SwitchTakesLabelsAfterExtras(LabelPass):
     """An arg that is no LabelSet is skipped, and does not end a switch's targets."""
 
@@ -207,9 +184,7 @@ class SwitchTakesLabelsAfterExtras(LabelPass):
         return list(filter(self.is_label, self.args(switch)[1:]))
 
 
-@pass_fault(
-    "labels-switch-targets-made-unique", rules=("LBL-17", "LBL-26"), caught_by=("labels.targets-kept",), blind=True
-)
+@wrong("switch-targets-made-unique", "LBL-17 LBL-26", "targets-kept", blind=True)
 class SwitchTargetsMadeUnique(LabelPass):
     """A target that a switch names twice is listed once."""
 

@@ -6,17 +6,15 @@ from ....oracle.labels.code import (
     Assign,
     Cell,
     Instruction,
-    Kernel,
     LabelGoto,
     LabelId,
-    LabelSwitch,
     StackPop,
     StackPush,
 )
 from ....oracle.labels.layout import numbered
 from ....oracle.labels.lowering import Lowering, Place, copies
 from ....oracle.operation import Refusal
-from ....oracle.programs.model import FunctionId, Step
+from ....oracle.programs.model import FunctionId
 from ....oracle.programs.sites import Branch, Site
 from .declare import wrong
 
@@ -42,17 +40,6 @@ class TailSiteNotRecursive(Lowering):
         return place.value != self.functions[place.function].output and super().is_recursive(place)
 
 
-@wrong("short-cycles-only", "LBL-41", ANSWER)
-class ShortCyclesOnly(Lowering):
-    """Finds recursion only through cycles of up to three functions."""
-
-    def is_recursive(self, place: Place) -> bool:
-        near = {branch.function for branch in self.sites[place].branches}
-        for _ in range(2):
-            near |= {callee for function in near for callee in self.callees[function]}
-        return place.function in near
-
-
 @wrong("call-results-not-saved", "LBL-41", ANSWER)
 class CallResultsNotSaved(Lowering):
     """Does not save the results of earlier recursive calls. Wrong only where a function makes two."""
@@ -70,14 +57,6 @@ class SavesTwoLeaves(Lowering):
     def saved(self, place: Place) -> list[Cell]:
         values = [cell for value in range(place.value) for cell in self.cells(place.function, value)[:2]]
         return values + self.return_index(place.function)
-
-
-@wrong("saves-weights", "LBL-41", ANSWER)
-class SavesWeights(Lowering):
-    """Saves and restores the weights like parameters, which undoes a callee's assigns."""
-
-    def saved(self, place: Place) -> list[Cell]:
-        return [*super().saved(place), *self.weights]
 
 
 @wrong("pushes-after-copies", "LBL-41 LBL-Q15", ANSWER)
@@ -121,14 +100,6 @@ class CopiesAfterJump(Lowering):
         return [*(each for each in before if each not in after), goto, *after]
 
 
-@wrong("copies-one-by-one", "LBL-42 LBL-Q14", ANSWER)
-class CopiesOneByOne(Lowering):
-    """Copies args without temporaries. Wrong only if a function calls itself with its parameters moved."""
-
-    def pass_args(self, place: Place, branch: Branch) -> list[Instruction]:
-        return copies(self.parameters(branch.function), self.cells_of(place.function, branch.args))
-
-
 @wrong("copies-for-all-branches", "LBL-43 LBL-Q14", ANSWER)
 class CopiesForAllBranches(Lowering):
     """Copies the args of all branches before the switch. Wrong if one function is in two, or is its own branch."""
@@ -141,18 +112,6 @@ class CopiesForAllBranches(Lowering):
         return code + super().jump(place, site)
 
 
-@wrong("load-is-an-alias", "LBL-39", ANSWER)
-class LoadIsAnAlias(Lowering):
-    """A load's result is the weight's own cell, so a later assign changes it."""
-
-    def step(self, place: Place, node: Step) -> list[Instruction]:
-        code = super().step(place, node)
-        for value, earlier in self.functions[place.function].numbered():
-            if value < place.value and earlier.op == "load":
-                code += copies(self.cells(place.function, value), [self.weights[earlier.value]])
-        return code
-
-
 # Branches and returns
 
 
@@ -162,16 +121,6 @@ class TrueBranchFirst(Lowering):
 
     def choose(self, site: Site, selector: Cell, labels: list[LabelId]) -> list[Instruction]:
         return super().choose(site, selector, labels[::-1] if site.kind == "switch" else labels)
-
-
-@wrong("negative-layer-index", "LBL-35 LBL-43", ANSWER)
-class NegativeLayerIndex(Lowering):
-    """Hands a switch_layer's index to the LabelSwitch as it is, negative or not."""
-
-    def choose(self, site: Site, selector: Cell, labels: list[LabelId]) -> list[Instruction]:
-        if site.kind == "switch_layer":
-            return [LabelSwitch(selector, tuple(labels))]
-        return super().choose(site, selector, labels)
 
 
 @wrong("switch-layer-fails", "LBL-43 LBL-Q13", "answers")
@@ -190,15 +139,6 @@ class ReturnsToFirstCaller(Lowering):
 
     def jump_back(self, function: FunctionId) -> list[Instruction]:
         return [LabelGoto(self.return_labels[place]) for place in self.return_points[function][:1]]
-
-
-@wrong("return-index-is-a-bool", "LBL-42", ANSWER)
-class ReturnIndexIsABool(Lowering):
-    """Stores the return index as a bool. Wrong only for a function's third return point."""
-
-    def store_return_index(self, place: Place, callee: FunctionId) -> list[Instruction]:
-        position = min(self.return_points[callee].index(place), 1)
-        return [Kernel(cell, "constant", value=position) for cell in self.return_index(callee)]
 
 
 @wrong("result-to-every-site", "LBL-44 LBL-F4", ANSWER, upstream="01eaaed85f")

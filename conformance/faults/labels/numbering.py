@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ....oracle.anf.model import Attr, NodeId
+from ....oracle.anf.model import Attr
 from ....oracle.labels.assign import LabelPass
-from ....oracle.labels.graphs import LABEL_INDEX, LABEL_SET, NULL, KernelGraph, KernelGraphId
+from ....oracle.labels.graphs import LABEL_INDEX, LABEL_SET, KernelGraph, KernelGraphId
 from .declare import wrong
 
 
@@ -34,39 +34,6 @@ class BreadthFirst(LabelPass):
         return [self.graphs[graph] for graph in queue]
 
 
-@wrong("marks-when-queued", "LBL-8", "exact-numbering")
-class MarksWhenQueued(LabelPass):
-    """Marks a graph when it is put on the work list, not on entry. Wrong only if a child is also a nephew."""
-
-    def visit(self, root: KernelGraphId) -> list[KernelGraph]:
-        super().visit(root)
-        entered, pending, marked = [], [root], {root}
-        while pending:
-            entered.append(self.graphs[pending.pop()])
-            pending += reversed([child for child in dict.fromkeys(entered[-1].children) if child not in marked])
-            marked.update(pending)
-        return entered
-
-
-@wrong("stops-at-visited-child", "LBL-8", "unique")
-class StopsAtVisitedChild(LabelPass):
-    """Leaves a child list at the first graph that was entered before: `return` for `continue`."""
-
-    def visit(self, root: KernelGraphId) -> list[KernelGraph]:
-        super().visit(root)
-        entered: dict[KernelGraphId, KernelGraph] = {}
-
-        def enter(graph: KernelGraphId) -> None:
-            entered[graph] = self.graphs[graph]
-            for child in entered[graph].children:
-                if child in entered:
-                    return
-                enter(child)
-
-        enter(root)
-        return list(entered.values())
-
-
 @wrong("misses-depth-three", "LBL-8", "unique")
 class MissesDepthThree(LabelPass):
     """Reaches children and grandchildren, but nothing deeper."""
@@ -76,24 +43,6 @@ class MissesDepthThree(LabelPass):
         for _ in range(2):
             near |= {child for graph in near for child in self.graphs[graph].children}
         return [graph for graph in graphs if any(graph is self.graphs[id] for id in near)]
-
-
-@wrong("visits-every-graph", "LBL-9", "nothing-else-changed")
-class VisitsEveryGraph(LabelPass):
-    """Goes on to the graphs that the root does not reach."""
-
-    def visit(self, root: KernelGraphId) -> list[KernelGraph]:
-        reached = super().visit(root)
-        return reached + [graph for graph in self.graphs if not any(graph is each for each in reached)]
-
-
-@wrong("skips-null-children", "LBL-21", "rejects-malformed")
-class SkipsNullChildren(LabelPass):
-    """Passes over a null child."""
-
-    def visit(self, root: KernelGraphId) -> list[KernelGraph]:
-        self.graphs = [replace(each, children=tuple(id for id in each.children if id != NULL)) for each in self.graphs]
-        return super().visit(root)
 
 
 @wrong("dedupes-child-lists", "LBL-19", "nothing-else-changed")
@@ -114,17 +63,6 @@ class DropsEndGoto(LabelPass):
         return super().visit(root)
 
 
-@wrong("one-pass", "LBL-7", "answers")
-class OnePass(LabelPass):
-    """Resolves each graph's jumps before it numbers the next graph, so a jump to a later graph fails."""
-
-    def assign_label(self, root: KernelGraphId) -> None:
-        graphs = self.visit(root)
-        for done, graph in enumerate(graphs, 1):
-            self.counts[root] = self.number_labels(graphs[:done])
-            self.resolve_jumps(graph)
-
-
 @wrong("counter-per-graph", "LBL-10 LBL-25", "unique")
 class CounterPerGraph(LabelPass):
     """Passes the counter by value, so each graph starts at 0."""
@@ -133,15 +71,7 @@ class CounterPerGraph(LabelPass):
         return sum(LabelPass.number_labels(self, [graph]) for graph in graphs)
 
 
-@wrong("counter-outlives-run", "LBL-10", "dense")
-class CounterOutlivesRun(LabelPass):
-    """Keeps its counter in a static variable, so a second root does not start at 0."""
-
-    def first_id(self, labels: Sequence[NodeId]) -> int:
-        return max([super().first_id(labels), *self.counts.values()])
-
-
-@wrong("renumbers-labels", "LBL-5 LBL-11", "dense existing-ids-stay")
+@wrong("renumbers-labels", "LBL-5 LBL-11", "dense", "existing-ids-stay")
 class RenumbersLabels(LabelPass):
     """Does not look for an existing id, so a LabelSet in two orders uses up two numbers."""
 
@@ -150,15 +80,6 @@ class RenumbersLabels(LabelPass):
         for id, label in enumerate(labels):
             self.set_attr(label, LABEL_INDEX, Attr("uint32", id))
         return len(labels)
-
-
-@wrong("counts-shared-label-twice", "LBL-5 LBL-12", "count")
-class CountsSharedLabelTwice(LabelPass):
-    """Counts a LabelSet once for each order that it is in."""
-
-    def number_labels(self, graphs: Sequence[KernelGraph]) -> int:
-        labels = [node for graph in graphs for node in graph.order if self.name(node) == LABEL_SET]
-        return super().number_labels(graphs) + len(labels) - len(set(labels))
 
 
 @wrong("skips-unused-labels", "LBL-10 LBL-Q12", "unique")
@@ -191,12 +112,3 @@ class OneCount(LabelPass):
     def assign_label(self, root: KernelGraphId) -> None:
         super().assign_label(root)
         self.counts = dict.fromkeys(self.counts, self.counts[root])
-
-
-@wrong("count-for-children-too", "LBL-20", "count")
-class CountForChildren(LabelPass):
-    """Stores the count for the root's children as well."""
-
-    def assign_label(self, root: KernelGraphId) -> None:
-        super().assign_label(root)
-        self.counts |= dict.fromkeys(self.graphs[root].children, self.counts[root])

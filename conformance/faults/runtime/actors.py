@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ....oracle.programs.model import Step
-from ....oracle.runtime.actors import Call, Entrance, Gather, Kernels, Stack, State, Switch
+from ....oracle.runtime.actors import Call, Entrance, Gather, Kernels, Stack, State
 from ....oracle.runtime.delivery import AnyMessage, Send
 from ....oracle.runtime.linker import OUTSIDE
 from ....oracle.runtime.model import RunRequest, RunResult
@@ -99,17 +99,6 @@ def gather_extends_shared_partial(request: RunRequest) -> RunResult:
     return run(request, using(Extending, ExtendingCall))
 
 
-@fault("runtime-negative-index", RUN_PROGRAM, rules=("ACT-9",), caught_by=("runtime.right-values",))
-def negative_index(request: RunRequest) -> RunResult:
-    """A Switch takes a negative index as 0."""
-
-    class Clamping(Switch):
-        def choose(self, index: int, candidates: list[Value]) -> Value:
-            return super().choose(max(index, 0), candidates)
-
-    return run(request, using(Clamping))
-
-
 @fault("runtime-one-output-buffer", RUN_PROGRAM, rules=("ACT-11",), caught_by=("runtime.right-values",))
 def one_output_buffer(request: RunRequest) -> RunResult:
     """A group's results are not moved into fresh tensors, so the next activation overwrites them."""
@@ -167,15 +156,3 @@ def entrance_stays_closed(request: RunRequest) -> RunResult:
             super().start(inputs)
 
     return run(request, using(Closing), Steps)
-
-
-@fault("runtime-weights-reset", RUN_PROGRAM, rules=("RUN-4",), caught_by=("runtime.later-steps",))
-def weights_reset(request: RunRequest) -> RunResult:
-    """Each step copies the weights' first values in again, so the second step loses what the first assigned."""
-
-    class Resetting(FaultyRun):
-        def start(self, inputs: Sequence[int]) -> None:
-            self.state.weights = list(self.network.program.weights)
-            super().start(inputs)
-
-    return run(request, runner=Resetting)

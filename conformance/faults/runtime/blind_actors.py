@@ -8,15 +8,14 @@ from ....oracle.programs.model import Step, wrap
 from ....oracle.runtime.actors import Exit, Gather, Kernels, Stack, State, Switch, as_partial
 from ....oracle.runtime.delivery import AnyMessage, Send
 from ....oracle.runtime.linker import OUTSIDE
-from ....oracle.runtime.run import Run
 from ....oracle.stack.actor import Firing, Held, StackActor
 from ....oracle.stack.model import BranchMessage, Partial, Slot, Value
-from .port import runtime_fault
+from .harness import FaultyRun, wrong
 
 # Values
 
 
-@runtime_fault("runtime-negative-index-picks-first", rules=("RUN-1",), caught_by=("runtime.right-values",), blind=True)
+@wrong("negative-index", "RUN-1 ACT-9", "right-values", blind=True)
 class NegativeIndexPicksFirst(Switch):
     """A negative index is clamped to 0."""
 
@@ -24,7 +23,7 @@ class NegativeIndexPicksFirst(Switch):
         return super().choose(max(index, 0), candidates)
 
 
-@runtime_fault("runtime-second-partial-binds-in-front", rules=("RUN-1",), caught_by=("runtime.answers",), blind=True)
+@wrong("second-partial-binds-in-front", "RUN-1", "answers", blind=True)
 class SecondPartialBindsInFront(Gather):
     """A partial of a partial puts its arguments before those that are bound already."""
 
@@ -33,7 +32,7 @@ class SecondPartialBindsInFront(Gather):
         return Partial(as_partial(first).function, (*arguments, *as_partial(first).arguments))
 
 
-@runtime_fault("runtime-less-by-subtraction", rules=("RUN-1",), blind=True)
+@wrong("less-by-subtraction", "RUN-1", blind=True)
 class LessBySubtraction(Kernels):
     """`less` tests the sign of the difference, which is wrong when that overflows."""
 
@@ -43,9 +42,7 @@ class LessBySubtraction(Kernels):
         return super().compute(state, kernel, operands)
 
 
-@runtime_fault(
-    "runtime-group-loads-before-it-assigns", rules=("RUN-1",), caught_by=("runtime.right-values",), blind=True
-)
+@wrong("group-loads-before-it-assigns", "RUN-1", "right-values", blind=True)
 class GroupLoadsBeforeItAssigns(Kernels):
     """A group reads its weights when it starts, so a load misses an assign in the same group."""
 
@@ -65,9 +62,7 @@ class _OldestPartial(StackActor):
         return super().fetch(held) | {slot: next(iter(entries)) for slot, entries in held.stacked_partials}
 
 
-@runtime_fault(
-    "runtime-stack-reads-bottom-partial", rules=("RUN-1", "RUN-6"), caught_by=("runtime.stacks-balanced",), blind=True
-)
+@wrong("stack-reads-bottom-partial", "RUN-1 RUN-6", "stacks-balanced", blind=True)
 class StackReadsBottomPartial(Stack):
     """A Stack pops its partials rightly, but sends the one at the bottom."""
 
@@ -75,7 +70,7 @@ class StackReadsBottomPartial(Stack):
         self.inputs = _OldestPartial(self.layout())
 
 
-@runtime_fault("runtime-stack-holds-sixteen-ids", rules=("RUN-2",), blind=True)
+@wrong("stack-holds-sixteen-ids", "RUN-2", blind=True)
 class StackHoldsSixteenIds(Stack):
     """A Stack has room for 16 branch ids, and drops any more."""
 
@@ -84,12 +79,7 @@ class StackHoldsSixteenIds(Stack):
         return [] if is_full else super().receive(state, message)
 
 
-@runtime_fault(
-    "runtime-empty-stack-keeps-its-id",
-    rules=("RUN-5", "RUN-6", "RUN-9"),
-    caught_by=("runtime.stacks-balanced",),
-    blind=True,
-)
+@wrong("empty-stack-keeps-its-id", "RUN-5 RUN-6 RUN-9", "stacks-balanced", blind=True)
 class EmptyStackKeepsItsId(Stack):
     """A Stack that stacks no value does not pop its branch id either."""
 
@@ -101,7 +91,7 @@ class EmptyStackKeepsItsId(Stack):
         return sends
 
 
-@runtime_fault("runtime-exit-remembers-first-caller", rules=("RUN-5",), caught_by=("runtime.returns-once",), blind=True)
+@wrong("exit-remembers-first-caller", "RUN-5", "returns-once", blind=True)
 class ExitRemembersFirstCaller(Exit):
     """An Exit looks up its arrows once, and so always returns to its first caller."""
 
@@ -112,7 +102,7 @@ class ExitRemembersFirstCaller(Exit):
         return super().act(state, replace(firing, branch_id=self.first.branch_id))
 
 
-@runtime_fault("runtime-outside-id-never-popped", rules=("RUN-9",), caught_by=("runtime.nothing-left",), blind=True)
+@wrong("outside-id-never-popped", "RUN-9", "nothing-left", blind=True)
 class OutsideIdNeverPopped(Exit):
     """The root's Exit sends the program's output, and leaves id 0 on its stack."""
 
@@ -125,8 +115,8 @@ class OutsideIdNeverPopped(Exit):
 # Steps
 
 
-@runtime_fault("runtime-weights-uploaded-each-step", rules=("RUN-4",), caught_by=("runtime.later-steps",), blind=True)
-class WeightsUploadedEachStep(Run):
+@wrong("weights-uploaded-each-step", "RUN-4", "later-steps", blind=True)
+class WeightsUploadedEachStep(FaultyRun):
     """Each step starts with the weights of the request."""
 
     def start(self, inputs: Sequence[int]) -> None:
@@ -134,10 +124,8 @@ class WeightsUploadedEachStep(Run):
         super().start(inputs)
 
 
-@runtime_fault(
-    "runtime-third-step-reads-stale-inputs", rules=("RUN-4",), caught_by=("runtime.later-steps",), blind=True
-)
-class ThirdStepReadsStaleInputs(Run):
+@wrong("third-step-reads-stale-inputs", "RUN-4", "later-steps", blind=True)
+class ThirdStepReadsStaleInputs(FaultyRun):
     """Inputs are double-buffered, and a buffer is filled only once: the third step gets those of the first."""
 
     given: tuple[Sequence[int], ...] = ()

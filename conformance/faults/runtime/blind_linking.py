@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from ....oracle.runtime.actors import Actor, Call, Exit, Frame, Stack
 from ....oracle.runtime.flat import Node, Operand, Wire
 from ....oracle.runtime.linker import Network, Ports, Segment
-from .port import runtime_fault
+from .harness import wrong
 
 
-@runtime_fault(
-    "runtime-constant-switch-never-started", rules=("RUN-2",), caught_by=("runtime.no-deadlock",), blind=True
-)
+@wrong("constant-switch-never-started", "RUN-2", "no-deadlock", blind=True)
 class ConstantSwitchNeverStarted(Network):
     """A partial or a switch whose inputs are all constants gets no control, and so never fires."""
 
@@ -21,7 +19,7 @@ class ConstantSwitchNeverStarted(Network):
             super().link_inputs(segment, actor, operands)
 
 
-@runtime_fault("runtime-one-arrow-per-value-and-exit", rules=("RUN-2",), caught_by=("runtime.no-deadlock",), blind=True)
+@wrong("one-arrow-per-value-and-exit", "RUN-2", "no-deadlock", blind=True)
 class OneArrowPerValueAndExit(Network):
     """A value that a function returns twice is linked to its Exit once."""
 
@@ -33,7 +31,7 @@ class OneArrowPerValueAndExit(Network):
                 super().feed(actor, [operand], ports, via)
 
 
-@runtime_fault("runtime-assign-may-overtake-load", rules=("RUN-1", "RUN-3"), blind=True)
+@wrong("assign-may-overtake-load", "RUN-1 RUN-3", blind=True)
 class AssignMayOvertakeLoad(Network):
     """Groups wait for an earlier assign, but not for an earlier load."""
 
@@ -44,7 +42,7 @@ class AssignMayOvertakeLoad(Network):
             segment.last_effect = earlier
 
 
-@runtime_fault("runtime-return-does-not-wait-for-assign", rules=("RUN-1", "RUN-3"), blind=True)
+@wrong("return-does-not-wait-for-assign", "RUN-1 RUN-3", blind=True)
 class ReturnDoesNotWaitForAssign(Network):
     """An Exit waits for its results only, so an assign whose value is unused may run after the return."""
 
@@ -52,7 +50,7 @@ class ReturnDoesNotWaitForAssign(Network):
         super().end_segment(Segment(segment.head, segment.ports) if isinstance(tail, Exit) else segment, tail, takes_id)
 
 
-@runtime_fault("runtime-results-bypass-the-frame", rules=("RUN-3",), caught_by=("runtime.answers",), blind=True)
+@wrong("results-bypass-the-frame", "RUN-3", "answers", blind=True)
 class ResultsBypassTheFrame(Network):
     """Results go straight to the Stack, so under pairwise delivery they can overtake its pushes."""
 
@@ -60,9 +58,7 @@ class ResultsBypassTheFrame(Network):
         super().feed(actor, operands, ports, None if isinstance(actor, Stack) and isinstance(via, Frame) else via)
 
 
-@runtime_fault(
-    "runtime-call-does-not-wait-for-its-frame", rules=("RUN-3",), caught_by=("runtime.right-values",), blind=True
-)
+@wrong("call-does-not-wait-for-its-frame", "RUN-3", "right-values", blind=True)
 class CallDoesNotWaitForItsFrame(Network):
     """Under pairwise delivery a call waits for its segment's head, not for its Frame, so activations can overlap."""
 

@@ -1,20 +1,19 @@
 """Mistakes in reference counts and in the allocator (RUN-7, RUN-8)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from ....oracle.runtime.actors import Entrance, Stack, State, Switch
 from ....oracle.runtime.delivery import Send
 from ....oracle.runtime.memory import Memory
-from ....oracle.runtime.model import Freed
-from ....oracle.runtime.run import Run
+from ....oracle.runtime.model import Event, Freed
 from ....oracle.stack.actor import Firing
 from ....oracle.stack.model import Partial, Tensor, tensors
-from .port import runtime_fault
+from .harness import FaultyRun, wrong
 
 
-@runtime_fault("runtime-stack-releases-first", rules=("RUN-7",), caught_by=("runtime.answers",), blind=True)
+@wrong("stack-releases-first", "RUN-7 REF-4", "memory-safe", blind=True)
 class StackReleasesFirst(Stack):
     """A Stack releases its inputs before it retains what it sends."""
 
@@ -23,7 +22,7 @@ class StackReleasesFirst(Stack):
         return self.act(state, firing)
 
 
-@runtime_fault("runtime-repeated-entry-freed-twice", rules=("RUN-7",), caught_by=("runtime.memory-safe",), blind=True)
+@wrong("repeated-entry-freed-twice", "RUN-7", "memory-safe", blind=True)
 class RepeatedEntryFreedTwice(Memory):
     """A free request lowers all counts and then frees each entry at 0, so a tensor listed twice is freed twice."""
 
@@ -33,18 +32,21 @@ class RepeatedEntryFreedTwice(Memory):
         self.trace += [Freed(each) for at, each in enumerate(listed) if each in listed[:at] and each not in self.counts]
 
 
-@runtime_fault(
-    "runtime-memory-returned-one-release-early", rules=("RUN-7",), caught_by=("runtime.memory-safe",), blind=True
-)
+@wrong("memory-returned-one-release-early", "RUN-7", "memory-safe", blind=True)
 class MemoryReturnedOneReleaseEarly(Memory):
     """A tensor's memory is given back when its count falls to 1. Nothing overwrites it, so the values stay right."""
 
+    def __init__(self, pinned: Mapping[Tensor, int], trace: list[Event]) -> None:
+        super().__init__(pinned, trace)
+        self.returned: set[Tensor] = set()
+
     def free_if_unused(self, tensor: Tensor) -> None:
-        if self.counts[tensor] <= 1 and Freed(tensor) not in self.trace:
+        if self.counts[tensor] <= 1 and tensor not in self.returned:
+            self.returned.add(tensor)
             self.trace.append(Freed(tensor))
 
 
-@runtime_fault("runtime-constants-are-freed", rules=("RUN-7",), caught_by=("runtime.memory-safe",), blind=True)
+@wrong("constants-are-freed", "RUN-7", "memory-safe", blind=True)
 class ConstantsAreFreed(Memory):
     """A constant that was sent as a message is freed by its receiver."""
 
@@ -54,7 +56,7 @@ class ConstantsAreFreed(Memory):
         self.trace += [Freed(tensor) for tensor in listed if tensor < 0]
 
 
-@runtime_fault("runtime-switch-releases-only-its-choice", rules=("RUN-8",), caught_by=("runtime.no-leak",), blind=True)
+@wrong("unchosen-not-released", "RUN-8 ACT-9 REF-3", "no-leak", blind=True)
 class SwitchReleasesOnlyItsChoice(Switch):
     """A Switch releases its index and the chosen candidate, but not the others."""
 
@@ -66,7 +68,7 @@ class SwitchReleasesOnlyItsChoice(Switch):
         return super().fire(state, replace(firing, frees=self.choose_frees(state, firing)))
 
 
-@runtime_fault("runtime-entrance-leaks-nested-partials", rules=("RUN-8",), caught_by=("runtime.no-leak",), blind=True)
+@wrong("entrance-leaks-nested-partials", "RUN-8", "no-leak", blind=True)
 class EntranceLeaksNestedPartials(Entrance):
     """An Entrance releases the tensors of a partial argument, but not those of a partial inside it."""
 
@@ -76,10 +78,8 @@ class EntranceLeaksNestedPartials(Entrance):
         return super().fire(state, replace(firing, frees=frees))
 
 
-@runtime_fault(
-    "runtime-later-inputs-retained-twice", rules=("RUN-4", "RUN-8"), caught_by=("runtime.no-leak",), blind=True
-)
-class LaterInputsRetainedTwice(Run):
+@wrong("later-inputs-retained-twice", "RUN-4 RUN-8", "no-leak", blind=True)
+class LaterInputsRetainedTwice(FaultyRun):
     """From the second step on, the inputs are retained once too often."""
 
     is_first = True

@@ -1,6 +1,6 @@
 """Runtimes that count references wrongly. Their values are right, so only a trace shows it."""
 
-from ....oracle.runtime.actors import Actor, Call, Exit, Kernels, Stack, State, Switch
+from ....oracle.runtime.actors import Actor, Call, Exit, Kernels, State
 from ....oracle.runtime.delivery import AnyMessage, Send
 from ....oracle.runtime.linker import Network
 from ....oracle.runtime.model import RunRequest, RunResult
@@ -9,18 +9,6 @@ from ....oracle.stack.actor import Firing
 from ....oracle.stack.model import ControlMessage, Partial, Tensor, tensors
 from ...variant import fault
 from .harness import run, using
-
-
-@fault("runtime-release-before-retain", RUN_PROGRAM, rules=("REF-4",), caught_by=("runtime.memory-safe",))
-def release_before_retain(request: RunRequest) -> RunResult:
-    """A Stack releases its inputs before it retains its outputs, so a tensor that it hands on touches 0."""
-
-    class Hasty(Stack):
-        def fire(self, state: State, firing: Firing) -> list[Send]:
-            state.memory.release(firing.frees)
-            return self.act(state, firing)
-
-    return run(request, using(Hasty))
 
 
 @fault("runtime-nested-partial-not-retained", RUN_PROGRAM, rules=("REF-2",), caught_by=("runtime.memory-safe",))
@@ -36,21 +24,6 @@ def nested_partial_not_retained(request: RunRequest) -> RunResult:
             return sends
 
     return run(request, using(Shallow))
-
-
-@fault("runtime-unchosen-not-released", RUN_PROGRAM, rules=("ACT-9", "REF-3"), caught_by=("runtime.no-leak",))
-def unchosen_not_released(request: RunRequest) -> RunResult:
-    """A Switch releases its index and the chosen candidate, but not the others."""
-
-    class Forgetful(Switch):
-        def fire(self, state: State, firing: Firing) -> list[Send]:
-            sends = self.act(state, firing)
-            index, *candidates = self.arguments(firing)
-            chosen = self.choose(state.memory.contents[next(tensors(index))], candidates)
-            state.memory.release((*tensors(index), *tensors(chosen)))
-            return sends
-
-    return run(request, using(Forgetful))
 
 
 @fault("runtime-repeated-result-retained-once", RUN_PROGRAM, rules=("REF-2",), caught_by=("runtime.memory-safe",))

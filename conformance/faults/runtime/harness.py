@@ -8,8 +8,10 @@ from ....oracle.runtime.delivery import AnyMessage, Chooser, Send
 from ....oracle.runtime.linker import AnActor, Network
 from ....oracle.runtime.memory import Memory
 from ....oracle.runtime.model import Freed, RunRequest, RunResult, Stall, StepResult
+from ....oracle.runtime.operations import RUN_PROGRAM
 from ....oracle.runtime.run import Run, following
 from ....oracle.stack.model import ActorId, Tensor
+from ..subclassing import Subclassing
 
 
 class UncheckedMemory(Memory):
@@ -64,3 +66,19 @@ def using(*changed: type[Actor]) -> type[Network]:
 
 def replacement(kind: type[AnActor], changed: Iterable[type[Actor]]) -> type[AnActor]:
     return next((each for each in changed if issubclass(each, kind) and kind in each.__bases__), kind)
+
+
+def _with_memory(memory: type[Memory], request: RunRequest) -> RunResult:
+    runner = FaultyRun(Network(request.program, request.delivery))
+    runner.state.memory = memory(runner.network.pinned, runner.state.trace)
+    return runner.steps(request, following(request.schedule))
+
+
+wrong = Subclassing(
+    {
+        Actor: (RUN_PROGRAM, lambda actor, request: run(request, using(actor))),
+        Network: (RUN_PROGRAM, lambda network, request: run(request, network)),
+        Run: (RUN_PROGRAM, lambda runner, request: run(request, runner=runner)),
+        Memory: (RUN_PROGRAM, _with_memory),
+    }
+)

@@ -14,7 +14,14 @@ from ....oracle.somas.operations import PLAN
 from ....oracle.somas.order import conflict, lifetimes
 from ....oracle.somas.planner import lower_bound, lowest_base, plan
 from ...variant import fault
-from .port import plan_blocks, with_tensors
+from .misreading import with_tensors
+
+
+def _plan_blocks(problem: Problem, change: Callable[[Block], Block]) -> Plan:
+    """The reference's plan, with each block changed before it is placed."""
+    with patch.object(planner, "blocks", lambda _: map(change, blocks(problem))):
+        return plan(problem)
+
 
 # Unions and lists
 
@@ -64,13 +71,13 @@ def single_member_gets_one_gap(problem: Problem) -> Plan:
         members = (replace(member, high=member.high - alone.get(member.tensor, 0)) for member in block.members)
         return replace(block, members=tuple(members))
 
-    return plan_blocks(problem, change)
+    return _plan_blocks(problem, change)
 
 
 @fault("somas-gap-may-lie-below-zero", PLAN, rules=("SOM-9", "SOM-17"), caught_by=("somas.in-bounds",), blind=True)
 def gap_may_lie_below_zero(problem: Problem) -> Plan:
     """The search for a list's place starts at offset 0, with no room for the gap below."""
-    return plan_blocks(problem, lambda block: replace(block, low=0))
+    return _plan_blocks(problem, lambda block: replace(block, low=0))
 
 
 # Offsets and the footprint
@@ -86,7 +93,9 @@ def rounds_up_with_a_mask(problem: Problem) -> Plan:
 @fault("somas-block-aligned-as-first-tensor", PLAN, rules=("SOM-21",), blind=True)
 def block_aligned_as_first_tensor(problem: Problem) -> Plan:
     """A class or a list takes the alignment of its tensor with the lowest id, not the largest."""
-    return plan_blocks(problem, lambda each: replace(each, alignment=problem.tensors[each.members[0].tensor].alignment))
+    return _plan_blocks(
+        problem, lambda each: replace(each, alignment=problem.tensors[each.members[0].tensor].alignment)
+    )
 
 
 @fault("somas-offsets-are-uint32", PLAN, rules=("SOM-18",), caught_by=("somas.no-live-overlap",), blind=True)
@@ -122,10 +131,10 @@ def pin_moves_start_of_list(problem: Problem) -> Plan:
         pins = (problem.tensors[member.tensor].pin for member in block.members)
         return replace(block, pin=min((pin for pin in pins if pin is not None), default=None))
 
-    return plan_blocks(problem, change)
+    return _plan_blocks(problem, change)
 
 
-@fault("somas-exact-fit-declined-2", PLAN, rules=("SOM-34",), caught_by=("somas.plans-what-fits",), blind=True)
+@fault("somas-exact-fit-declined", PLAN, rules=("SOM-34",), caught_by=("somas.plans-what-fits",), blind=True)
 def exact_fit_declined(problem: Problem) -> Plan:
     """A footprint equal to the capacity counts as too large."""
     return plan(replace(problem, capacity=problem.capacity and problem.capacity - 1))

@@ -9,7 +9,7 @@ from ....oracle.somas.operations import ANCESTORS, MAY_SHARE, PLAN, STREAM_SUMMA
 from ....oracle.somas.order import ancestors, edges, may_share, predecessors, stream_summary, streams
 from ....oracle.somas.planner import plan
 from ...variant import fault
-from .port import Edge, with_edges, with_lifetimes, with_tensors
+from .misreading import believing, seeing, with_tensors
 
 # Ancestors
 
@@ -61,13 +61,7 @@ def summary_of_direct_edges(problem: Problem) -> StreamSummary:
     return StreamSummary(tuple(tuple(map(row.get, width)) for row in rows))
 
 
-@fault(
-    "somas-summary-counts-the-node-itself",
-    STREAM_SUMMARY,
-    rules=("SOM-16",),
-    caught_by=("somas.summary-sound",),
-    blind=True,
-)
+@fault("somas-summary-counts-itself", STREAM_SUMMARY, rules=("SOM-16",), caught_by=("somas.summary-sound",), blind=True)
 def summary_counts_the_node_itself(problem: Problem) -> StreamSummary:
     """As in a vector clock, a node's entry for its own stream is the node itself."""
     rows = [list(row) for row in stream_summary(problem).latest]
@@ -100,7 +94,7 @@ def summary_without_groups(problem: Problem) -> StreamSummary:
 )
 def highest_consumer_is_last(problem: Problem) -> MayShare:
     """A tensor dies with its consumer of the highest id, although one on another stream may still run."""
-    return with_lifetimes(may_share, problem, lambda tensor: replace(tensor, consumers=tensor.consumers[-1:]))
+    return seeing(may_share, problem, lambda tensor: replace(tensor, consumers=tensor.consumers[-1:]))
 
 
 @fault(
@@ -113,8 +107,8 @@ def highest_consumer_is_last(problem: Problem) -> MayShare:
 def event_waits_for_next_node(problem: Problem) -> MayShare:
     """An event is taken to be sent one node later on its stream than it is."""
     following = {earlier: later for nodes in streams(problem).values() for earlier, later in pairwise(nodes)}
-    late: list[Edge] = [(following.get(event.send, event.send), event.recv, "event") for event in problem.events]
-    return with_edges(may_share, problem, [*edges(problem), *late])
+    late = [(following.get(event.send, event.send), event.recv) for event in problem.events]
+    return believing(may_share, problem, late)
 
 
 @fault("somas-all-means-end", MAY_SHARE, rules=("SOM-6", "SOM-15"), caught_by=("somas.may-share-is-safe",), blind=True)
@@ -136,7 +130,7 @@ def all_means_end(problem: Problem) -> MayShare:
 def third_stream_runs_on_second(problem: Problem) -> Plan:
     """All streams from 1 up are taken for one."""
     folded = Problem(tuple(Node(min(node.stream, 1)) for node in problem.nodes))
-    return with_edges(plan, problem, [*edges(problem), *edges(folded)])
+    return believing(plan, problem, (edge[:2] for edge in edges(folded)))
 
 
 @fault(
@@ -144,7 +138,8 @@ def third_stream_runs_on_second(problem: Problem) -> Plan:
 )
 def groups_run_back_to_back(problem: Problem) -> Plan:
     """The groups are joined into one, so the second seems to wait for the first."""
-    return with_edges(plan, problem, [*edges(problem), *edges(replace(problem, groups=(sum(problem.groups, ()),)))])
+    joined = replace(problem, groups=(sum(problem.groups, ()),))
+    return believing(plan, problem, (edge[:2] for edge in edges(joined)))
 
 
 @fault(
@@ -161,7 +156,7 @@ def workspace_reuses_inputs(problem: Problem) -> Plan:
     def misread(tensor: Tensor) -> Tensor:
         return replace(tensor, consumers=tensor.consumers[:-1]) if tensor.users[-1] in scratching else tensor
 
-    return with_lifetimes(plan, problem, misread)
+    return seeing(plan, problem, misread)
 
 
 @fault(
@@ -180,4 +175,4 @@ def graph_ends_with_own_stream(problem: Problem) -> Plan:
         consumers = tuple(sorted({*tensor.consumers, last} - {tensor.producer}))
         return replace(tensor, lifelong="none", consumers=consumers) if tensor.lifelong == "end" else tensor
 
-    return with_lifetimes(plan, problem, misread)
+    return seeing(plan, problem, misread)

@@ -1,6 +1,5 @@
-"""Planners that are wrong about where a tensor may lie: aliases, lists, alignment, pins, capacity and holes."""
+"""Planners that are wrong about where a tensor may lie: aliases, lists, alignment, pins and capacity."""
 
-from collections.abc import Callable
 from unittest.mock import patch
 
 from msgspec.structs import replace
@@ -8,20 +7,15 @@ from msgspec.structs import replace
 from ....oracle.operation import Refusal
 from ....oracle.somas import blocks, planner
 from ....oracle.somas.aliases import classes, planned
-from ....oracle.somas.holes import barred_distances
-from ....oracle.somas.model import DOES_NOT_FIT, Bytes, Hole, Plan, Problem, Tensor
+from ....oracle.somas.model import DOES_NOT_FIT, Bytes, Plan, Problem
 from ....oracle.somas.operations import PLAN
-from ....oracle.somas.order import conflict, lifetimes
 from ...variant import fault
+from .misreading import with_tensors
 
 OVERLAP = ("somas.no-live-overlap",)
 ALIASES = ("somas.aliases-coincide",)
 LISTS = ("somas.lists-contiguous",)
 BOUNDS = ("somas.in-bounds",)
-
-
-def _each(problem: Problem, change: Callable[[Tensor], Tensor]) -> Problem:
-    return replace(problem, tensors=tuple(map(change, problem.tensors)))
 
 
 def _moved(problem: Problem, plan: Plan, moves: dict[int, Bytes | None]) -> Plan:
@@ -91,13 +85,6 @@ def fresh_list_per_node(problem: Problem) -> Plan:
     return replace(plan, offsets=tuple(moves.get(id, offset) for id, offset in enumerate(plan.offsets)))
 
 
-@fault("somas-list-in-id-order", PLAN, rules=("SOM-20",), caught_by=LISTS)
-def list_in_id_order(problem: Problem) -> Plan:
-    """Keeps a list's members in a sorted set."""
-    lists = tuple(replace(each, tensors=tuple(sorted(each.tensors))) for each in problem.lists)
-    return planner.plan(replace(problem, lists=lists))
-
-
 @fault("somas-upper-gap-forgotten", PLAN, rules=("SOM-9", "SOM-17"), caught_by=(*BOUNDS, *OVERLAP))
 def upper_gap_forgotten(problem: Problem) -> Plan:
     """Reserves the guard gap below a list, but not the one above it."""
@@ -109,7 +96,7 @@ def upper_gap_forgotten(problem: Problem) -> Plan:
 @fault("somas-workspace-unplanned", PLAN, rules=("SOM-17", "SOM-5"), caught_by=("somas.complete",))
 def workspace_unplanned(problem: Problem) -> Plan:
     """Gives offsets to outputs only."""
-    return planner.plan(_each(problem, lambda tensor: replace(tensor, size=0) if tensor.workspace else tensor))
+    return planner.plan(with_tensors(problem, lambda tensor: replace(tensor, size=0) if tensor.workspace else tensor))
 
 
 @fault("somas-unplanned-left-out", PLAN, rules=("SOM-17", "SOM-7"), caught_by=("somas.complete",))
@@ -119,13 +106,6 @@ def unplanned_left_out(problem: Problem) -> Plan:
     return replace(
         plan, offsets=tuple(each for each, needed in zip(plan.offsets, planned(problem), strict=True) if needed)
     )
-
-
-@fault("somas-offsets-wrap-at-32-bits", PLAN, rules=("SOM-18",), caught_by=OVERLAP)
-def offsets_wrap_at_32_bits(problem: Problem) -> Plan:
-    """Keeps offsets in unsigned 32-bit integers."""
-    plan = planner.plan(problem)
-    return replace(plan, offsets=tuple(offset and offset % (1 << 32) for offset in plan.offsets))
 
 
 @fault("somas-one-byte-overlap", PLAN, rules=("SOM-18",), caught_by=OVERLAP)
@@ -150,73 +130,13 @@ def sizes_aligned_not_offsets(problem: Problem) -> Plan:
     return planner.plan(replace(problem, tensors=tuple(tensors)))
 
 
-@fault("somas-aligns-with-a-mask", PLAN, rules=("SOM-21",), caught_by=("somas.aligned",))
-def aligns_with_a_mask(problem: Problem) -> Plan:
-    """Rounds up with a bit mask, which is right for powers of two only."""
-    with patch.object(planner, "round_up", lambda value, multiple: (value + multiple - 1) & ~(multiple - 1)):
-        return planner.plan(problem)
-
-
 @fault("somas-pin-moved", PLAN, rules=("SOM-33",), caught_by=("somas.pins-kept",))
 def pin_moved(problem: Problem) -> Plan:
     """Takes a pin for a hint, and puts the tensor wherever it fits."""
-    return planner.plan(_each(problem, lambda tensor: replace(tensor, pin=None)))
-
-
-@fault("somas-pin-at-zero-moved", PLAN, rules=("SOM-33",), caught_by=("somas.pins-kept",))
-def pin_at_zero_moved(problem: Problem) -> Plan:
-    """Takes a pin at offset 0 for no pin."""
-    return planner.plan(_each(problem, lambda tensor: replace(tensor, pin=tensor.pin or None)))
-
-
-@fault("somas-capacity-ignored", PLAN, rules=("SOM-34",), caught_by=("somas.within-capacity",))
-def capacity_ignored(problem: Problem) -> Plan:
-    """Returns its plan whether that fits or not."""
-    return planner.plan(replace(problem, capacity=None))
+    return planner.plan(with_tensors(problem, lambda tensor: replace(tensor, pin=None)))
 
 
 @fault("somas-never-fits", PLAN, rules=("SOM-34",), caught_by=("somas.plans-what-fits",))
 def never_fits(problem: Problem) -> Plan:
     """Always answers "does not fit"."""
     raise Refusal(DOES_NOT_FIT)
-
-
-@fault("somas-exact-fit-declined", PLAN, rules=("SOM-34",), caught_by=("somas.plans-what-fits",))
-def exact_fit_declined(problem: Problem) -> Plan:
-    """Declines a plan that fills the arena to the last byte."""
-    return planner.plan(replace(problem, capacity=problem.capacity and problem.capacity - 1))
-
-
-def _using_holes(problem: Problem, seen: Callable[[Tensor, Hole], Hole]) -> Plan:
-    """A planner that puts tensors into the holes of others, as it sees them."""
-    problem = _each(problem, lambda tensor: replace(tensor, holes=tuple(seen(tensor, hole) for hole in tensor.holes)))
-    lives, offsets = lifetimes(problem), list[Bytes | None]([None] * len(problem.tensors))
-    placed: list[tuple[Bytes, blocks.Member]] = []
-    for block in sorted(blocks.blocks(problem), key=lambda block: block.pin is None):
-        barred = (
-            (base + low, base + high)
-            for ours in block.members
-            for base, theirs in placed
-            if conflict(lives[ours.tensor], lives[theirs.tensor])
-            for low, high in barred_distances(problem, ours, theirs)
-        )
-        base = planner.lowest_base(block, sorted(barred)) if block.pin is None else block.pin
-        for member in block.members:
-            offsets[member.tensor] = base + member.offset
-            placed.append((base, member))
-    footprint = max((base + member.high for base, member in placed), default=0)
-    if problem.capacity is not None and footprint > problem.capacity:
-        raise Refusal(DOES_NOT_FIT)
-    return Plan(tuple(offsets), footprint)
-
-
-@fault("somas-hole-ends-late", PLAN, rules=("SOM-35",), caught_by=OVERLAP)
-def hole_ends_late(problem: Problem) -> Plan:
-    """Takes a hole to last one node longer than it does."""
-    return _using_holes(problem, lambda tensor, hole: replace(hole, last=hole.last + 1))
-
-
-@fault("somas-hole-frees-everything", PLAN, rules=("SOM-35",), caught_by=OVERLAP)
-def hole_frees_everything(problem: Problem) -> Plan:
-    """Takes a tensor to hold nothing in a hole, though it keeps some bytes."""
-    return _using_holes(problem, lambda tensor, hole: replace(hole, low=0, high=0))

@@ -1,35 +1,23 @@
 """Planners that are wrong about when a tensor is live, or about which nodes wait for which."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from unittest.mock import patch
 
 from msgspec.structs import replace
 
 from ....oracle.somas import order, planner
 from ....oracle.somas.aliases import classes
-from ....oracle.somas.model import NodeId, Plan, Problem, Tensor
+from ....oracle.somas.model import Plan, Problem, Tensor
 from ....oracle.somas.operations import PLAN
 from ....oracle.somas.order import Lifetime
 from ...variant import fault
+from .misreading import believing, seeing
 
 OVERLAP = ("somas.no-live-overlap",)
 
 
 def with_lifetimes(problem: Problem, lives: Sequence[Lifetime]) -> Plan:
     with patch.object(planner, "lifetimes", lambda _: lives):
-        return planner.plan(problem)
-
-
-def seeing(problem: Problem, seen: Callable[[Tensor], Tensor]) -> Plan:
-    """The oracle's plan, were each tensor's lifetime that of another. The order of the nodes stays right."""
-    anc = order.ancestor_sets(problem)
-    return with_lifetimes(problem, [order.lifetime(seen(tensor), anc) for tensor in problem.tensors])
-
-
-def believing(problem: Problem, edges: Iterable[tuple[NodeId, NodeId]]) -> Plan:
-    """The oracle's plan, were there these further edges."""
-    every = [*order.edges(problem), *((earlier, later, "event") for earlier, later in edges if earlier < later)]
-    with patch.object(order, "edges", lambda _: every):
         return planner.plan(problem)
 
 
@@ -42,7 +30,7 @@ def frees_after_own_stream(problem: Problem) -> Plan:
         own = tuple(node for node in tensor.consumers if problem.nodes[node].stream == stream)
         return replace(tensor, consumers=own or tensor.consumers)
 
-    return seeing(problem, seen)
+    return seeing(planner.plan, problem, seen)
 
 
 @fault("somas-alias-does-not-extend-life", PLAN, rules=("SOM-18", "SOM-8"), caught_by=OVERLAP)
@@ -66,7 +54,7 @@ def unread_output_on_input(problem: Problem) -> Plan:
 @fault("somas-last-reader-by-id", PLAN, rules=("SOM-18", "SOM-2"), caught_by=OVERLAP)
 def last_reader_by_id(problem: Problem) -> Plan:
     """Takes the reader with the largest id to be the last to finish."""
-    return seeing(problem, lambda tensor: replace(tensor, consumers=tensor.consumers[-1:]))
+    return seeing(planner.plan, problem, lambda tensor: replace(tensor, consumers=tensor.consumers[-1:]))
 
 
 @fault("somas-third-stream-reader-lost", PLAN, rules=("SOM-18", "SOM-5"), caught_by=OVERLAP)
@@ -77,19 +65,23 @@ def third_stream_reader_lost(problem: Problem) -> Plan:
         room = list(dict.fromkeys(problem.nodes[node].stream for node in tensor.users))[:2]
         return replace(tensor, consumers=tuple(node for node in tensor.consumers if problem.nodes[node].stream in room))
 
-    return seeing(problem, seen)
+    return seeing(planner.plan, problem, seen)
 
 
 @fault("somas-start-and-end-ignored", PLAN, rules=("SOM-18", "SOM-6"), caught_by=OVERLAP, upstream="87d4b67712")
 def start_and_end_ignored(problem: Problem) -> Plan:
     """Treats tensors that are live from the graph's start, or until its end, as ordinary ones."""
-    return seeing(problem, lambda tensor: tensor if tensor.lifelong == "all" else replace(tensor, lifelong="none"))
+    return seeing(
+        planner.plan, problem, lambda tensor: tensor if tensor.lifelong == "all" else replace(tensor, lifelong="none")
+    )
 
 
 @fault("somas-recorded-tensor-freed", PLAN, rules=("SOM-18", "SOM-6"), caught_by=OVERLAP, upstream="4fe6d6d893")
 def recorded_tensor_freed(problem: Problem) -> Plan:
     """Frees a tensor after its last reader in the graph, though it is read again when the graph has ended."""
-    return seeing(problem, lambda each: replace(each, lifelong="none") if each.to_end and each.consumers else each)
+    return seeing(
+        planner.plan, problem, lambda each: replace(each, lifelong="none") if each.to_end and each.consumers else each
+    )
 
 
 @fault("somas-node-zero-has-no-users", PLAN, rules=("SOM-18", "SOM-Q8"), caught_by=OVERLAP, upstream="MindSpore r1.7")
@@ -105,21 +97,23 @@ def node_zero_has_no_users(problem: Problem) -> Plan:
 @fault("somas-one-time-line", PLAN, rules=("SOM-18", "SOM-2"), caught_by=OVERLAP)
 def one_time_line(problem: Problem) -> Plan:
     """Takes node ids for times, whatever the streams."""
-    return believing(problem, ((node - 1, node) for node in range(1, len(problem.nodes))))
+    return believing(planner.plan, problem, ((node - 1, node) for node in range(1, len(problem.nodes))))
 
 
 @fault("somas-third-stream-is-the-first", PLAN, rules=("SOM-18", "SOM-2"), caught_by=OVERLAP)
 def third_stream_is_the_first(problem: Problem) -> Plan:
     """Takes stream 2 to run in order with stream 0."""
     nodes = [id for id, node in enumerate(problem.nodes) if node.stream in (0, 2)]
-    return believing(problem, ((earlier, later) for earlier in nodes for later in nodes))
+    return believing(planner.plan, problem, ((earlier, later) for earlier in nodes for later in nodes))
 
 
 @fault("somas-event-covers-next-node", PLAN, rules=("SOM-18", "SOM-4"), caught_by=OVERLAP)
 def event_covers_next_node(problem: Problem) -> Plan:
     """Records an event one node late, and so counts on the node after the sender having finished too."""
     following = {earlier: later for earlier, later, reason in order.edges(problem) if reason == "stream"}
-    return believing(problem, ((following[each.send], each.recv) for each in problem.events if each.send in following))
+    return believing(
+        planner.plan, problem, ((following[each.send], each.recv) for each in problem.events if each.send in following)
+    )
 
 
 @fault("somas-groups-run-in-turn", PLAN, rules=("SOM-18", "SOM-3"), caught_by=OVERLAP)
@@ -128,4 +122,4 @@ def groups_run_in_turn(problem: Problem) -> Plan:
     members = order.streams(problem)
     ends = [members[stream][-1] for group in problem.groups for stream in group[:-1]]
     starts = [members[stream][0] for group in problem.groups for stream in group[1:]]
-    return believing(problem, ((end, start) for end in ends for start in starts))
+    return believing(planner.plan, problem, ((end, start) for end in ends for start in starts))

@@ -1,7 +1,6 @@
 """Wrong ancestors, per-stream summaries and may-share relations; and MindSpore's own summary."""
 
 from itertools import combinations
-from unittest.mock import patch
 
 from msgspec.structs import replace
 
@@ -9,6 +8,7 @@ from ....oracle.somas import order, planner
 from ....oracle.somas.model import Ancestors, MayShare, NodeId, Problem, StreamId, StreamSummary
 from ....oracle.somas.operations import ANCESTORS, MAY_SHARE, PLAN, STREAM_SUMMARY
 from ...variant import Variant, add, fault
+from .misreading import seeing
 
 
 @fault("somas-ancestors-direct-only", ANCESTORS, rules=("SOM-12",), caught_by=("somas.ancestors-complete",))
@@ -17,31 +17,10 @@ def ancestors_direct_only(problem: Problem) -> Ancestors:
     return Ancestors(tuple(map(tuple, order.predecessors(problem))))
 
 
-@fault("somas-ancestors-skip-size-zero", ANCESTORS, rules=("SOM-7",), caught_by=("somas.ancestors-complete",))
-def ancestors_skip_size_zero(problem: Problem) -> Ancestors:
-    """Drops tensors of size 0 before it looks for edges."""
-    return order.ancestors(replace(problem, tensors=tuple(tensor for tensor in problem.tensors if tensor.size)))
-
-
-@fault("somas-ancestors-group-of-two", ANCESTORS, rules=("SOM-3",), caught_by=("somas.ancestors-complete",))
-def ancestors_group_of_two(problem: Problem) -> Ancestors:
-    """Links only the first two streams of a group."""
-    return order.ancestors(replace(problem, groups=tuple(group[:2] for group in problem.groups)))
-
-
 @fault("somas-ancestors-by-id", ANCESTORS, rules=("SOM-2", "SOM-12"), caught_by=("somas.ancestors-sound",))
 def ancestors_by_id(problem: Problem) -> Ancestors:
     """Takes every node up to a node's latest ancestor for an ancestor, whatever its stream."""
     return Ancestors(tuple(tuple(range(anc.bit_length())) for anc in order.ancestor_sets(problem)))
-
-
-@fault("somas-summary-counts-itself", STREAM_SUMMARY, rules=("SOM-16",), caught_by=("somas.summary-sound",))
-def summary_counts_itself(problem: Problem) -> StreamSummary:
-    """Enters each node as its own latest ancestor on its stream, as a vector clock would."""
-    rows = [list(row) for row in order.stream_summary(problem).latest]
-    for id, node in enumerate(problem.nodes):
-        rows[id][node.stream] = id
-    return StreamSummary(tuple(map(tuple, rows)))
 
 
 @fault("somas-summary-overwrites", STREAM_SUMMARY, rules=("SOM-16",), caught_by=("somas.summary-follows-data",))
@@ -68,11 +47,7 @@ def may_share_transitive(problem: Problem) -> MayShare:
 @fault("somas-may-share-any-user", MAY_SHARE, rules=("SOM-15",), caught_by=("somas.may-share-is-safe",))
 def may_share_any_user(problem: Problem) -> MayShare:
     """Is content when any reader of a tensor, and not every one, comes before the other's producer."""
-    lifetime = order.lifetime
-    with patch.object(
-        order, "lifetime", lambda tensor, anc: lifetime(replace(tensor, consumers=tensor.consumers[:1]), anc)
-    ):
-        return order.may_share(problem)
+    return seeing(order.may_share, problem, lambda tensor: replace(tensor, consumers=tensor.consumers[:1]))
 
 
 def upstream_summary(problem: Problem) -> StreamSummary:

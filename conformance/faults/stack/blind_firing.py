@@ -18,12 +18,10 @@ from ....oracle.stack.model import (
     Value,
     tensors,
 )
-from .port import stack_fault
+from .declare import wrong
 
 
-@stack_fault(
-    "stack-retains-just-before-each-send", rules=("STK-11",), caught_by=("stack.retains-frees-then-sends",), blind=True
-)
+@wrong("retains-just-before-each-send", "STK-11", "retains-frees-then-sends", blind=True)
 class RetainsJustBeforeEachSend(LinkedStack):
     """Each send makes its own retains, and so they come after the free request."""
 
@@ -32,9 +30,7 @@ class RetainsJustBeforeEachSend(LinkedStack):
         return (*frees, *(event for send in self.sends(firing, step) for event in (*self.retains([send]), send)))
 
 
-@stack_fault(
-    "stack-partial-repeats-retained-once", rules=("STK-11",), caught_by=("stack.retains-what-it-sends",), blind=True
-)
+@wrong("partial-repeats-retained-once", "STK-11", "retains-what-it-sends", blind=True)
 class PartialRepeatsRetainedOnce(LinkedStack):
     """A tensor that occurs twice in one partial is retained once for each arrow."""
 
@@ -42,12 +38,7 @@ class PartialRepeatsRetainedOnce(LinkedStack):
         return [retain for send in sends for retain in dict.fromkeys(LinkedStack.retains(self, [send]))]
 
 
-@stack_fault(
-    "stack-weights-cached-at-first-firing",
-    rules=("STK-1", "STK-12"),
-    caught_by=("stack.reads-weights-and-constants",),
-    blind=True,
-)
+@wrong("weights-cached-at-first-firing", "STK-1 STK-12", "reads-weights-and-constants", blind=True)
 class WeightsCachedAtFirstFiring(StackActor):
     """The tensor store is read at the first firing only."""
 
@@ -59,7 +50,7 @@ class WeightsCachedAtFirstFiring(StackActor):
         return slots | self.cached
 
 
-@stack_fault("stack-outgoing-id-reset-2", rules=("STK-12",), caught_by=("stack.forwards-branch-id",), blind=True)
+@wrong("outgoing-id-reset", "STK-12", "forwards-branch-id", blind=True)
 class OutgoingIdReset(LinkedStack):
     """A firing with no branch id sends 0, not the previous id."""
 
@@ -68,9 +59,7 @@ class OutgoingIdReset(LinkedStack):
         return super().fire(firing, step)
 
 
-@stack_fault(
-    "stack-partial-index-stops-at-two", rules=("STK-12", "STK-18"), caught_by=("stack.last-in-first-out",), blind=True
-)
+@wrong("partial-index-stops-at-two", "STK-12 STK-18", "last-in-first-out", blind=True)
 class PartialIndexStopsAtTwo(StackActor):
     """From depth 3 on, a partial slot is filled from the second entry of its stack, not from the top."""
 
@@ -79,9 +68,7 @@ class PartialIndexStopsAtTwo(StackActor):
         return super().fetch(held) | second
 
 
-@stack_fault(
-    "stack-frees-only-slots-with-arrows", rules=("STK-13",), caught_by=("stack.frees-what-it-consumed",), blind=True
-)
+@wrong("frees-only-slots-with-arrows", "STK-13", "frees-what-it-consumed", blind=True)
 class FreesOnlySlotsWithArrows(LinkedStack):
     """A tensor in a slot that has no arrow is not released."""
 
@@ -94,9 +81,7 @@ class FreesOnlySlotsWithArrows(LinkedStack):
         return super().fire(replace(firing, frees=tuple(frees)), step)
 
 
-@stack_fault(
-    "stack-frees-local-tensors-2", rules=("STK-1", "STK-13"), caught_by=("stack.frees-what-it-consumed",), blind=True
-)
+@wrong("frees-local-tensors", "STK-1 STK-13", "frees-what-it-consumed", blind=True)
 class FreesLocalTensors(StackActor):
     """Local tensors are released like stacked data."""
 
@@ -104,9 +89,7 @@ class FreesLocalTensors(StackActor):
         return (*super().free_request(held), *(each for _, value in self.layout.constants for each in tensors(value)))
 
 
-@stack_fault(
-    "stack-frees-two-levels-of-partials", rules=("STK-13",), caught_by=("stack.frees-what-it-consumed",), blind=True
-)
+@wrong("frees-two-levels-of-partials", "STK-13", "frees-what-it-consumed", blind=True)
 class FreesTwoLevelsOfPartials(StackActor):
     """The free request takes in a partial's nested partials, but not theirs."""
 
@@ -119,12 +102,7 @@ class FreesTwoLevelsOfPartials(StackActor):
         return tuple(tensor for _, value in held.uppermost for tensor in tensors(cut(value, 2)))
 
 
-@stack_fault(
-    "stack-frees-direct-data-in-slot-order",
-    rules=("STK-13", "ACT-Q8"),
-    caught_by=("stack.frees-in-section-order",),
-    blind=True,
-)
+@wrong("frees-direct-data-in-slot-order", "STK-13 ACT-Q8", "frees-in-section-order", blind=True)
 class FreesDirectDataInSlotOrder(StackActor):
     """Direct data is released in slot order, not in arrival order."""
 
@@ -132,9 +110,7 @@ class FreesDirectDataInSlotOrder(StackActor):
         return super().free_request(replace(held, direct_data=tuple(sorted(held.direct_data))))
 
 
-@stack_fault(
-    "stack-erase-drops-control-counters", rules=("STK-14",), caught_by=("stack.pops-once-per-branch",), blind=True
-)
+@wrong("counters-cleared", "STK-14", "fires-exactly-when-ready", "pops-once-per-branch", blind=True)
 class EraseDropsControlCounters(StackActor):
     """A firing clears the control counters, and so loses the controls of outer activations."""
 
@@ -142,9 +118,7 @@ class EraseDropsControlCounters(StackActor):
         return replace(super().erase(held), stacked_controls=())
 
 
-@stack_fault(
-    "stack-erase-keeps-direct-partials", rules=("STK-14",), caught_by=("stack.fires-exactly-when-ready",), blind=True
-)
+@wrong("erase-keeps-direct-partials", "STK-14", "fires-exactly-when-ready", blind=True)
 class EraseKeepsDirectPartials(StackActor):
     """Direct partials stay in their list after a firing."""
 
@@ -152,7 +126,7 @@ class EraseKeepsDirectPartials(StackActor):
         return replace(super().erase(held), direct_partials=held.direct_partials)
 
 
-@stack_fault("stack-data-sent-slot-by-slot", rules=("STK-15",), caught_by=("stack.sends-in-link-order",), blind=True)
+@wrong("data-sent-slot-by-slot", "STK-15", "sends-in-link-order", blind=True)
 class DataSentSlotBySlot(LinkedStack):
     """Data arrows are served in the order of their slots, not in link order."""
 
@@ -162,12 +136,7 @@ class DataSentSlotBySlot(LinkedStack):
         return super().sends(firing, step)
 
 
-@stack_fault(
-    "stack-partials-sent-with-the-data",
-    rules=("STK-15", "ACT-Q9"),
-    caught_by=("stack.sends-in-link-order",),
-    blind=True,
-)
+@wrong("partials-sent-with-the-data", "STK-15 ACT-Q9", "sends-in-link-order", blind=True)
 class PartialsSentWithTheData(LinkedStack):
     """Partials leave right after the data, before the controls."""
 

@@ -7,12 +7,10 @@ from ....oracle.stack.actor import StackActor
 from ....oracle.stack.layout import count
 from ....oracle.stack.linked import LinkedStack
 from ....oracle.stack.model import StackConfig
-from .port import stack_fault
+from .declare import wrong
 
 
-@stack_fault(
-    "stack-waits-for-local-tensors", rules=("STK-1", "STK-2"), caught_by=("stack.fires-exactly-when-ready",), blind=True
-)
+@wrong("waits-for-local-tensors", "STK-1 STK-2", "fires-exactly-when-ready", blind=True)
 class WaitsForLocalTensors(LinkedStack):
     """SD is S - W, so the actor waits for a message for each local tensor."""
 
@@ -22,12 +20,7 @@ class WaitsForLocalTensors(LinkedStack):
         return actor
 
 
-@stack_fault(
-    "stack-boundary-counts-only-stacks",
-    rules=("STK-2", "STK-4"),
-    caught_by=("stack.fires-exactly-when-ready",),
-    blind=True,
-)
+@wrong("boundary-counts-only-stacks", "STK-2 STK-4", "fires-exactly-when-ready", blind=True)
 class BoundaryCountsOnlyStacks(LinkedStack):
     """B is SD + SP, so a stacked slot that lies above a weight or a local tensor can be taken for a direct one."""
 
@@ -37,9 +30,7 @@ class BoundaryCountsOnlyStacks(LinkedStack):
         return actor
 
 
-@stack_fault(
-    "stack-init-allows-arrow-from-slot-n", rules=("STK-3",), caught_by=("stack.init-checks-configuration",), blind=True
-)
+@wrong("init-allows-arrow-from-slot-n", "STK-3", "init-checks-configuration", blind=True)
 class AllowsArrowFromSlotN(LinkedStack):
     """Init refuses a data arrow from a slot above N, but not one from slot N."""
 
@@ -48,7 +39,7 @@ class AllowsArrowFromSlotN(LinkedStack):
         return super().make_actor(replace(config, data_arrows=checked))
 
 
-@stack_fault("stack-init-wants-a-data-stack", rules=("STK-3",), caught_by=("stack.answers",), blind=True)
+@wrong("init-wants-a-data-stack", "STK-3", "init-checks-configuration", "answers", blind=True)
 class WantsADataStack(LinkedStack):
     """With weights or local tensors, Init also refuses S = W + L."""
 
@@ -58,9 +49,7 @@ class WantsADataStack(LinkedStack):
         return super().make_actor(config)
 
 
-@stack_fault(
-    "stack-init-checks-w-and-l-apart", rules=("STK-3",), caught_by=("stack.init-checks-configuration",), blind=True
-)
+@wrong("init-checks-w-and-l-apart", "STK-3", "init-checks-configuration", blind=True)
 class ChecksWAndLApart(LinkedStack):
     """Init compares S with W and with L, but not with their sum."""
 

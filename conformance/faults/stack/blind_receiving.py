@@ -14,12 +14,10 @@ from ....oracle.stack.model import (
     Reaction,
     WeightUpdate,
 )
-from .port import stack_fault
+from .declare import wrong
 
 
-@stack_fault(
-    "stack-null-direct-tensor-dropped", rules=("STK-4",), caught_by=("stack.fails-on-malformed-input",), blind=True
-)
+@wrong("null-direct-tensor-dropped", "STK-4", "fails-on-malformed-input", blind=True)
 class NullDirectTensorDropped(StackActor):
     """A null tensor fails the step only in a stacked slot. In a direct one it is dropped."""
 
@@ -29,9 +27,7 @@ class NullDirectTensorDropped(StackActor):
         return super().store(held, message)
 
 
-@stack_fault(
-    "stack-same-tensor-not-pushed-again", rules=("STK-4",), caught_by=("stack.fires-exactly-when-ready",), blind=True
-)
+@wrong("same-tensor-not-pushed-again", "STK-4", "fires-exactly-when-ready", blind=True)
 class SameTensorNotPushedAgain(StackActor):
     """A tensor that is already on top of its slot's stack is taken for a duplicate message."""
 
@@ -41,7 +37,7 @@ class SameTensorNotPushedAgain(StackActor):
         return super().store(held, message)
 
 
-@stack_fault("stack-direct-partial-not-copied", rules=("STK-5",), caught_by=("stack.copies-partials",), blind=True)
+@wrong("direct-partial-not-copied", "STK-5", "copies-partials", blind=True)
 class DirectPartialNotCopied(StackActor):
     """Only stacked partials are copied. A direct one that has to wait shows what its sender does to it."""
 
@@ -53,9 +49,7 @@ class DirectPartialNotCopied(StackActor):
         return after, result
 
 
-@stack_fault(
-    "stack-control-counters-by-sender", rules=("STK-6",), caught_by=("stack.fires-exactly-when-ready",), blind=True
-)
+@wrong("control-counters-by-sender", "STK-6", "fires-exactly-when-ready", blind=True)
 class ControlCountersBySender(StackActor):
     """Stacked controls are counted by sender, which is wrong only while two senders of one group are held."""
 
@@ -65,12 +59,7 @@ class ControlCountersBySender(StackActor):
         return super().store(held, message)
 
 
-@stack_fault(
-    "stack-direct-controls-are-a-set",
-    rules=("STK-6", "STK-9"),
-    caught_by=("stack.fires-exactly-when-ready",),
-    blind=True,
-)
+@wrong("direct-controls-are-a-set", "STK-6 STK-9", "fires-exactly-when-ready", blind=True)
 class DirectControlsAreASet(StackActor):
     """Two direct controls from one sender count as one."""
 
@@ -80,7 +69,7 @@ class DirectControlsAreASet(StackActor):
         return super().store(held, message)
 
 
-@stack_fault("stack-id-zero-means-none", rules=("STK-6",), caught_by=("stack.fires-exactly-when-ready",), blind=True)
+@wrong("id-zero-means-none", "STK-6", "fires-exactly-when-ready", blind=True)
 class IdZeroMeansNone(StackActor):
     """The outside caller's branch id, 0, is not pushed."""
 
@@ -88,12 +77,7 @@ class IdZeroMeansNone(StackActor):
         return held if isinstance(message, BranchMessage) and message.id == 0 else super().store(held, message)
 
 
-@stack_fault(
-    "stack-branch-id-never-fires",
-    rules=("STK-7", "STK-18"),
-    caught_by=("stack.reordering-changes-nothing",),
-    blind=True,
-)
+@wrong("branch-id-never-fires", "STK-7 STK-18", "fires-exactly-when-ready", "reordering-changes-nothing", blind=True)
 class BranchIdNeverFires(StackActor):
     """A branch id is stored without a test of the firing condition."""
 
@@ -103,9 +87,7 @@ class BranchIdNeverFires(StackActor):
         return super().receive(held, message)
 
 
-@stack_fault(
-    "stack-fires-while-ready", rules=("STK-7", "STK-17", "ACT-Q7"), caught_by=("stack.sends-in-link-order",), blind=True
-)
+@wrong("fires-while-ready", "STK-7 STK-17 ACT-Q7", "sends-in-link-order", blind=True)
 class FiresWhileReady(LinkedStack):
     """After a firing the actor tests again, and fires for each complete activation that it still holds."""
 
@@ -120,7 +102,7 @@ class FiresWhileReady(LinkedStack):
         return reaction
 
 
-@stack_fault("stack-disabled-ids-discarded", rules=("STK-8",), caught_by=("stack.forwards-branch-id",), blind=True)
+@wrong("disabled-ids-discarded", "STK-8", "forwards-branch-id", blind=True)
 class DisabledIdsDiscarded(StackActor):
     """With branch ids disabled, an id that arrives anyway is neither pushed nor forwarded."""
 
@@ -129,12 +111,7 @@ class DisabledIdsDiscarded(StackActor):
         return held if discarded else super().store(held, message)
 
 
-@stack_fault(
-    "stack-only-shallowest-stack-tested",
-    rules=("STK-9", "STK-10"),
-    caught_by=("stack.fires-exactly-when-ready",),
-    blind=True,
-)
+@wrong("only-shallowest-stack-tested", "STK-9 STK-10", "fires-exactly-when-ready", blind=True)
 class OnlyShallowestStackTested(StackActor):
     """The least depth of a kind is compared with d, so a stack may be too deep if another is right."""
 
@@ -144,9 +121,7 @@ class OnlyShallowestStackTested(StackActor):
         return super().stacked_wait(kind, stacks, expected, held)
 
 
-@stack_fault(
-    "stack-surplus-controls-fire", rules=("STK-9", "ACT-Q2"), caught_by=("stack.fires-exactly-when-ready",), blind=True
-)
+@wrong("surplus-controls-fire", "STK-9 ACT-Q2", "fires-exactly-when-ready", blind=True)
 class SurplusControlsFire(StackActor):
     """More direct controls than expected count as enough."""
 
@@ -154,9 +129,7 @@ class SurplusControlsFire(StackActor):
         return super().direct_wait(kind, min(has, expected) if kind == "direct controls" else has, expected)
 
 
-@stack_fault(
-    "stack-too-deep-is-fatal", rules=("STK-10", "ACT-Q2"), caught_by=("stack.fires-exactly-when-ready",), blind=True
-)
+@wrong("too-deep-is-fatal", "STK-10 ACT-Q2", "fires-exactly-when-ready", blind=True)
 class TooDeepIsFatal(StackActor):
     """A stack that is too deep fails the step, although the branch id that clears it may still come."""
 
@@ -167,9 +140,7 @@ class TooDeepIsFatal(StackActor):
         return wait
 
 
-@stack_fault(
-    "stack-join-waits-for-an-id", rules=("STK-9", "STK-10"), caught_by=("stack.fires-exactly-when-ready",), blind=True
-)
+@wrong("join-waits-for-an-id", "STK-9 STK-10", "fires-exactly-when-ready", blind=True)
 class JoinWaitsForAnId(StackActor):
     """An actor with nothing stacked still waits for a branch id."""
 

@@ -5,12 +5,10 @@ from msgspec.structs import replace
 from ....oracle.stack.actor import Firing, Held
 from ....oracle.stack.linked import LinkedStack
 from ....oracle.stack.model import Event, Message, Reaction, StepId, WeightUpdate
-from .port import stack_fault
+from .declare import wrong
 
 
-@stack_fault(
-    "stack-control-counters-shared-by-steps", rules=("STK-16",), caught_by=("stack.steps-are-isolated",), blind=True
-)
+@wrong("control-counters-shared-by-steps", "STK-16", "steps-are-isolated", blind=True)
 class ControlCountersSharedBySteps(LinkedStack):
     """The control counters are not kept by step id."""
 
@@ -26,9 +24,7 @@ class ControlCountersSharedBySteps(LinkedStack):
         return reaction
 
 
-@stack_fault(
-    "stack-third-step-evicts-the-first", rules=("STK-16",), caught_by=("stack.steps-are-isolated",), blind=True
-)
+@wrong("third-step-evicts-the-first", "STK-16", "steps-are-isolated", blind=True)
 class ThirdStepEvictsTheFirst(LinkedStack):
     """There is room for two steps. A third takes the place of the oldest."""
 
@@ -38,7 +34,7 @@ class ThirdStepEvictsTheFirst(LinkedStack):
         return reaction
 
 
-@stack_fault("stack-sends-under-newest-step", rules=("STK-15",), caught_by=("stack.sends-in-link-order",), blind=True)
+@wrong("sends-under-newest-step", "STK-15", "sends-in-link-order", blind=True)
 class SendsUnderNewestStep(LinkedStack):
     """Sends carry the id of the step that began last, not of the one that fired."""
 

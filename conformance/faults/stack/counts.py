@@ -7,14 +7,11 @@ from ....oracle.stack.linked import LinkedStack
 from ....oracle.stack.model import (
     Event,
     FreeRequest,
-    Partial,
     Retain,
     Send,
     SendPartial,
     StepId,
     Tensor,
-    Value,
-    tensors,
 )
 from .declare import wrong
 
@@ -37,19 +34,6 @@ class FreesWithoutRepeats(StackActor):
         return tuple(dict.fromkeys(super().free_request(held)))
 
 
-@wrong("frees-two-levels", "STK-13", FREES)
-class FreesTwoLevels(StackActor):
-    """Releasing looks into a partial and its nested partials, but not into theirs."""
-
-    def free_request(self, held: Held) -> tuple[Tensor, ...]:
-        def cut(value: Value, levels: int) -> Value:
-            if not isinstance(value, Partial):
-                return value
-            return Partial(value.function, tuple(cut(item, levels - 1) for item in value.arguments if levels))
-
-        return tuple(tensor for _, value in held.uppermost for tensor in tensors(cut(value, 2)))
-
-
 @wrong("frees-whole-stack", "STK-13", FREES)
 class FreesWholeStack(StackActor):
     """A firing releases every entry of the data stacks, not only the tops."""
@@ -57,17 +41,6 @@ class FreesWholeStack(StackActor):
     def free_request(self, held: Held) -> tuple[Tensor, ...]:
         deeper = (tensor for _, entries in held.stacked_data for tensor in entries.popped())
         return (*super().free_request(held), *deeper)
-
-
-@wrong("frees-local-tensors", "STK-1", FREES)
-class FreesLocalTensors(StackActor):
-    """Local tensors are released like stacked data."""
-
-    def free_request(self, held: Held) -> tuple[Tensor, ...]:
-        return (
-            *super().free_request(held),
-            *(tensor for _, value in self.layout.constants for tensor in tensors(value)),
-        )
 
 
 @wrong("empty-free-request", "STK-13", FREES)
@@ -80,34 +53,9 @@ class EmptyFreeRequest(LinkedStack):
         return events if firing.frees else (*events[:retains], FreeRequest(()), *events[retains:])
 
 
-@wrong("frees-in-slot-order", "ACT-Q8", "frees-in-section-order")
-class FreesInSlotOrder(StackActor):
-    """The free request lists the slots in order, and not in sections. Only `--strict` objects."""
-
-    def free_request(self, held: Held) -> tuple[Tensor, ...]:
-        by_slot = sorted(held.uppermost, key=lambda item: item[0])
-        return tuple(tensor for _, value in by_slot for tensor in tensors(value))
-
-
-@wrong("retains-once", "STK-11", "retains-what-it-sends")
-class RetainsOnce(LinkedStack):
-    """A tensor is retained once, however many arrows carry it."""
-
-    def retains(self, sends: list[Send]) -> list[Retain]:
-        return list(dict.fromkeys(super().retains(sends)))
-
-
 @wrong("partials-not-retained", "STK-11", "retains-what-it-sends")
 class PartialsNotRetained(LinkedStack):
     """The tensors inside a partial are sent without a retain."""
 
     def retains(self, sends: list[Send]) -> list[Retain]:
         return super().retains([send for send in sends if not isinstance(send, SendPartial)])
-
-
-@wrong("frees-before-retains", "STK-11", "retains-frees-then-sends")
-class FreesBeforeRetains(LinkedStack):
-    """The free request comes first, so the count of a forwarded tensor touches 0."""
-
-    def fire(self, firing: Firing, step: StepId) -> tuple[Event, ...]:
-        return tuple(sorted(super().fire(firing, step), key=lambda event: not isinstance(event, FreeRequest)))

@@ -53,14 +53,3 @@ class SecondStepKeepsId(LinkedStack):
             held = self.held[step]
             self.held[step] = replace(held, branch_ids=held.branch_ids.pushed(firing.branch_id))
         return super().fire(firing, step)
-
-
-@wrong("outputs-keep-first-step", "STK-15", ISOLATED, "sends-in-link-order")
-class OutputsKeepFirstStep(LinkedStack):
-    """The output messages are built once, so they carry the id of the first step that fired."""
-
-    first: StepId | None = None
-
-    def fire(self, firing: Firing, step: StepId) -> tuple[Event, ...]:
-        self.first = step if self.first is None else self.first
-        return super().fire(firing, self.first)

@@ -5,18 +5,14 @@ from msgspec.structs import replace
 from ....oracle.stack.actor import Firing, Held, StackActor, Stacks
 from ....oracle.stack.linked import LinkedStack
 from ....oracle.stack.model import (
-    Event,
     Message,
     Partial,
     PartialMessage,
-    Reaction,
     Send,
-    SendControl,
     SendData,
     Slot,
     StepId,
     Value,
-    WeightUpdate,
 )
 from .declare import Entry, lifo, wrong
 
@@ -70,15 +66,6 @@ class IdsOffNeverPops(StackActor):
         return erased if self.layout.branch_ids else replace(erased, branch_ids=held.branch_ids)
 
 
-@wrong("outgoing-id-reset", "STK-12", "forwards-branch-id")
-class OutgoingIdReset(LinkedStack):
-    """With no branch id held, the actor sends 0 and not the previous id."""
-
-    def fire(self, firing: Firing, step: StepId) -> tuple[Event, ...]:
-        self.outgoing_id = 0
-        return super().fire(firing, step)
-
-
 @wrong("slots-by-arrival", "STK-12", "passes-direct-inputs", "reordering-changes-nothing")
 class SlotsByArrival(StackActor):
     """Direct data fills the direct slots in order of arrival, whatever slot each message names."""
@@ -87,30 +74,6 @@ class SlotsByArrival(StackActor):
         slots = sorted(slot for slot, _ in held.direct_data)
         arrivals = tuple((slot, tensor) for slot, (_, tensor) in zip(slots, held.direct_data, strict=True))
         return super().fetch(replace(held, direct_data=arrivals))
-
-
-@wrong("weight-read-once", "STK-1", "reads-weights-and-constants")
-class WeightReadOnce(StackActor):
-    """The weights are read from the store at the first firing, and kept."""
-
-    first: dict[Slot, Value] | None = None
-
-    def fetch(self, held: Held) -> dict[Slot, Value]:
-        slots = super().fetch(held)
-        self.first = self.first or {slot: slots[slot] for slot in self.weights}
-        return slots | self.first
-
-
-@wrong("partial-not-copied", "STK-5", "copies-partials")
-class PartialNotCopied(LinkedStack):
-    """The actor keeps a pointer to the sender's partial, and sees what the sender does to it later."""
-
-    def react(self, message: Message | WeightUpdate) -> Reaction:
-        if isinstance(message, PartialMessage) and message.then_cleared:
-            stored = self.actor.store(self.held.get(message.step, Held()), message)
-            if self.actor.waits_for(stored):
-                message = replace(message, partial=Partial(message.partial.function))
-        return super().react(message)
 
 
 @wrong("copy-drops-nested", "STK-5", "last-in-first-out", "passes-direct-inputs")
@@ -122,14 +85,6 @@ class CopyDropsNested(StackActor):
             own = tuple(argument for argument in message.partial.arguments if not isinstance(argument, Partial))
             message = replace(message, partial=Partial(message.partial.function, own))
         return super().store(held, message)
-
-
-@wrong("controls-last", "ACT-Q9", "sends-in-link-order")
-class ControlsLast(LinkedStack):
-    """Controls are sent after the partials."""
-
-    def sends(self, firing: Firing, step: StepId) -> list[Send]:
-        return sorted(super().sends(firing, step), key=lambda send: isinstance(send, SendControl))
 
 
 @wrong("one-arrow-per-slot", "STK-15", "sends-in-link-order")
