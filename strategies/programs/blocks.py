@@ -8,6 +8,8 @@ from .drafts import Draft
 
 MULTIPLIERS = (3, 5, 7, -3, 11, 31, 1_000_003)
 """Odd, so that a product loses nothing when it wraps around. The last makes it wrap."""
+SPREADER = -1_640_531_535
+"""Its small multiples lie all over the int32s, so comparing them shows a lost sign or an overflow."""
 
 ANY, AFTER_CALL, AFTER_RECURSION = range(3)
 """How late a value comes: it depends on no call, on a call, or on a recursive call."""
@@ -87,6 +89,9 @@ class Block:
         return self.add("mod", [source], modulus)
 
     def condition(self, latest: int = AFTER_RECURSION) -> ValueId:
+        if self.pick.chance(0.15):
+            spread = self.add("mul", [self.selector(31, latest), self.add("constant", value=SPREADER)])
+            return self.add("less", [spread, self.add("constant", value=self.pick.among((0, -(2**30), 2**30)))])
         modulus = self.pick.between(2, 3)
         return self.add(self.pick.among(("less", "equal")), [self.selector(modulus, latest), self.constant(1, 1)])
 

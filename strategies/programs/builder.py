@@ -183,17 +183,36 @@ class Builder(ABC):
                 block.offer(old)
         if "weight-read" in self.on and block.sometimes("select", 0.4):
             self.racing_effects(block, weight, value)
+        elif block.sometimes("weight-read", 0.25):
+            self.assign_in_callee(block, weight, value)
         else:
             block.add("assign", [value], weight)
 
     def racing_effects(self, block: Block, weight: int, value: ValueId) -> None:
-        """An assign, and then a load or another assign that selects cut off, so that no data edge makes it wait."""
+        """Two effects on one weight. Selects cut the second off, so that no data edge makes it wait for the first."""
         condition, other = block.condition(), block.number(avoid=[value])
-        block.add("assign", [value], weight)
+        first, second = self.pick.among((("assign", "load"), ("assign", "assign"), ("load", "assign")))
+        if first == "assign":
+            block.add("assign", [value], weight)
+        else:
+            value = block.mix([block.add("switch", [condition, value, other]), block.add("load", value=weight)])
+            block.keep(value)
         chosen = block.add("switch", [condition, other, value])
-        loads = self.pick.chance(0.5)
-        later = block.add("load", value=weight) if loads else block.add("assign", [block.constant()], weight)
+        later = block.add("load", value=weight) if second == "load" else block.add("assign", [block.constant()], weight)
         block.keep(block.add("switch", [condition, later, chosen]))
+
+    def assign_in_callee(self, block: Block, weight: int, value: ValueId) -> None:
+        """The callee's result does not depend on its assign, and the caller loads the weight at once."""
+        setter = self.drafts.new(["int"])
+        late = 0
+        if "select" in self.on:  # Each select is another actor, which the return may overtake.
+            condition = setter.add("less", [0, setter.add("constant", value=7)])
+            for _ in range(self.pick.between(2, 4)):
+                late = setter.add("switch", [condition, late, 0])
+        setter.add("assign", [late], weight)
+        setter.finish(0)
+        block.offer(block.add("call", [block.closure(setter), value]))
+        block.keep(block.add("load", value=weight))
 
     def choose_function(self, block: Block) -> None:
         """Call a function that returns one of two functions."""

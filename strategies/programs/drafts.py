@@ -58,6 +58,9 @@ class Drafts:
         self._drafts.append(Draft(len(self._drafts), parameters, result))
         return self._drafts[-1]
 
+    def node_count(self) -> int:
+        return sum(len(draft.nodes) for draft in self._drafts)
+
     def program(self, inputs: Sequence[int], weights: Sequence[int]) -> Program:
         functions = (
             Function(draft.parameters, draft.result, tuple(draft.nodes), draft.output) for draft in self._drafts

@@ -29,16 +29,23 @@ HELPS = {
 MAX_FAN_OUT = 3
 MAX_COUNTER = {0: 4, 1: 4, 2: 3}
 """By the number of recursive calls that one activation makes; 2 for any more. This keeps runs to a few dozen calls."""
+DEEP_COUNTERS = (18, 18, 34, 66)
+"""Just past the sizes that a fixed array may have."""
 
 
-def build_program(pick: Choices, support: Support, first_order: bool = False, favoured: Sequence[str] = ()) -> Program:
-    """A valid program that needs only features in `support`. Those of `favoured` are always switched on."""
+def build_program(
+    pick: Choices, support: Support, first_order: bool = False, favoured: Sequence[str] = (), deep: float = 0.1
+) -> Program:
+    """A valid program that needs only features in `support`. Those of `favoured` are always switched on.
+
+    `deep` is the chance that a short program with one recursive call for each activation goes far down.
+    """
     offered = [name for name in (FIRST_ORDER_FEATURES if first_order else FEATURES) if support.has(name)]
     while True:
         chosen = pick.some(offered, pick.among((0.06, 0.12, 0.3)))
         chosen += [name for name in favoured if name in offered]
         on = {*chosen, *(helper for name in chosen for helper in HELPS.get(name, ()) if helper in offered)}
-        program = _Generator(pick, on).program()
+        program = _Generator(pick, on).program(deep)
         # About one program in a thousand gets a feature by accident, as when a helper with an `if` becomes a branch.
         if offered in (list(FEATURES), list(FIRST_ORDER_FEATURES)) or set(needs(program)).issubset(offered):
             return program
@@ -52,7 +59,7 @@ class _Generator(Builder):
         self.fan_out = 0
         self.deepest_fan_out = 0
 
-    def program(self) -> Program:
+    def program(self, deep: float) -> Program:
         pick = self.pick
         result = self.data_type(functions=False)
         root = self.block(["int"] * pick.between(1, 2), result)
@@ -78,6 +85,8 @@ class _Generator(Builder):
         self.finish(root)
         deepest = MAX_COUNTER.get(self.deepest_fan_out + calls - 1, 2) + (members > 1 and self.deepest_fan_out < 2)
         counter = pick.between(2 + (members > 1 and deepest > 2), deepest) if pick.chance(0.94) else pick.below(2)
+        if self.deepest_fan_out + calls <= 2 and self.drafts.node_count() <= 60 and pick.chance(deep):
+            counter = pick.among(DEEP_COUNTERS)
         others = [pick.between(5, 60) for _ in root.draft.parameters[1:]]
         return self.drafts.program([counter, *others], [pick.between(5, 60) for _ in range(self.weights)])
 

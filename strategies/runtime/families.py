@@ -20,12 +20,13 @@ from .schedules import STOCK, build_schedule
 SHOWN_CHOICES = 24
 
 
-def build(pick: Choices, support: Support, with_effects: float = 0.2) -> RunRequest:
+def build(pick: Choices, support: Support, with_effects: float = 0.2, deep: float = 0.1) -> RunRequest:
     """Weights are favoured: only they show the order of independent nodes, or what one step leaves to the next."""
     effects = []
     if pick.chance(with_effects):
-        effects = ["weight-read", "weight-assign", *pick.some(["unused-result"])]  # Then a node may be only an effect.
-    program = build_program(pick, support, favoured=(*effects, pick.among(("", *FEATURES))))
+        # With an unused result a node may be only an effect, and selects put effects into different actors.
+        effects = ["weight-read", "weight-assign", *pick.some(["unused-result", "select"])]
+    program = build_program(pick, support, favoured=(*effects, pick.among(("", *FEATURES))), deep=deep)
     later_inputs = []
     if support.has("steps") and pick.chance(0.2):
         for _ in range(1 + pick.chance(0.15)):
@@ -35,7 +36,7 @@ def build(pick: Choices, support: Support, with_effects: float = 0.2) -> RunRequ
 
 
 def build_scheduled(pick: Choices, support: Support) -> RunRequest:
-    request = build(pick, support, with_effects=0.35)
+    request = build(pick, support, with_effects=0.35, deep=0)  # Depth adds length to a schedule, but no new order.
     if support.has("pairwise") and pick.chance(0.3):
         request = replace(request, delivery="pairwise")
     return replace(request, schedule=build_schedule(pick, request, lambda: expected(request).calls))

@@ -65,7 +65,8 @@ class _Graph:
         pick, node = self.pick, len(self.nodes)
         self.nodes.append(Node(self._stream()))
         if "events" in self.on and node and pick.chance(0.35):
-            self.events.append(Event(pick.recent(range(node)), node))
+            senders = [pick.recent(range(node)) for _ in range(pick.among((1, 1, 2, 3)))]
+            self.events += [Event(sender, node) for sender in dict.fromkeys(senders)]
         if "lists" in self.on and pick.chance(0.35):
             self._communicate()
             return

@@ -54,6 +54,8 @@ def with_sizes(pick: Choices, support: Support, on: Collection[str], problem: Pr
             sizes[id] = min(other, sizes[id]) if leader in listed_classes else other
         if leader not in listed_classes and pick.chance(zeros):
             sizes[id] = 0
+    tied = listed.union(*problem.unions)
+    alignments = [sizer.looser(alignment) if id in tied else alignment for id, alignment in enumerate(alignments)]
     sized = zip(problem.tensors, sizes, alignments, strict=True)
     tensors = tuple(replace(tensor, size=size, alignment=alignment) for tensor, size, alignment in sized)
     return replace(problem, tensors=tensors, lists=tuple(lists))
@@ -68,7 +70,7 @@ class _Sizer:
         mixed = "mixed-alignment" in on
         profiles: dict[Profile, int] = {
             "uniform": 3,
-            "mixed": 3 * mixed,
+            "mixed": 8 * mixed,
             "gpu": on_device,
             "ascend": 2 * (on_device and support.has("gaps")),
             "cpu": 2 * (on_device and mixed and 1 in self.alignments and support.has("odd-sizes")),
@@ -91,6 +93,11 @@ class _Sizer:
 
     def alignment(self) -> Bytes:
         return self.pick.among(self.alignments) if self.profile == "mixed" else self.common
+
+    def looser(self, alignment: Bytes) -> Bytes:
+        """Tensors that are placed together may ask for less than the strictest of them does (SOM-11.6)."""
+        least = min(self.alignments)
+        return least if self.profile == "mixed" and alignment % least == 0 and self.pick.chance(0.5) else alignment
 
     def size(self, alignment: Bytes) -> Bytes:
         pick = self.pick

@@ -4,6 +4,7 @@ import functools
 import operator
 import random
 import statistics
+import sys
 from collections import Counter
 from typing import get_args
 
@@ -306,7 +307,10 @@ def run_as_graphs(module, inputs):
     return Answer(flattened(call(0, *inputs)), tuple(weights.values()))
 
 
-def test_programs_are_anf_graphs(programs, variants):
+def test_programs_are_anf_graphs(programs, variants, request):
+    usual = sys.getrecursionlimit()
+    request.addfinalizer(lambda: sys.setrecursionlimit(usual))
+    sys.setrecursionlimit(20_000)  # `run_as_graphs` is recursive.
     for program in (*map(sample, SOURCES), *programs[:150], *variants[::4]):
         module = to_module(program)
         assert from_module(module, program.inputs) == program
