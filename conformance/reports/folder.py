@@ -39,7 +39,10 @@ class OutFolder:
                 failure = decode(read_text(path), StoredCase).failure
                 if failure and re.fullmatch(rf"{re.escape(file_stem(failure))}(_\d+)?", path.stem):
                     self._written[f"repros/{path.name}"] = None
-        for name in ("adapter.log", "report.html"):  # Only the end of a run writes these.
+
+    def remove_reports(self) -> None:
+        """A run that ends before it has a report of its own must not leave an earlier one to be taken for that."""
+        for name in ("report.json", "report.html", "junit.xml", "summary.md", "adapter.log"):
             with contextlib.suppress(OSError):
                 (self.path / name).unlink(missing_ok=True)
 

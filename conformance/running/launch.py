@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from .. import plugin
+from ..reports.folder import OutFolder
 from ..reports.model import Report
 from ..reports.progress import Display
 from ..settings import Settings
@@ -17,6 +18,7 @@ from .session import Controller, Runner
 
 
 def run(settings: Settings) -> Report:
+    OutFolder(settings).remove_reports()
     workers = _workers(settings)
     job = plan(settings, len(settings.tx) or workers)
     controller = Controller(job)

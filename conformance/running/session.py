@@ -164,7 +164,9 @@ def start_under_pytest(config: pytest.Config) -> None:
     flags = {name: config.getoption(f"--anfcheck-{name}") for name in names}
     workers = len(config.getoption("tx", None) or ())
     try:
-        job = plan(resolve(flags, default_adapter="oracle"), max(1, workers))
+        settings = resolve(flags, default_adapter="oracle")
+        OutFolder(settings).remove_reports()
+        job = plan(settings, max(1, workers))
     except NoVerdict as error:
         pytest.exit(plain(f"anfcheck: {error}"), returncode=2)
     config.pluginmanager.register(_UnderPytest(job))

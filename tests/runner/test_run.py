@@ -145,3 +145,9 @@ def test_an_interrupted_run_keeps_its_repros_and_report(tmp_path):
     output = run.communicate(timeout=100)[0]
     assert run.returncode == 1 and " replay " in output.splitlines()[-1]
     assert verdicts(report_in(tmp_path))[OVERLAP] == "failed" and repros_in(tmp_path)
+
+
+def test_a_run_that_never_starts_leaves_no_earlier_report_but_keeps_its_repros(tmp_path):
+    run_moody(tmp_path, "nonsense")
+    assert anfcheck("run", "--cmd", "false", cwd=tmp_path).returncode == 2
+    assert [path.name for path in (tmp_path / "anfcheck-out").iterdir()] == ["repros"] and repros_in(tmp_path)
