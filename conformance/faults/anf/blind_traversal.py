@@ -44,7 +44,7 @@ class InnerMonadsNotCounted(AnfAlgo):
         return sum(not (self.is_real(node) and isinstance(self.abstract(arg), MonadType)) for arg in self.args(node))
 
 
-@wrong("bool-selector-accepted", "ANF-32", "agrees-get-tuple-get-item-out-index", blind=True)
+@wrong("bool-selector-accepted", "ANF-32", "agrees-visit-kernel-with-return-type", blind=True)
 class BoolSelectorAccepted(AnfAlgo):
     """A bool constant passes as the index of a `TupleGetItem`."""
 

@@ -32,7 +32,7 @@ class SecondPartialBindsInFront(Gather):
         return Partial(as_partial(first).function, (*arguments, *as_partial(first).arguments))
 
 
-@wrong("less-by-subtraction", "RUN-1", blind=True)
+@wrong("less-by-subtraction", "RUN-1", "right-values", blind=True)
 class LessBySubtraction(Kernels):
     """`less` tests the sign of the difference, which is wrong when that overflows."""
 
@@ -70,7 +70,7 @@ class StackReadsBottomPartial(Stack):
         self.inputs = _OldestPartial(self.layout())
 
 
-@wrong("stack-holds-sixteen-ids", "RUN-2", blind=True)
+@wrong("stack-holds-sixteen-ids", "RUN-2", "no-deadlock", blind=True)
 class StackHoldsSixteenIds(Stack):
     """A Stack has room for 16 branch ids, and drops any more."""
 

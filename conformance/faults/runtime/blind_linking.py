@@ -31,7 +31,7 @@ class OneArrowPerValueAndExit(Network):
                 super().feed(actor, [operand], ports, via)
 
 
-@wrong("assign-may-overtake-load", "RUN-1 RUN-3", blind=True)
+@wrong("assign-may-overtake-load", "RUN-1 RUN-3", "right-values", blind=True)
 class AssignMayOvertakeLoad(Network):
     """Groups wait for an earlier assign, but not for an earlier load."""
 
@@ -42,7 +42,7 @@ class AssignMayOvertakeLoad(Network):
             segment.last_effect = earlier
 
 
-@wrong("return-does-not-wait-for-assign", "RUN-1 RUN-3", blind=True)
+@wrong("return-does-not-wait-for-assign", "RUN-1 RUN-3", "right-values", blind=True)
 class ReturnDoesNotWaitForAssign(Network):
     """An Exit waits for its results only, so an assign whose value is unused may run after the return."""
 

@@ -90,7 +90,7 @@ def rounds_up_with_a_mask(problem: Problem) -> Plan:
         return plan(problem)
 
 
-@fault("somas-block-aligned-as-first-tensor", PLAN, rules=("SOM-21",), blind=True)
+@fault("somas-block-aligned-as-first-tensor", PLAN, rules=("SOM-21",), caught_by=("somas.aligned",), blind=True)
 def block_aligned_as_first_tensor(problem: Problem) -> Plan:
     """A class or a list takes the alignment of its tensor with the lowest id, not the largest."""
     return _plan_blocks(

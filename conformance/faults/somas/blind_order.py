@@ -38,7 +38,13 @@ def group_links_only_first_pair(problem: Problem) -> Ancestors:
     return ancestors(replace(problem, groups=tuple(group[:2] for group in problem.groups)))
 
 
-@fault("somas-one-event-per-receiver", ANCESTORS, rules=("SOM-4", "SOM-12"), blind=True)
+@fault(
+    "somas-one-event-per-receiver",
+    ANCESTORS,
+    rules=("SOM-4", "SOM-12"),
+    caught_by=("somas.ancestors-complete",),
+    blind=True,
+)
 def one_event_per_receiver(problem: Problem) -> Ancestors:
     """Events are kept in a map by receiver, so of two for one node the first is lost."""
     return ancestors(replace(problem, events=tuple({event.recv: event for event in problem.events}.values())))
