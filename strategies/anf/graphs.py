@@ -258,7 +258,7 @@ class Graphs:
         names = ("Return", "Partial", "state_setitem", *(SUMMARIES if "summary_ops" in self.on else ()))
         return self.op(self.pick.among(names), (value,), self.nodes[value].abstract)
 
-    def selected(self, abstract: Abstract, depth: int) -> NodeId:
+    def selected(self, abstract: Abstract, depth: int, malformed: float = 0.25) -> NodeId:
         pick = self.pick
         inner = 1 if "nested_tuples" in self.on else 0
         before, after = (
@@ -266,7 +266,7 @@ class Graphs:
         )
         elements = (*before, abstract, *after)
         source = self.expression(TupleType(elements), depth)
-        if not self.may("malformed_ops", 0.25):
+        if not self.may("malformed_ops", malformed):
             return self.item(source, len(before), abstract)
         match pick.below(6):
             case 0 | 1:

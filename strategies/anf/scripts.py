@@ -53,6 +53,8 @@ def build_script(pick: Choices, support: Support) -> Script:
     switched_on += [name for name, probability in _FLAVOURS.items() if pick.chance(probability)]
     if "GetPrevNodeOutputPrecision" in theme and "empty_tuples" in switched_on:
         switched_on.remove("empty_tuples")
+    if "GetTupleGetItemOutIndex" in theme and support.has("malformed_ops") and pick.chance(0.25):
+        switched_on.append("malformed_ops")
     if set(theme) == {"IsNopNode"}:
         switched_on.append("unknown_target")
     settings = Settings(pick.among(("CPU", "Ascend", "GPU", "Ascend")), pick.among((1, 2, 1, 4)))
@@ -127,7 +129,7 @@ class _Calls(Subjects):
                 args = self.pick.shuffled([self.any_small(), self.monad()])
                 return self.op(self.pick.among(("Add", "Depend")), args, self.nodes[args[0]].abstract)
             case "GetTupleGetItemRealInput" | "GetTupleGetItemOutIndex":
-                return self.selected(self.tensor(), 1) if self.pick.chance(0.75) else self.user()
+                return self.selected(self.tensor(), 1, malformed=0.7) if self.pick.chance(0.75) else self.user()
         if function in _ON_OPERANDS:
             return self.operand(0.6 if function.startswith("GetAllOutput") else 0.25)
         if function in _ON_USERS:
