@@ -22,7 +22,7 @@ def accept(repros: tuple[Path, ...], reason: str, **values: Any) -> int:
     """Add repros to the list of known failures.
 
     REPROS are files or folders. Each entry excuses failures of its repro's property and kind, on cases that have all
-    its repro's features.
+    the features that remained in its repro.
     """
     settings = settings_from(values)
     if not settings.known or not reason.strip():
@@ -37,7 +37,7 @@ def accept(repros: tuple[Path, ...], reason: str, **values: Any) -> int:
         if (failure := artefact.failure) is None:
             raise NoVerdict(f"{name}: it records no failure; give a repro that `run` or `shrink` wrote")
         property, kind = failure.property, failure.violation.kind
-        features = tuple(sorted(set(artefact.family.features(artefact.case))))
+        features = tuple(sorted(set(artefact.family.features(artefact.case)).difference(failure.introduced)))
         if any(entry.excuses(property, kind, features) for entry in entries):
             told.append(f"Already known: {name}")
         else:

@@ -26,6 +26,8 @@ class Failure(Data, frozen=True, kw_only=True):
     notation: tuple[str, ...] = ()
     """The case for people, by lines."""
     features: tuple[str, ...] = ()
+    introduced: tuple[str, ...] = ()
+    """Those of the features that shrinking brought in. The case failed without them too."""
     size: int = 0
     stderr: str = ""
     flaky: str = ""

@@ -71,7 +71,7 @@ class _Ending(NamedTuple):
     size: Size
     sighting: Sighting
     minimal: bool
-    original_size: int
+    original: Any
 
 
 class Reducer:
@@ -113,31 +113,34 @@ class Reducer:
         def shrunk_from(start: Any, original: Any) -> _Ending:
             seconds = self._seconds - (time.monotonic() - started)
             shrunk = shrink(start, family.size, family.smaller, still_fails, seconds)
-            return _Ending(family.size(shrunk.best), latest, shrunk.minimal, family.size(original)[0])
+            return _Ending(family.size(shrunk.best), latest, shrunk.minimal, original)
 
         def is_worth_going_on(_: object = None) -> bool:
             sizes = [ending.size[0] for ending in endings]
             unsettled = len(sizes) < _MOST_STARTS and sizes.count(min(sizes)) < _AGREEING_STARTS and min(sizes) > 2
             return unsettled and time.monotonic() - started < _QUICK_SHARE * self._seconds
 
+        def plainness(ending: _Ending) -> Size:
+            return ending.size[0], len(set(family.features(ending.sighting.trial.case))), *ending.size
+
         shortcut = next(filter(still_fails, shortcuts if self._seconds else ()), None)
         endings = [shrunk_from(shortcut or first.trial.case, first.trial.case)]
         if steady and shortcut is None and is_worth_going_on():
             for other in filter(still_fails, takewhile(is_worth_going_on, others)):
                 endings.append(shrunk_from(other, other))
-        runs, (_, best, minimal, original_size) = self._runs, min(endings, key=lambda ending: ending.size)
+        runs, (_, best, minimal, original) = self._runs, min(endings, key=plainness)
 
         confirmations = self._confirm(best, steady)
         if not any(confirmations) and best is not first:
             # The short time-out misled us, or the failure needs earlier requests. Only the first case is sure.
-            best, minimal, confirmations = first, False, self._confirm(first, steady)
-            original_size = endings[0].original_size
+            best, minimal, original, confirmations = first, False, first.trial.case, self._confirm(first, steady)
         failed = [sighting for sighting in confirmations if sighting]
         flaky = f"failed in {len(failed)} of {len(confirmations)} reruns in a fresh process"
         stored = (failed or [best])[0].stored(
             self._client.greeting.name,
             flaky="" if steady and all(confirmations) else flaky if not all(confirmations) else "passed on one rerun",
-            original_size=original_size,
+            original_size=family.size(original)[0],
+            introduced=tuple(sorted(set(family.features(best.trial.case)).difference(family.features(original)))),
             shrink_runs=runs,
             minimal=minimal,
         )

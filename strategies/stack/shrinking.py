@@ -37,6 +37,7 @@ def size(request: StackRequest) -> Size:
     partials = [message for message in request.messages if isinstance(message, PartialMessage)]
     in_config, in_messages = config_numbers(config), message_numbers(request)
     used = list(carried(request))
+    ids = [message.id for message in request.messages if isinstance(message, BranchMessage)]
     return (
         len(request.messages),
         len(config.slots) + len(config.control_groups) + config.direct_controls,
@@ -44,6 +45,7 @@ def size(request: StackRequest) -> Size:
         len(config.weights) + len(config.local_tensors) + (not config.branch_ids) + len(step_ids(request)),
         len(in_config) + len(in_messages) + 3 * len(config.control_arrows) + 3 * len(config.branch_arrows),
         len(config.control_arrows) + sum(message.then_cleared for message in partials) + len(used) - len(set(used)),
+        len(ids) - len(set(ids) - {0}),  # A repeated id, or the outside caller's, should be there only if it matters.
         sum(in_config) + sum(in_messages),
     )
 

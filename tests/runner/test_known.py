@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import anfcheck, moody, report_in, repros_in, run_moody, verdicts
+from support import CHECKOUT, anfcheck, moody, report_in, repros_in, run_moody, verdicts
 
 OVERLAP = "somas.no-live-overlap"
 KNOWN = ["--known", "known.json"]
@@ -72,3 +72,12 @@ def test_a_bad_list_is_refused_and_left_as_it_is(folder, content, message):
     for result in (accept(folder), run_moody(folder, flags=KNOWN)):
         assert result.returncode == 2 and message in result.stderr
     assert (folder / "known.json").read_text() == content and repros_in(folder)
+
+
+def test_an_entry_does_not_ask_for_features_that_shrinking_brought_in(tmp_path):
+    repro = json.loads((CHECKOUT / "tests" / "stored" / "1" / "repros" / "labels-saves-nothing.json").read_text())
+    repro["failure"]["introduced"] = ["depth-2-live"]
+    (tmp_path / "repro.json").write_text(json.dumps(repro))
+    anfcheck("accept", "repro.json", "--known", "known.json", "--reason", "open", cwd=tmp_path)
+    (entry,) = json.loads((tmp_path / "known.json").read_text())["entries"]
+    assert "depth-2" in entry["features"] and "depth-2-live" not in entry["features"]
