@@ -1,4 +1,4 @@
-"""Failures that shrink to the same thing are one group, which its smallest member stands for."""
+"""Failures that shrink to the same thing are one group, which its plainest member stands for."""
 
 import re
 from collections import Counter, defaultdict
@@ -20,16 +20,27 @@ def first_of_each_kind(failures: Sequence[Found]) -> list[Found]:
 def by_what_remains(failures: Sequence[Found]) -> list[Found]:
     """For a time-limited run: by property, kind and the features that shrinking could not remove.
 
-    A failure that was not shrunk to the end says little by its features, so it joins any group whose features it has.
+    Shrinking often stops with a feature to spare, so a failure joins any group whose features it has. A group that
+    needs none would take in everything, and so takes only its like, and failures that were not shrunk to the end.
     """
     groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
-    for found in sorted(failures, key=lambda one: (not one.failure.minimal, one.failure.size)):
-        failure, present = found.failure, set(found.failure.features)
+    for found in sorted(failures, key=_plainness):
+        failure = found.failure
         alike = groups[failure.property, failure.violation.kind]
-        needs = (set(other.failure.features) for other in alike)
-        if not any(needed == present or (needed < present and not failure.minimal) for needed in needs):
+        needs = (essential(other.failure) for other in alike)
+        joins_any = not (failure.minimal and essential(failure))
+        if not any(needed.issubset(failure.features) and (needed or joins_any) for needed in needs):
             alike.append(found)
     return [found for alike in groups.values() for found in alike]
+
+
+def essential(failure: Failure) -> frozenset[str]:
+    """The features that the case had from the start, and that shrinking could not remove."""
+    return frozenset(failure.features).difference(failure.introduced)
+
+
+def _plainness(found: Found) -> tuple[int, ...]:
+    return not found.failure.minimal, len(essential(found.failure)), found.failure.size
 
 
 def file_stem(failure: Failure) -> str:

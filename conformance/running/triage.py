@@ -6,6 +6,7 @@ from collections.abc import Set
 from typing import Literal
 
 from ..formats.cases import Failure
+from .grouping import essential
 
 _REPEAT_SHARE = 0.4
 """In a time-limited run, the most time that goes to shrinking failures which resemble one already shrunk."""
@@ -22,6 +23,8 @@ class Triage:
         self._smallest: dict[tuple[str, str], dict[frozenset[str], int]] = defaultdict(dict)
         """By property and kind, then by the features that remained, the size of the smallest repro."""
         self._seconds_on_repeats = 0.0
+        self._seconds: dict[tuple[str, str], float] = defaultdict(float)
+        """By property and kind, the time that all its shrinking has taken."""
         self._breakages: Counter[tuple[str, str]] = Counter()
 
     def sort(self, family: str, property: str, kind: str, features: Set[str]) -> Literal["new", "repeat", "drop"]:
@@ -33,12 +36,18 @@ class Triage:
             return "drop" if earlier else "new"
         if not any(needed <= features for needed in earlier):
             return "new"
-        return "repeat" if self._seconds_on_repeats < _REPEAT_SHARE * (time.monotonic() - self._started) else "drop"
+        # Each kind has an equal part of the allowance, or the commonest would use it all.
+        allowance = _REPEAT_SHARE * (time.monotonic() - self._started)
+        has_time = self._seconds_on_repeats < allowance and self._seconds[property, kind] < allowance / len(
+            self._smallest
+        )
+        return "repeat" if has_time else "drop"
 
-    def record(self, failure: Failure, seconds_on_repeat: float) -> bool:
+    def record(self, failure: Failure, seconds: float = 0, repeat: bool = False) -> bool:
         """Note a shrunk failure, and say whether it is the first or the smallest with its features."""
-        self._seconds_on_repeats += seconds_on_repeat
-        earlier, features = self._smallest[failure.property, failure.violation.kind], frozenset(failure.features)
+        self._seconds_on_repeats += seconds if repeat else 0
+        self._seconds[failure.property, failure.violation.kind] += seconds
+        earlier, features = self._smallest[failure.property, failure.violation.kind], essential(failure)
         if features in earlier and earlier[features] <= failure.size:
             return False
         earlier[features] = failure.size

@@ -172,7 +172,7 @@ class Worker:
             seconds = min(seconds, max(self._deadline - started, seconds / 4 if new else 0))
         property, kind = sighting.property, sighting.violation.kind
         if not self._shrinks:
-            self._triage.record(Failure(property=property, violation=sighting.violation), 0)
+            self._triage.record(Failure(property=property, violation=sighting.violation))
             return
         repro, case = Reducer(self._client, seconds).reduce(
             sighting,
@@ -183,7 +183,7 @@ class Worker:
         )
         shrunk.append(case)
         assert repro.failure is not None
-        if self._triage.record(repro.failure, 0 if new else time.monotonic() - started) or new:
+        if self._triage.record(repro.failure, time.monotonic() - started, repeat=not new) or new:
             self._send(Found(item.id, number, repro))
 
     def _small_cases(self, family: AnyFamily) -> Iterator[Any]:

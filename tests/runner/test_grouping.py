@@ -1,0 +1,52 @@
+"""What a time-limited run shrinks, and which of its failures it reports."""
+
+from types import SimpleNamespace
+
+from anfcheck.conformance.formats.cases import Failure
+from anfcheck.conformance.running import triage
+from anfcheck.conformance.running.grouping import by_what_remains
+from anfcheck.properties.property import Violation
+
+
+def failure(features, kind="hang", introduced="", minimal=True, size=5):
+    """Each letter is a feature."""
+    return Failure(
+        property="runtime.no-deadlock",
+        violation=Violation(kind, "", ""),
+        features=tuple(features),
+        introduced=tuple(introduced),
+        minimal=minimal,
+        size=size,
+    )
+
+
+def groups(*failures):
+    reported = by_what_remains([SimpleNamespace(failure=each) for each in failures])
+    return sorted("".join(each.failure.features) for each in reported)
+
+
+def test_a_feature_to_spare_makes_no_new_group_but_another_feature_or_kind_does():
+    assert groups(failure("abc", size=1), failure("ab"), failure("ac"), failure("abd", "crash")) == ["ab", "abd", "ac"]
+
+
+def test_a_feature_that_shrinking_brought_in_does_not_count():
+    assert groups(failure("ab", introduced="b"), failure("ac")) == ["ab"]
+
+
+def test_a_bug_that_needs_nothing_hides_no_other():
+    assert groups(failure(""), failure("", size=9), failure("a"), failure("bc", minimal=False)) == ["", "a"]
+
+
+def test_the_commonest_kind_does_not_use_up_the_time_for_repeats(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(triage, "time", clock)
+    sorter = triage.Triage(thorough=True)
+    sorter.record(failure("a", "common"), 5)
+    sorter.record(failure("ab", "rare", introduced="b"), 5)
+    sorter.record(failure("a", "common"), 20, repeat=True)
+    clock.monotonic = lambda: 100
+
+    def sort(kind, features):
+        return sorter.sort("runtime.programs", "runtime.no-deadlock", kind, set(features))
+
+    assert (sort("common", "a"), sort("rare", "a"), sort("common", "b")) == ("drop", "repeat", "new")
