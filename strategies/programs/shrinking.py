@@ -48,7 +48,7 @@ def smaller(program: Program) -> Iterator[Program]:
     types = types_of(program)
     entries = _entries(program)
     budget = 500 + 4 * sum(len(program.functions[entry.function].nodes) for entry in entries)
-    seen = {program}
+    seen, all_return = {program}, _all_return(program)
     for variant in chain(
         [tidied(program)],
         _new_roots(program, entries),
@@ -71,7 +71,19 @@ def smaller(program: Program) -> Iterator[Program]:
                 validate(variant, budget)
             except Invalid:
                 continue
-            yield variant
+            if not all_return or _all_return(variant):
+                yield variant
+
+
+def _all_return(program: Program) -> bool:
+    """Each function has a way out. One with none is valid where it is never called, but a compiler may refuse it."""
+    callees = CallGraph(program).callees
+    endless = set(range(len(callees)))
+    while ending := {
+        each for each in endless if not any(call and endless.issuperset(call) for call in callees[each].values())
+    }:
+        endless -= ending
+    return not endless
 
 
 def _entries(program: Program) -> list[Activation]:

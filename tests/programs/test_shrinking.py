@@ -97,3 +97,13 @@ def test_a_branch_that_is_named_twice_loses_its_constant_result():
 def test_what_the_root_computes_can_become_an_input():
     program = parse("def f(n, x): return n - x\ndef main(n): return f(n, n * n * n)\nmain(3)")
     assert parse("def f(n, x): return n - x\ndef main(n, x): return f(n, x)\nmain(3, 27)") in smaller(program)
+
+
+def test_no_variant_has_a_function_without_a_way_out():
+    source = "def f(n): return n if n < 1 else f(n - 1)\ndef main(n): return f(n) if n < 0 else n\nmain(1)"
+    for variant in smaller(parse(source)):
+        callees = CallGraph(variant).callees
+        for number, calls in enumerate(callees):
+            for call in calls.values():
+                assert call != [number], show(variant)
+                assert len(call) != 1 or [number] not in callees[call[0]].values(), show(variant)
