@@ -3,11 +3,11 @@
 import json
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from itertools import product
+from itertools import repeat
 from pathlib import Path
 from statistics import median
 
@@ -15,8 +15,9 @@ import click
 
 from anfcheck.conformance import catalog
 from anfcheck.conformance.adapters.client import Implementation
+from anfcheck.conformance.formats.cases import Failure
 from anfcheck.conformance.running.job import plan
-from anfcheck.conformance.running.results import Done, Found, Result
+from anfcheck.conformance.running.results import Done, Result
 from anfcheck.conformance.running.worker import Worker
 from anfcheck.conformance.settings import Settings
 from anfcheck.conformance.variant import Variant, variants
@@ -24,6 +25,8 @@ from anfcheck.oracle.components import COMPONENTS
 
 SMALLEST = Path(__file__).with_name("smallest.json")
 """For each fault, the size of the smallest repro that any run has found."""
+FOLLOWED_CASES = 200
+"""A run that has failed is cut off after this many cases, although the rest might give a smaller repro."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,10 @@ class Catch:
     """Up to and including the first that failed."""
     seconds: float
     size: int
-    """Of the smallest repro from the batch that failed first."""
+    """Of the smallest repro."""
     shrink_runs: int
     shrink_seconds: float
+    """Both are for all the failures of the batch that failed first."""
 
 
 def component_of(name: str) -> str:
@@ -47,32 +51,47 @@ def is_strict(fault: Variant) -> bool:
     return levels == {"strict"}
 
 
-def hunt(name: str, seed: int, shrinks: bool) -> Catch | None:
-    """The default run, in this process, to the end of the first batch that fails. Times are CPU times."""
+def hunt(name: str, seed: int, shrinks: bool) -> Iterator[Catch]:
+    """The default run, in this process, after each batch from the first that fails. Times are CPU times."""
     component = component_of(name)
     implementation = Implementation(adapter=name, in_process=True)
     job = plan(Settings(implementation, only=(component,), seed=seed, strict=is_strict(variants(component)[name])), 1)
-    found: dict[tuple[int, str], Found] = {}
-    cases, first_seen = 0, 0.0
+    found: dict[tuple[str, int, str], Failure] = {}
+    cases = 0
+    first: tuple[int, float] | None = None
 
     def receive(result: Result) -> None:
-        nonlocal cases, first_seen
+        nonlocal cases, first
         if isinstance(result, Done):
-            cases += 0 if found else result.tally.cases
-            return
-        if not found:
-            cases, first_seen = cases + result.case_number + 1, time.process_time()
-        found[result.case_number, result.failure.property] = result
+            cases += result.tally.cases
+        else:
+            first = first or (cases + result.case_number + 1, time.process_time() - started)
+            found[result.item, result.case_number, result.failure.property] = result.failure
 
     worker = Worker(job, receive, shrinks)
-    started = time.process_time()
+    started, catch = time.process_time(), None
     for item in job.items:
         worker.run(item)
-        if found:
-            failures = [one.failure for one in found.values()]
-            size, runs = min(one.size for one in failures), sum(one.shrink_runs for one in failures)
-            return Catch(cases, first_seen - started, size, runs, time.process_time() - first_seen)
-    return None
+        if first:
+            size, runs = min(one.size for one in found.values()), sum(one.shrink_runs for one in found.values())
+            catch = replace(catch or Catch(*first, size, runs, time.process_time() - started - first[1]), size=size)
+            yield catch
+            if cases >= FOLLOWED_CASES:
+                return
+
+
+def catches_of(name: str, seeds: int, shrinks: bool, known: int | None) -> list[Catch | None]:
+    """A run shows its smallest repro first, so one that has yet to reach the smallest size known goes on."""
+    runs = [hunt(name, seed, shrinks) for seed in range(seeds)]
+    catches = [next(run, None) for run in runs]
+    goal = min([one.size for one in catches if one] + ([known] if known else []), default=0)
+    going = dict(enumerate(runs)) if shrinks else {}
+    while behind := [seed for seed in going if (one := catches[seed]) and one.size > goal]:
+        if later := next(going[behind[0]], None):
+            catches[behind[0]], goal = later, min(goal, later.size)
+        else:
+            del going[behind[0]]
+    return catches
 
 
 def _medians(catches: Sequence[Catch]) -> str:
@@ -107,9 +126,9 @@ def main(globs: tuple[str, ...], seeds: int, no_shrink: bool, record: bool, work
     hits: dict[str, int] = {}
     print(f"{'':<58}    caught  cases  worst seconds  size   runs shrink s  smallest")
     with ProcessPoolExecutor(workers) as pool:
-        outcomes = pool.map(hunt, *zip(*product(names, range(seeds), [not no_shrink]), strict=True))
+        outcomes = pool.map(catches_of, names, repeat(seeds), repeat(not no_shrink), list(map(smallest.get, names)))
         for name in names:
-            results[name] = [next(outcomes) for _ in range(seeds)]
+            results[name] = next(outcomes)
             sizes = [one.size for one in results[name] if one and not no_shrink]
             if sizes:
                 smallest[name] = min(*sizes, smallest.get(name, sizes[0]))
