@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, combinations, islice, product
 from typing import get_args
 
@@ -28,8 +29,11 @@ FEW_NODES = 24
 """A program of at most this many nodes is worth the search of `_two_steps`."""
 SHORT_RUN = 300
 """In evaluated nodes. That search gives up on inputs that need more."""
+_REMEMBERED = 2048
+"""The shrinker meets the same variants in each round, and again for each property that a case breaks."""
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def size(program: Program) -> tuple[int, ...]:
     """Nodes first. Among programs of one length, the one with fewer features is smaller, so that repros look alike."""
     nodes = [node for function in program.functions for node in function.nodes]
@@ -47,8 +51,8 @@ def smaller(program: Program) -> Iterator[Program]:
     """Valid variants of a valid program, the boldest first. None runs much longer than it does."""
     types = types_of(program)
     entries = _entries(program)
-    budget = 500 + 4 * sum(len(program.functions[entry.function].nodes) for entry in entries)
-    seen, all_return = {program}, _all_return(program)
+    budget = SHORT_RUN + 3 * sum(len(program.functions[entry.function].nodes) for entry in entries)
+    seen, all_return, length = {program}, _all_return(program), _length(program)
     for variant in chain(
         [tidied(program)],
         _new_roots(program, entries),
@@ -65,14 +69,19 @@ def smaller(program: Program) -> Iterator[Program]:
         _simpler_nodes(program, types),
         _two_steps(program, budget),
     ):
-        if variant not in seen:
+        if _length(variant) <= length and variant not in seen:
             seen.add(variant)
-            try:
-                validate(variant, budget)
-            except Invalid:
-                continue
-            if not all_return or _all_return(variant):
+            if _is_usable(variant, budget, all_return):
                 yield variant
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _is_usable(program: Program, budget: int, all_return: bool) -> bool:
+    try:
+        validate(program, budget)
+    except Invalid:
+        return False
+    return not all_return or _all_return(program)
 
 
 def _all_return(program: Program) -> bool:
@@ -324,6 +333,7 @@ def _as_deep(program: Program, depth: int) -> Iterator[Program]:
         yield best
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _depth(program: Program, budget: int) -> int:
     """The most activations of one function at one time; 0 if the run does not end within the budget."""
     deepest = 1
