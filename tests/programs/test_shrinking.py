@@ -84,14 +84,16 @@ def test_a_sum_moves_out_of_a_branch_so_that_the_branch_can_go():
     assert size(program)[0] <= 11, show(program)
 
 
-def test_a_branch_that_is_named_twice_loses_its_constant_result():
+def test_a_branch_loses_its_constant_result_at_no_cost_in_length():
     source = """
         def zero(): return 0
         def same(n): return n
-        def main(n): return switch(n < n, zero, partial(same, n))() + switch(n == n, zero, partial(same, n))()
+        def main(n): return switch(n < n, zero, partial(same, n))() + n
         main(1)
     """
-    assert any("constant-result" not in needs(each) and len(each.functions) == 3 for each in smaller(parse(source)))
+    program = parse(source)
+    variants = [each for each in smaller(program) if len(each.functions) == 3 and size(each) < size(program)]
+    assert any("constant-result" not in needs(each) for each in variants)
 
 
 def test_what_the_root_computes_can_become_an_input():
