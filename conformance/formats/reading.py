@@ -28,7 +28,7 @@ def read_all(paths: Sequence[Path], recorded: bool = False) -> Iterator[tuple[Pa
     given after them, or else in the one beside them.
     """
     text_of = functools.lru_cache(maxsize=4)(lambda path: read_text(_numbered(path)[0]))
-    for path, companion in _paired([file for path in paths for file in _files_of(path)], text_of):
+    for path, companion in _paired([file for given in paths for file in _files_of(given)], text_of):
         (file, number), text = _numbered(path), text_of(path)
         with _naming(file):
             cases = vectors.parse(text) if vectors.recognises(text) else None

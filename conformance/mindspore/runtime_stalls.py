@@ -57,7 +57,8 @@ def stall(log: str) -> Stall:
         elif given in _INPUTS and (kind, given) != ("entrance", "op control"):  # That only opens the gate (ACT-6).
             unused.pop(actor, None)
             unused[actor] = _INPUTS[given]
-    suspects = sorted([*unused][::-1], key=lambda name: (kind_of(name) != "entrance", "stack" not in kind_of(name)))
+    latest_first = list(reversed(unused))
+    suspects = sorted(latest_first, key=lambda name: (kind_of(name) != "entrance", "stack" not in kind_of(name)))
     waiting = tuple(Holding(_shown(name), f"{unused[name]}, on which it did not fire") for name in suspects)
     return Stall(kind_of(suspects[0]) if suspects else "", waiting)
 

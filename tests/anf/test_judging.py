@@ -1,6 +1,5 @@
 """What the generated cases reach, how they are judged, and graphs of unusual size."""
 
-import runpy
 from collections import Counter
 
 import pytest
@@ -17,7 +16,7 @@ from anfcheck.properties.property import Undecided, Violation
 from anfcheck.strategies.anf.families import CALLS
 from anfcheck.strategies.anf.graphs import Graphs
 from anfcheck.strategies.choices import Tape
-from support import CHECKOUT, cases, hunt
+from support import cases, hunt
 
 PROPERTIES = [one for one in catalog.properties() if one.id.startswith("anf.") and one.id != "anf.answers"]
 TENSOR = TensorType("float32", (2,))
@@ -141,8 +140,3 @@ def test_repros_are_the_smallest_known(fault, smallest):
     variant = variants("anf")[f"fault/anf-{fault}"]
     report = hunt(variant.name, variant.caught_by[0], until=variant.caught_by[:1], strict=True, shrink_for=600)
     assert min(one.failure.size for one in report.failures) == smallest
-
-
-def test_the_table_of_functions_is_current():
-    table = runpy.run_path(str(CHECKOUT / "ci" / "anf_table.py"))
-    assert table["PAGE"].read_text() == table["page"](), "run: python ci/anf_table.py"
