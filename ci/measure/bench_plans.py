@@ -7,6 +7,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
+from random import Random
 
 import msgspec
 import omnimalloc
@@ -30,7 +31,7 @@ PROPERTIES = [
     for each in catalog.properties("somas")
     if PROBLEMS in each.families and each.level == "required" and each.basis != "measure"
 ]
-SHAPES = {
+SHAPES: dict[str, Callable[[Random, int], list[list[int]]]] = {
     "training step": plan_graphs.training_step,
     "two towers": plan_graphs.two_towers,
     "wide random graph": partial(plan_graphs.recent, window=1000),

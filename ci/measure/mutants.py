@@ -1,7 +1,7 @@
 """The default strict run on each of mutmut's mutants of the oracle. Exits 1 on a survivor that has no label."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import click
 import msgspec
@@ -22,7 +22,7 @@ def measure(
     path = FATES / f"{component}.json"
     earlier = msgspec.json.decode(path.read_bytes(), type=dict[str, Fate]) if path.exists() else {}
     verdicts = read_verdicts()
-    keeps = {
+    keeps: Callable[[str], object] = {
         "all": lambda key: False,
         "unbroken": lambda key: earlier[key].law,
         "survivors": lambda key: earlier[key].killer,

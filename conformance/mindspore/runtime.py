@@ -24,7 +24,7 @@ class Runtime:
     def run_program(self, request: RunRequest) -> RunResult:
         worker = self._worker = self._worker or Worker(self._installation)
         worker.submit(module(request.program), request.steps)
-        steps = []
+        steps: list[StepResult] = []
         for _ in request.steps:
             report = worker.wait()
             if report.event != "step":
