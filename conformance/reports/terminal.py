@@ -18,15 +18,13 @@ _REASONS_SHOWN = 5
 _STYLES = {"passed": "green", "failed": "bold red", "known": "yellow", "undecided": "magenta", "unsupported": "dim"}
 
 
-def console(stderr: bool = False) -> Console:
-    return Console(
-        file=sys.stderr if stderr else sys.stdout, soft_wrap=True, markup=False, emoji=False, highlight=False
-    )
+def console() -> Console:
+    return Console(file=sys.stdout, soft_wrap=True, markup=False, emoji=False, highlight=False)
 
 
-def say(text: str | Text = "", style: str = "", stderr: bool = False) -> None:
+def say(text: str | Text = "", style: str = "") -> None:
     """Print text that may hold anything."""
-    console(stderr).print(Text(plain(text), style) if isinstance(text, str) else text)
+    console().print(Text(plain(text), style) if isinstance(text, str) else text)
 
 
 def show(report: Report, folder: str = "") -> None:

@@ -107,5 +107,3 @@ MALFORMED = replace(
     errors=("init",),
     counts=None,
 )
-
-FAMILIES = (SEQUENCE, REORDERING, INTERLEAVING, INIT, MALFORMED)

@@ -6,6 +6,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
+from anfcheck.conformance import catalog
 from anfcheck.conformance.running.shrinker import shrink
 from anfcheck.conformance.variant import variants
 from anfcheck.oracle.operation import Error, Invalid, Refusal, Support
@@ -31,11 +32,13 @@ from anfcheck.oracle.stack.model import (
 )
 from anfcheck.oracle.stack.operations import STACK
 from anfcheck.properties.property import REGISTERED, Violation
-from anfcheck.properties.stack import counts, failures, firing, outputs, relations  # noqa: F401
 from anfcheck.strategies.choices import Tape
-from anfcheck.strategies.stack.families import FAMILIES, MALFORMED, REORDERING, SEQUENCE
+from anfcheck.strategies.stack.families import MALFORMED, REORDERING, SEQUENCE
 from anfcheck.strategies.stack.nesting import activations_of, reordered
+from support import hunt
 
+PROPERTIES = catalog.properties("stack")
+FAMILIES = [family for family in catalog.families(PROPERTIES) if family.examples]
 MUL = StackConfig(("tensor", "tensor"), stacked_data=1, data_arrows=(SlotArrow(0, 1, 0), SlotArrow(1, 1, 1)))
 ID, STACKED, DIRECT = BranchMessage(1), DataMessage(0, 1), DataMessage(1, 2)
 each_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.id)
@@ -268,3 +271,10 @@ def test_shrinking_reaches_the_fewest_messages_from_any_start(name, property_id,
     starts = itertools.islice(filter(fails, built(family, 500)), 5)
     shrunk = [shrink(start, family.size, family.smaller, fails, 600).best for start in starts]
     assert [len(case.messages) for case in shrunk] == [fewest] * 5
+
+
+def test_upstream_passes_what_is_required_and_fails_exactly_its_defects():
+    report = hunt("fault/stack-upstream", "stack", examples=300, strict=True, shrinks=False)
+    defects = {"stack.init-refuses-negative-counts", "stack.fails-on-duplicate-slot", "stack.fails-on-unexpected-kind"}
+    assert {one.failure.property for one in report.failures} == defects
+    assert hunt("fault/stack-upstream", "stack", examples=100).exit_code == 0

@@ -6,7 +6,7 @@ from typing import Any
 from ....oracle.anf.abstracts import Dims, Shape
 from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.model import Abstract, AttrType, NodeId, TensorType
-from .subclass import wrong
+from .declare import wrong
 
 
 @wrong("uint32-reads-as-int64", "ANF-8 ANF-46", "agrees-get-node-attr", blind=True)

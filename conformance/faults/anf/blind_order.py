@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.model import NodeId
 from ....oracle.anf.traversal import Nodes
-from .subclass import wrong
+from .declare import wrong
 
 
 @wrong("assign-only-as-prefix", "ANF-83", "agrees-is-update-parameter-kernel", blind=True)

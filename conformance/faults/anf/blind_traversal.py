@@ -7,7 +7,7 @@ from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.ir import Port
 from ....oracle.anf.model import MonadType, NodeId, ScalarValue, TupleValue
 from ....oracle.anf.traversal import Nodes
-from .subclass import wrong
+from .declare import wrong
 
 
 @wrong("uniq-name-on-any-op", "ANF-25", "agrees-get-cnode-name", blind=True)

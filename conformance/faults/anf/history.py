@@ -6,7 +6,7 @@ from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.ir import Port
 from ....oracle.anf.model import NodeId, Parameter
 from ....oracle.anf.traversal import Nodes
-from .subclass import wrong
+from .declare import wrong
 
 
 @wrong(

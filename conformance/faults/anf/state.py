@@ -8,7 +8,7 @@ from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.calls import Answers, Script, Settings
 from ....oracle.anf.ir import Port
 from ....oracle.anf.model import Module, NodeId
-from .subclass import wrong
+from .declare import wrong
 
 
 @wrong("stops-at-first-error", "ANF-3", "one-answer-per-call")

@@ -6,7 +6,7 @@ from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.ir import Port
 from ....oracle.anf.model import NodeId, ValueNode
 from ....oracle.anf.traversal import Nodes
-from .subclass import wrong
+from .declare import wrong
 
 
 @wrong("resolve-stops-at-depend", "ANF-35", "depend-changes-nothing", "resolve-gives-the-leaf")

@@ -2,7 +2,7 @@
 
 from ....oracle.anf.algo import AnfAlgo
 from ....oracle.anf.model import NodeId
-from .subclass import wrong
+from .declare import wrong
 
 
 @wrong("return-has-one-output", "ANF-38", "agrees-get-all-output-with-index")

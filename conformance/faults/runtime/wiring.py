@@ -116,16 +116,28 @@ def barrier_skips_kernels(request: RunRequest) -> RunResult:
     return run(request, Hasty)
 
 
+class Unordered(Network):
+    """No control joins two groups that load or assign."""
+
+    def link_member(self, segment: Segment, actor: Actor, node: Node) -> None:
+        segment.last_effect = None
+        super().link_member(segment, actor, node)
+
+
+@fault("runtime-groups-unordered", RUN_PROGRAM, rules=("LNK-18", "RUN-3"), caught_by=("runtime.right-values",))
+def groups_unordered(request: RunRequest) -> RunResult:
+    """A load may run before an assign from which a select, and no call, parts it."""
+    return run(request, Unordered)
+
+
 @fault("runtime-effects-unordered", RUN_PROGRAM, rules=("LNK-18",), caught_by=("runtime.right-weights",))
 def effects_unordered(request: RunRequest) -> RunResult:
     """Only data orders the loads and assigns between two calls."""
 
-    class Unordered(Ungrouped):
-        def link_member(self, segment: Segment, actor: Actor, node: Node) -> None:
-            segment.last_effect = None
-            super().link_member(segment, actor, node)
+    class Both(Unordered, Ungrouped):
+        pass
 
-    return run(request, Unordered)
+    return run(request, Both)
 
 
 @fault("runtime-unused-call-dropped", RUN_PROGRAM, rules=("RUN-1",), caught_by=("runtime.right-weights",))
