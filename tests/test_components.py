@@ -9,7 +9,7 @@ from anfcheck.conformance import catalog
 from anfcheck.conformance.formats.cases import StoredCase, restore, store
 from anfcheck.conformance.variant import variants
 from anfcheck.oracle.components import COMPONENTS, operations
-from anfcheck.oracle.operation import Support
+from anfcheck.oracle.operation import Refusal, Support
 from support import cases, hunt
 
 PROPERTIES = [one for one in catalog.properties() if not one.id.endswith(".answers")]
@@ -72,17 +72,36 @@ def test_a_legal_implementation_passes(name):
     assert (report.exit_code, report.problems, report.failures) == (0, (), ())
 
 
-@pytest.mark.parametrize("name", [name for name in FAULTS if VARIANTS[name].caught_by])
+# A runtime that gives only values has one right answer.
+@pytest.mark.parametrize("name", [name for name in LEGAL if name != "legal/runtime-values-only"])
+def test_a_legal_implementation_differs_from_the_oracle(name):
+    def reply(handler, request):
+        try:
+            return handler(request)
+        except Refusal as refusal:
+            return refusal.kind
+
+    variant = VARIANTS[name]
+    assert any(
+        reply(variant.handlers[family.operation], request) != reply(family.operation.reference, request)
+        for family in FAMILIES
+        if family.operation in variant.handlers
+        for case in cases(family, 50, support=variant.supports.get(family.operation))
+        for request in family.requests(case)
+    )
+
+
+@pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_caught_by_the_properties_it_names(name):
     expected = VARIANTS[name].caught_by
     report = hunt(name, *expected, until=expected, strict=True, shrinks=False)
-    assert report.exit_code == 1
+    assert expected and report.exit_code == 1
     assert set(expected) <= {one.failure.property for one in report.failures}
 
 
 @pytest.mark.parametrize("component", COMPONENTS)
 def test_failures_are_shrunk_to_the_end(component):
-    own = [name for name in FAULTS if component_of(name) == component and VARIANTS[name].caught_by]
+    own = [name for name in FAULTS if component_of(name) == component]
     for name in own[:: len(own) // 4]:
         property = VARIANTS[name].caught_by[0]
         failures = hunt(name, property, until=[property], strict=True, shrink_for=600).failures

@@ -8,6 +8,7 @@ from anfcheck.conformance import catalog
 from anfcheck.conformance.variant import variants
 from anfcheck.oracle.anf.algo import AnfAlgo
 from anfcheck.oracle.anf.calls import Answer, Answers, Call, Script
+from anfcheck.oracle.anf.features import MODEL_FEATURES
 from anfcheck.oracle.anf.model import Attr, TensorType, TupleType
 from anfcheck.oracle.anf.operations import ANF
 from anfcheck.oracle.anf.signatures import SIGNATURES
@@ -41,6 +42,12 @@ def test_the_default_run_reaches_every_function_and_both_answers_of_every_predic
     ]
     assert len(SIGNATURES) == 86
     assert [name for name in wanted if not counts.get(name)] == []
+
+
+def test_the_strategy_reaches_every_part_of_the_model_and_calls_that_must_fail(scripts):
+    assert set(MODEL_FEATURES) <= {feature for script in scripts for feature in CALLS.features(script)}
+    failed = [answer.failed for script in scripts for answer in AnfAlgo.play(script).answers]
+    assert 0.02 < sum(failed) / len(failed) < 0.5
 
 
 def test_upstream_fails_exactly_the_strict_properties(scripts):
@@ -140,3 +147,11 @@ def test_repros_are_the_smallest_known(fault, smallest):
     variant = variants("anf")[f"fault/anf-{fault}"]
     report = hunt(variant.name, variant.caught_by[0], until=variant.caught_by[:1], strict=True, shrink_for=600)
     assert min(one.failure.size for one in report.failures) == smallest
+
+
+def test_a_failure_names_the_function():
+    script = Script(ANF.example.module, calls=(Call("IsCallNode", (0,)), Call("IsTupleOutput", (0,))))
+    outcome = [Answers((Answer(False), Answer(True)))]
+    found = {one.id: verdict for one in PROPERTIES if isinstance(verdict := one.judge(script, outcome), Violation)}
+    assert "anf.agrees-is-tuple-output" in found
+    assert all("IsTupleOutput" in one.required + one.seen for one in found.values())

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from anfcheck.conformance.running.shrinker import shrink
 from anfcheck.oracle.operation import Refusal
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.oracle.runtime.linker import Network, Segment
@@ -14,6 +15,7 @@ from anfcheck.oracle.runtime.run import Run, following, run_program
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.runtime.explore import Ending, explore
+from anfcheck.strategies.runtime.families import SCHEDULES
 from anfcheck.strategies.runtime.schedules import pct, record, skewed
 
 RACE = parse("""
@@ -108,3 +110,18 @@ def test_pairwise_delivery_needs_the_frame():
             assert Run(network).steps(RunRequest(program), following(schedule)).steps[0].values == (ending.values or ())
         except Refusal as refusal:
             assert refusal.message == ending.failure
+
+
+def test_a_schedule_shrinks_with_its_program():
+    def fails(request):
+        if not SCHEDULES.valid(request):
+            return False
+        (step,) = Run(NoBarrier(request.program)).steps(request, following(request.schedule)).steps
+        return step.values != interpret(request.program).values
+
+    assert not fails(RunRequest(RACE))
+    starts = (RunRequest(RACE, schedule=tuple(Random(seed).choices(range(12), k=60))) for seed in range(1000))
+    start = next(filter(fails, starts))
+    best = shrink(start, SCHEDULES.size, SCHEDULES.smaller, fails, 600).best
+    assert 0 < len(best.schedule) <= 4
+    assert SCHEDULES.size(RunRequest(best.program)) < SCHEDULES.size(RunRequest(RACE))

@@ -4,11 +4,11 @@ import pytest
 
 from anfcheck.conformance.legal.somas import ARENA, MICROCONTROLLER
 from anfcheck.conformance.variant import variants
-from anfcheck.oracle.operation import Refusal, Support
-from anfcheck.oracle.somas.model import Node, Plan, Problem, Tensor
+from anfcheck.oracle.operation import Error, Refusal, Support
+from anfcheck.oracle.somas.model import DOES_NOT_FIT, Node, Plan, Problem, Tensor
 from anfcheck.oracle.somas.operations import PLAN
 from anfcheck.properties.property import Violation
-from anfcheck.properties.somas.layout import aliases_coincide, pins_kept
+from anfcheck.properties.somas.layout import aliases_coincide, pins_kept, plans_what_fits
 from anfcheck.properties.somas.overlap import no_live_overlap
 from anfcheck.strategies.somas.families import PROBLEMS
 from support import cases, hunt
@@ -119,6 +119,12 @@ def test_a_microcontroller_gets_only_what_it_can_express_and_is_mostly_judged():
         except Refusal:
             declined += 1
     assert 10 <= declined <= 100
+
+
+def test_a_planner_with_a_fixed_arena_cannot_pass_by_always_declining():
+    declined = [Error(DOES_NOT_FIT)]
+    verdicts = [plans_what_fits.judge(problem, declined) for problem in cases(PROBLEMS, 100, support=MICROCONTROLLER)]
+    assert sum(isinstance(one, Violation) for one in verdicts) >= 25
 
 
 @pytest.mark.parametrize(
