@@ -1,4 +1,4 @@
-"""`--adapter mindspore[/PYTHON]`: the real MindSpore, in the interpreter that `environment.find` gives."""
+"""Real MindSpore: mindspore[/PYTHON], by default in the interpreter that ANFCHECK_MINDSPORE_PYTHON names, or ours."""
 
 from collections.abc import Collection
 from typing import Any
