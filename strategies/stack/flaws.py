@@ -29,7 +29,9 @@ SPARE_RECEIVER = 9
 
 def build_configuration(pick: Choices, support: Support) -> StackRequest:
     """A sound configuration, or one that breaks one clause of STK-3, mostly by the least amount."""
-    config = build_config(pick, support)
+    needs: dict[Part, str] = {"weight": "weights", "local tensor": "local-tensors"}
+    counted = pick.some([part for part, feature in needs.items() if support.has(feature)], 0.4)
+    config = build_config(pick, support, counted)  # The clause on the stacked count is about these.
     pinned = len(config.weights) + len(config.local_tensors)
     way = pick.weighted({"sound": 2, "arrow": 2, "untyped": 2 * bool(config.slots), "count": 4 * bool(pinned)})
     if way == "arrow":
