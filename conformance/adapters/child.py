@@ -29,6 +29,20 @@ class Broke(Exception):
         self.seen = seen
 
 
+def _hint(program: str, folder: str | None, error: OSError) -> str:
+    """What to do about a program that does not start."""
+    is_here = os.path.isfile(os.path.join(folder or ".", program))
+    if not is_here and "=" in program:
+        return f"; no shell runs the command, so write `env {program} ...`"
+    if is_here and "/" not in program:
+        return f"; for the file in this folder, write ./{program}"
+    if is_here and isinstance(error, PermissionError):
+        return "; make it executable, or put its interpreter before it"
+    if is_here:  # The system also says "No such file" when it is a script's interpreter that is missing.
+        return "; if it is a script, check its #! line and its line ends"
+    return f" (looked for from {folder}, the folder of pyproject.toml)" if folder else ""
+
+
 class Child:
     def __init__(self, command: Sequence[str], folder: str | None, guardian: Guardian) -> None:
         pipe = subprocess.PIPE
@@ -44,7 +58,7 @@ class Child:
                 start_new_session=True,
             )
         except OSError as error:
-            raise NoVerdict(f"cannot start {command[0]}: {error.strerror}") from None
+            raise NoVerdict(f"cannot start {command[0]}: {error.strerror}{_hint(command[0], folder, error)}") from None
         self._guardian = guardian
         guardian.watch(self._process.pid)
         self._pipes = [pipe for pipe in (self._process.stdin, self._process.stdout, self._process.stderr) if pipe]

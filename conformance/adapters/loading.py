@@ -1,6 +1,8 @@
 """From the name given to `--adapter` to a Python adapter: an object with one method per operation."""
 
+import difflib
 import importlib
+import importlib.util
 import os
 import sys
 import traceback
@@ -42,8 +44,13 @@ def load(name: str) -> Any:
     component = argument.partition("-")[0]
     if kind in ("fault", "legal") and component in COMPONENTS and (variant := variants(component).get(name)):
         return _from_handlers(name, variant.handlers, variant.supports)
+    if name.endswith(".py"):
+        raise NoVerdict(f"name the object in {name}, as {name}:Adapter, or run it as a program: --cmd 'python {name}'")
+    if kind == "fault":
+        raise NoVerdict(f"there is no adapter named {name!r}; `anfcheck list faults` shows the known-wrong ones")
+    near = "".join(f" Did you mean {one}?" for one in difflib.get_close_matches(kind, ["oracle", *BUILT_IN], 1))
     raise NoVerdict(
-        f"there is no adapter named {name!r}. `anfcheck list adapters` shows the built-in ones; "
+        f"there is no adapter named {name!r}.{near} `anfcheck list adapters` shows the built-in ones; "
         "a Python adapter is named package.module:attribute, and a program is given with --cmd"
     )
 
@@ -69,15 +76,30 @@ def _users_adapter(name: str) -> Any:
 
 def import_users_module(name: str) -> ModuleType:
     """A module by its dotted name, looked for in the current folder too, or by the path of its file."""
-    folder = os.getcwd()
-    if name.endswith(".py"):
-        folder, name = str(Path(name).resolve().parent), Path(name).stem
+    file = Path(name).resolve() if name.endswith(".py") else None
+    if file and not file.is_file():
+        raise NoVerdict(f"cannot import {name}: there is no such file")
+    folder = str(file.parent) if file else os.getcwd()
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:
-        return importlib.import_module(name)
+        return _import_file(file) if file else importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise NoVerdict(f"cannot import {name}: {describe(error)}") from None
+
+
+def _import_file(file: Path) -> ModuleType:
+    """Once, and under its own name, unless that means another module, as `random` does."""
+    found = importlib.util.find_spec(file.stem) if file.stem.isidentifier() and file.stem != "__main__" else None
+    if found and found.origin and Path(found.origin).resolve() == file:
+        return importlib.import_module(file.stem)
+    name = str(file).replace(".", "_")
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, file)
+        assert spec is not None and spec.loader is not None
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
 
 
 def describe(error: BaseException) -> str:
