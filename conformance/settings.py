@@ -33,6 +33,8 @@ class Settings(Data, frozen=True):
     timeout: float = 10
     only: tuple[str, ...] = ()
     require: tuple[str, ...] = ()
+    require_within_only: bool = False
+    """Whether --only narrows `require` too, as it does when that comes from pyproject.toml."""
     strict: bool = False
     limits: dict[str, float] = {}
     properties: tuple[str, ...] = ()
@@ -88,6 +90,7 @@ def resolve(flags: Mapping[str, Any], default_adapter: str = "") -> Settings:
         timeout=parsed("timeout", _seconds),
         only=tuple(values.get("only", ())),
         require=tuple(values.get("require", ())),
+        require_within_only="only" in given and "require" not in given,
         strict=values.get("strict", False),
         limits=dict(parsed("limit", _limit, text) for text in values.get("limit", ())),
         properties=tuple(values.get("properties", ())),

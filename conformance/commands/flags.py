@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from msgspec.structs import replace
 
 from ..options import OPTIONS
 from ..settings import Settings, resolve
@@ -35,3 +36,9 @@ def flags(*names: str) -> Callable[[Command], Command]:
 
 def settings_from(values: Mapping[str, Any], default_adapter: str = "") -> Settings:
     return resolve({name.replace("_", "-"): value for name, value in values.items()}, default_adapter)
+
+
+def settings_for_files(values: Mapping[str, Any]) -> Settings:
+    """For a command that is given its cases. In pyproject.toml, `only` and `require` speak of generated ones."""
+    only, require = values.get("only", ()), values.get("require", ())
+    return replace(settings_from(values), only=only, require=require, require_within_only=False)

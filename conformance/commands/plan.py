@@ -16,7 +16,7 @@ from ..formats import minimalloc_csv
 from ..formats.cases import store
 from ..formats.reading import read
 from ..formats.somas_quality import quality
-from ..formats.stored import read_text, write_json, write_whole
+from ..formats.stored import read_text, require_apart, write_json, write_whole
 from ..reports.terminal import say
 from ..text import counted, one_line, shell_line
 from .flags import PATH
@@ -46,6 +46,8 @@ def plan(file: Path, output: Path | None, capacity: int | None, optimal: bool, e
     FILE is a MiniMalloc CSV, a SOMAS dump or our JSON; a plan that it already holds is ignored. Exits 2 if no plan
     within the capacity is found, or if --optimal proves nothing; in that case the oracle's plan is still written.
     """
+    if output is not None:
+        require_apart(file, output)
     problem = _problem(file, capacity)
     as_csv = output is not None and output.suffix.lower() == ".csv"
     if as_csv:

@@ -10,7 +10,7 @@ from ..errors import NoVerdict
 from ..reports import terminal
 from ..reports.folder import OutFolder, with_replay
 from ..running.files import judge_files, read_given
-from .flags import IMPLEMENTATION, JUDGING, PATH, flags, settings_from
+from .flags import IMPLEMENTATION, JUDGING, PATH, flags, settings_for_files
 
 
 @click.command()
@@ -22,7 +22,7 @@ def replay(files: tuple[Path, ...], out: str | None, **values: Any) -> int:
 
     FILES are files or folders. The implementation must be named: a file never says what to run.
     """
-    settings = settings_from(values)
+    settings = settings_for_files(values)
     if settings.implementation is None:
         raise NoVerdict("name the implementation to replay on, with --adapter or --cmd")
     report = judge_files(read_given(files, settings), settings)

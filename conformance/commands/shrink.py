@@ -7,12 +7,13 @@ import click
 from msgspec.structs import replace
 
 from ..errors import NoVerdict
+from ..formats.stored import require_apart
 from ..reports import terminal
 from ..reports.explanation import explanation
 from ..reports.folder import command_line, save_repro
 from ..running.files import judge_files, read_given, shrink_file
 from ..text import one_line
-from .flags import IMPLEMENTATION, PATH, flags, settings_from
+from .flags import IMPLEMENTATION, PATH, flags, settings_for_files
 
 
 @click.command()
@@ -29,7 +30,7 @@ def shrink(file: Path, output: Path | None, **values: Any) -> int:
     With --adapter or --cmd, each smaller case is run on that implementation. Without, the answer that FILE holds, such
     as a memory plan, is cut down along with the case. Exits 1, since the result is a violation, or 2 if nothing fails.
     """
-    settings = replace(settings_from(values), known=None, require=())
+    settings = replace(settings_for_files(values), known=None)
     artefacts = read_given([file], settings)
     if len(artefacts) > 1:
         raise NoVerdict(f"{file} holds {len(artefacts)} cases; name one, such as {next(iter(artefacts))}")
@@ -42,6 +43,7 @@ def shrink(file: Path, output: Path | None, **values: Any) -> int:
     output = output or Path(settings.out, "repros", f"{file.stem}.shrunk.json")
     if output.suffix != ".json":
         raise NoVerdict(f"the repro is JSON, so its name must end in .json, unlike {output}")
+    require_apart(file, output)
 
     report = judge_files(artefacts, settings)
     if not report.failures:

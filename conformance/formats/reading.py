@@ -14,7 +14,7 @@ from . import actor_set, minimalloc_csv, runtime_log, somas_dump, vectors
 from .artefact import Artefact
 from .cases import FORMAT, StoredCase, restore, valid_case
 from .somas_quality import with_quality
-from .stored import decode, format_of, read_text, require_format
+from .stored import decode, format_of, read_text, require_format, require_known_fields
 
 
 def read(path: Path, actor_dump: str | None = None) -> Artefact:
@@ -28,7 +28,14 @@ def read_all(paths: Sequence[Path], recorded: bool = False) -> Iterator[tuple[Pa
     given after them, or else in the one beside them.
     """
     text_of = functools.lru_cache(maxsize=4)(lambda path: read_text(_numbered(path)[0]))
-    for path, companion in _paired([file for given in paths for file in _files_of(given)], text_of):
+    files = [file for given in paths for file in _files_of(given)]
+    named = set(files)
+
+    def beside_its_repro(file: Path) -> bool:
+        beside = file.suffix == ".jsonl" and file.with_suffix(".json") in named
+        return beside and vectors.sort_of_lines(text_of(file)) == "requests"
+
+    for path, companion in _paired([file for file in files if not beside_its_repro(file)], text_of):
         (file, number), text = _numbered(path), text_of(path)
         with _naming(file):
             cases = vectors.parse(text) if vectors.recognises(text) else None
@@ -82,7 +89,20 @@ def _of_vectors(
 
 
 def _files_of(path: Path) -> list[Path]:
-    return sorted(file for file in path.rglob("*.json") if file.name != "report.json") if path.is_dir() else [path]
+    return _under(path, ".json") if path.is_dir() else [path]
+
+
+def _under(folder: Path, *suffixes: str) -> list[Path]:
+    found = (file for file in folder.rglob("*") if file.suffix.lower() in suffixes and not file.is_dir())
+    return sorted(file for file in found if file.name not in ("report.json", "adapter.log"))
+
+
+def foreign_files(folder: Path) -> Iterator[Path]:
+    """The dumps, CSV files and runtime logs under a folder, which may well hold other files with their suffixes."""
+    for file in _under(folder, ".ir", ".csv", ".log"):
+        text = read_text(file)
+        if any(reader.recognises(text) for reader in (somas_dump, runtime_log, minimalloc_csv)):
+            yield file
 
 
 def _parse(path: Path, text: str, actor_dump: str | None) -> Artefact:
@@ -112,9 +132,14 @@ def _parse(path: Path, text: str, actor_dump: str | None) -> Artefact:
 def _parse_json(text: str) -> Artefact:
     if found := format_of(text):
         require_format(found, FORMAT)
-        return with_quality(restore(decode(text, StoredCase)))
+        stored = decode(text, StoredCase)
+        artefact = restore(stored)
+        require_known_fields(stored.case, artefact.case, "$.case")
+        return with_quality(artefact)
     problems = catalog.family("somas.problems")
-    return Artefact(problems, valid_case(problems, text, "it has no `format`, and is no planning problem: "))
+    problem = valid_case(problems, text, "it has no `format`, and is no planning problem: ")
+    require_known_fields(decode(text, dict), problem)
+    return Artefact(problems, problem)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Reading and writing files: as text, as versioned JSON, and whole or not at all."""
 
+import difflib
 import os
 import uuid
 from pathlib import Path
@@ -45,6 +46,12 @@ def write_whole(path: Path, content: str | bytes) -> None:
         raise NoVerdict(f"cannot write {path}: {error.strerror}") from None
 
 
+def require_apart(source: Path, output: Path) -> None:
+    """Refuse to write over the file that was read: what is written keeps only a part of it."""
+    if os.path.isfile(source) and os.path.isfile(output) and os.path.samefile(source, output):
+        raise NoVerdict(f"{output} is the input, which would be lost; name another file with -o")
+
+
 def write_json(path: Path, value: Any) -> None:
     write_whole(path, readable_json(value) + "\n")
 
@@ -81,6 +88,27 @@ def decode(text: str | bytes | msgspec.Raw, kind: type[Stored], where: str = "")
         cause, _, position = str(error).partition(" (byte ")
         line = data.count(b"\n", 0, int(position.rstrip(")")) if position else len(data.rstrip())) + 1
         raise NoVerdict(f"{where}line {line}: {cause}") from None
+
+
+def require_known_fields(written: Any, decoded: Any, where: str = "$") -> None:
+    """Refuse a field that decoding dropped. A misspelt `consumers` would otherwise make an illegal plan legal."""
+    if isinstance(decoded, msgspec.Struct) and isinstance(written, dict):
+        fields = decoded.__struct_fields__
+        for key, value in written.items():
+            if key not in fields and key != decoded.__struct_config__.tag_field:
+                near = difflib.get_close_matches(key.lower(), fields, 1)
+                hint = f"did you mean `{near[0]}`?" if near else f"it takes {', '.join(fields)}"
+                raise NoVerdict(f"`{where}` has no field {key[:80]!r}; {hint}")
+            if _may_hold_fields(value):
+                require_known_fields(value, getattr(decoded, key), f"{where}.{key}")
+    elif isinstance(written, list | dict):
+        for place, value in written.items() if isinstance(written, dict) else enumerate(written):
+            if _may_hold_fields(value):
+                require_known_fields(value, decoded[place], f"{where}[{place!r}]")
+
+
+def _may_hold_fields(value: Any) -> bool:
+    return type(value) is dict or (type(value) is list and bool(value) and type(value[0]) is not int)
 
 
 class _Versioned(msgspec.Struct):
