@@ -1,5 +1,6 @@
 """The list of known failures (docs/ci.md)."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -29,6 +30,8 @@ class _KnownFile(Data, frozen=True):
 
 
 def read_known(path: Path) -> tuple[Entry, ...]:
+    if not os.path.lexists(path):
+        raise NoVerdict(f"{path}: no such file; `anfcheck accept` makes it, so leave `known` unset until then")
     text = read_text(path)
     where = f"{path}: "
     try:
@@ -36,12 +39,22 @@ def read_known(path: Path) -> tuple[Entry, ...]:
         entries = decode(text, _KnownFile).entries
         for number, entry in enumerate(entries, start=1):
             where = f"{path}: entry {number}: "
-            restore(entry.repro)
+            _require_match(entry)
             if not entry.reason.strip():
                 raise NoVerdict("it needs a reason")
     except NoVerdict as error:
         raise NoVerdict(f"{where}{error}") from None
     return entries
+
+
+def _require_match(entry: Entry) -> None:
+    """An entry that does not excuse its own repro was mistyped, and could only fail every run."""
+    repro = restore(entry.repro)
+    features = sorted({*repro.family.features(repro.case), *(repro.failure.features if repro.failure else ())})
+    if foreign := [name for name in entry.features if name not in features]:
+        raise NoVerdict(f"its repro has no feature {foreign[0]!r}; it has {', '.join(features) or 'none'}")
+    if (failure := repro.failure) and not entry.excuses(failure.property, failure.violation.kind, features):
+        raise NoVerdict(f"its `property` and `kind` are not its repro's: {failure.property}, {failure.violation.kind}")
 
 
 def write_known(path: Path, entries: Sequence[Entry]) -> None:

@@ -122,7 +122,7 @@ class Ledger:
         families = {family.id for family in property.families}
         gaps = [reason for family, reason in self._gaps().items() if family in families]
         if tally.failed or any(failure.failure.property == property.id for failure in failures):
-            verdict, reason = "failed", ""
+            verdict, reason = "failed", "" if tally.failed else "in a batch that was cut short"
         elif any(entry.stale and entry.property == property.id for entry in known):
             verdict, reason = "failed", "a known failure is stale"
         elif tally.undecided:
@@ -164,9 +164,10 @@ class Ledger:
         return missing[0] if all(missing) else ""
 
     def _problems(self, properties: Sequence[PropertyReport], known: Sequence[KnownReport]) -> Iterator[str]:
-        for entry in known:
+        for number, entry in enumerate(known, start=1):
             if entry.stale:
-                yield f"a known failure of {entry.property} no longer fails, so its entry is stale: {entry.reason}"
+                remedy = f"remove entry {number} of {self.job.settings.known}, which is stale"
+                yield f"a known failure of {entry.property} no longer fails; {remedy}: {entry.reason}"
         undecided = defaultdict(list)
         for property in properties:
             if property.verdict == "undecided":
@@ -175,13 +176,18 @@ class Ledger:
             yield f"{ids[0] + ' is' if len(ids) == 1 else f'{len(ids)} properties are'} undecided: {reason}"
         judged = {property.id for property in properties if property.cases}
         if not judged and not undecided and not self._found:
-            offered = ", ".join(self.job.greeting.operations) or "none"
-            yield f"nothing was checked (the adapter's operations: {offered})"
+            offered, selected = ", ".join(self.job.greeting.operations) or "none", select(self.job.settings)
+            cause = "" if self._command == "check" else f" (the adapter's operations: {offered})"
+            if not self.job.items and self.job.settings.shard[1] > 1 and not all(map(self._lacks, selected)):
+                cause = ": there are more shards than batches, and this one has none"
+            yield f"nothing was checked{cause}"
         for glob in self.job.settings.require:
             named = catalog.matching([glob])
             at_level = [one for one in named if self.job.settings.strict or one.level == "required"]
             listed = {property.id for property in properties}
             wanted = [one for one in at_level if one.id in listed or _is_generated_check(one)] or named
+            if self.job.settings.require_within_only:
+                wanted = [one for one in wanted if catalog.matches(one.id, self.job.settings.only)]
             if missing := [one.id for one in wanted if one.id not in judged and not self._in_another_shard(one)]:
                 more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
                 yield f"required, but not judged: {', '.join(missing[:3])}{more}"

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from anfcheck.conformance.errors import NoVerdict
+from anfcheck.conformance.formats.known import read_known
 from support import CHECKOUT, anfcheck, moody, report_in, repros_in, run_moody, verdicts
 
 OVERLAP = "somas.no-live-overlap"
@@ -37,7 +39,12 @@ def test_a_known_failure_excuses_no_other_kind(folder):
 
 def test_an_entry_whose_repro_passes_is_stale(folder):
     result = run_moody(folder, flags=KNOWN)
-    assert result.returncode == 1 and "stale: bug 17" in result.stdout
+    assert result.returncode == 1 and "remove entry 1 of known.json, which is stale: bug 17" in result.stdout
+
+
+def test_a_list_that_is_not_there_yet_says_what_makes_it(tmp_path):
+    with pytest.raises(NoVerdict, match="`anfcheck accept` makes it"):
+        read_known(tmp_path / "known.json")
 
 
 def test_an_entry_excuses_only_cases_with_its_features(tmp_path):
@@ -81,3 +88,16 @@ def test_an_entry_does_not_ask_for_features_that_shrinking_brought_in(tmp_path):
     anfcheck("accept", "repro.json", "--known", "known.json", "--reason", "open", cwd=tmp_path)
     (entry,) = json.loads((tmp_path / "known.json").read_text())["entries"]
     assert "depth-2" in entry["features"] and "depth-2-live" not in entry["features"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"), [({"features": ["strems"]}, "no feature 'strems'"), ({"kind": "x"}, "not its repro's")]
+)
+def test_an_entry_that_cannot_excuse_its_own_repro_is_refused(tmp_path, edit, message):
+    repro = json.loads((CHECKOUT / "tests" / "stored" / "1" / "repros" / "labels-saves-nothing.json").read_text())
+    failure = repro["failure"]
+    entry = {"reason": "open", "property": failure["property"], "kind": failure["violation"]["kind"], "features": []}
+    listed = {"format": "anfcheck-known/1", "entries": [entry | {"repro": repro}, entry | {"repro": repro} | edit]}
+    (tmp_path / "known.json").write_text(json.dumps(listed))
+    with pytest.raises(NoVerdict, match=f"entry 2: .*{message}"):
+        read_known(tmp_path / "known.json")

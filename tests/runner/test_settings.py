@@ -8,6 +8,7 @@ from anfcheck.conformance.errors import NoVerdict
 from anfcheck.conformance.running.selection import select
 from anfcheck.conformance.settings import resolve
 from anfcheck.conformance.text import plain, shell_line
+from support import CHECKOUT, anfcheck, hunt
 
 
 @pytest.fixture(autouse=True)
@@ -77,3 +78,26 @@ def test_a_printed_command_keeps_its_words():
     line = shell_line(["printf", "%s\\0", *words])
     assert plain(line) == line and "\n" not in line
     assert subprocess.run(["bash", "-c", line], capture_output=True, text=True).stdout.split("\0")[:-1] == words
+
+
+def test_only_and_require_in_the_table_do_not_bind_given_files(tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[tool.anfcheck]\nonly = ["stack"]\nrequire = ["stack"]\n')
+    plan = CHECKOUT / "examples" / "plans" / "illegal.json"
+    assert anfcheck("check", plan, cwd=tmp_path).returncode == 1
+    assert anfcheck("replay", plan, "--adapter", "oracle", cwd=tmp_path).returncode == 0
+    assert anfcheck("replay", plan, "--adapter", "oracle", "--require", "stack", cwd=tmp_path).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "problems"),
+    [
+        ({"only": ["somas.in-bounds"]}, ()),
+        ({"only": ["somas.in-bounds", "somas.pins-kept"]}, ("required, but not judged: somas.pins-kept",)),
+        ({"only": ["somas.in-bounds"], "require": ["stack.answers"]}, ("required, but not judged: stack.answers",)),
+    ],
+)
+def test_the_flag_only_narrows_what_the_table_requires(tmp_path, flags, problems):
+    (tmp_path / "pyproject.toml").write_text('[tool.anfcheck]\nrequire = ["stack", "somas"]\n')
+    settings = resolve(flags)
+    narrowed = {"require": settings.require, "require_within_only": settings.require_within_only}
+    assert hunt("legal/somas-microcontroller", *settings.only, examples=5, **narrowed).problems == problems
