@@ -98,7 +98,8 @@ class Reducer:
         family = first.panel.family
         support = self._client.greeting.operations[family.operation.name]
         self._runs = 0
-        steady = self._again(first, first.trial.case, hasty=True) is not None
+        # With the full time-out, since a new client does not know yet how slow its adapter's first reply is.
+        steady = self._again(first, first.trial.case, hasty=first.violation.kind == "hang") is not None
         latest, started = first, time.monotonic()
 
         def still_fails(case: Any) -> bool:

@@ -67,6 +67,9 @@ for line in sys.stdin:
         name = NASTY if "nasty" in MOODS else "moody"
         result = {"name": name, "operations": {"plan": {"features": features}}, "unknown": 1}
     else:
+        if "slow-start" in MOODS:
+            MOODS.remove("slow-start")
+            time.sleep(1.2)
         if "record" in MOODS:
             with open(f"requests-{os.getpid()}.jsonl", "a") as record:
                 print(json.dumps(call["request"]), file=record)

@@ -77,6 +77,14 @@ def test_shrink_reduces_a_case_from_anywhere(tmp_path):
     assert sound.returncode == 2 and "nothing to shrink" in sound.stderr
 
 
+def test_shrink_waits_for_an_adapter_whose_first_reply_is_slow(tmp_path):
+    problem = {"nodes": [{}] * 7, "tensors": [{"size": 8, "producer": n, "consumers": [n + 1]} for n in range(6)]}
+    (tmp_path / "big.json").write_text(json.dumps(problem))
+    anfcheck("shrink", "big.json", "--cmd", moody("overlap", "slow-start"), "-o", "small.json", cwd=tmp_path)
+    repro = json.loads((tmp_path / "small.json").read_text())
+    assert (len(repro["case"]["tensors"]), repro["failure"]["flaky"]) == (3, "")
+
+
 def test_a_new_run_removes_the_last_run_s_repros_and_nothing_else(tmp_path):
     run_moody(tmp_path, "overlap")
     (repro,) = tmp_path.glob("anfcheck-out/repros/*.json")
