@@ -25,11 +25,8 @@ def by_what_remains(failures: Sequence[Found]) -> list[Found]:
     """
     groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
     for found in sorted(failures, key=_plainness):
-        failure = found.failure
-        alike = groups[failure.property, failure.violation.kind]
-        needs = (essential(other.failure) for other in alike)
-        joins_any = not (failure.minimal and essential(failure))
-        if not any(needed.issubset(failure.features) and (needed or joins_any) for needed in needs):
+        alike = groups[found.failure.property, found.failure.violation.kind]
+        if not any(_joins(found.failure, other.failure) for other in alike):
             alike.append(found)
     return [found for alike in groups.values() for found in alike]
 
@@ -37,6 +34,12 @@ def by_what_remains(failures: Sequence[Found]) -> list[Found]:
 def essential(failure: Failure) -> frozenset[str]:
     """The features that the case had from the start, and that shrinking could not remove."""
     return frozenset(failure.features).difference(failure.introduced)
+
+
+def _joins(failure: Failure, group: Failure) -> bool:
+    if needed := essential(group):
+        return needed.issubset(failure.features)
+    return not (failure.minimal and essential(failure)) or failure.features == group.features
 
 
 def _plainness(found: Found) -> tuple[int, ...]:

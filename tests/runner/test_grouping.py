@@ -50,3 +50,7 @@ def test_the_commonest_kind_does_not_use_up_the_time_for_repeats(monkeypatch):
         return sorter.sort("runtime.programs", "runtime.no-deadlock", kind, set(features))
 
     assert (sort("common", "a"), sort("rare", "a"), sort("common", "b")) == ("drop", "repeat", "new")
+
+
+def test_the_same_features_are_one_group_wherever_they_came_from():
+    assert groups(failure("a", introduced="a"), failure("a")) == ["a"]
