@@ -1,0 +1,52 @@
+"""Programs on MindSpore's actor runtime. One worker serves them all, so each also shows that it outlives the last."""
+
+import pytest
+
+from anfcheck.conformance.mindspore.runtime import Runtime
+from anfcheck.oracle.operation import Refusal
+from anfcheck.oracle.runtime.model import RunRequest
+from anfcheck.strategies.programs.parser import parse
+from anfcheck.strategies.programs.samples import sample
+
+
+@pytest.fixture(scope="module")
+def runtime(installation):
+    return Runtime(installation)
+
+
+def answers(runtime, program, *later_inputs):
+    return [(step.values, step.weights) for step in runtime.run_program(RunRequest(program, later_inputs)).steps]
+
+
+def test_weights_carry_over_between_steps_but_not_between_requests(runtime):
+    program = parse("w = 5\ndef main(n):\n old = load(w)\n assign(w, old + n)\n return old\nmain(3)")
+    assert answers(runtime, program, (2,)) == [((5,), (8,)), ((8,), (10,))]
+    assert answers(runtime, program) == [((5,), (8,))]
+
+
+def test_ints_wrap_around_and_a_remainder_is_not_negative(runtime):
+    program = parse("def main(n, x) -> tuple[int, int]: return (n + 1, x % 3)\nmain(2147483647, -1)")
+    assert answers(runtime, program) == [((-(2**31), 2), ())]
+
+
+def test_a_hang_costs_one_step_and_says_where_it_is(runtime):
+    good, hung = runtime.run_program(RunRequest(sample("fibonacci", 3), ((4,), (3,)))).steps
+    assert (good.values, hung.stall.where) == ((2,), "kernel-stack")
+    assert answers(runtime, sample("total")) == [((10,), ())]
+
+
+def test_a_long_run_is_no_hang(runtime):
+    assert answers(runtime, sample("total", 100)) == [((5050,), ())]
+
+
+def test_a_valid_program_that_does_not_compile_is_a_refusal(runtime):
+    source = """
+        def g(n): return n
+        def h(n): return n + n
+        def f(n, k: Callable[[int], int]): return n if n < 1 else f(n - 1, h) + k(n)
+        def main(n): return f(n, g)
+        main(2)
+    """
+    with pytest.raises(Refusal, match="compile-exceed-function-call-depth-limit"):
+        answers(runtime, parse(source))
+    assert answers(runtime, sample("factorial")) == [((24,), ())]
