@@ -33,6 +33,8 @@ def smoke(**values: Any) -> int:
         if prepare := settings.implementation.extra("prepare"):
             prepare([operation.name for operation in offered])
         codes = [_try(client, operation, greeting.operations[operation.name]) for operation in offered]
+    for remark in greeting.ignored():
+        terminal.say(f"Note: {one_line(remark)}")
     if not codes:
         raise NoVerdict(f"the adapter offers none of the operations {', '.join(operations())}")
     code = 1 if 1 in codes else max(codes)

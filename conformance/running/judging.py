@@ -12,6 +12,7 @@ from ..adapters.child import Broke
 from ..adapters.client import Client
 from ..adapters.loading import describe
 from ..text import one_line
+from .results import AboveLimit
 
 _A_REPLY = "one well-formed reply to each valid request, in time"
 
@@ -67,7 +68,8 @@ class Panel:
         if not isinstance(judgement, Judgement):
             return Undecided(f"the check returned {one_line(repr(judgement), 40)}, not None or a Violation")
         if isinstance(judgement, Measured) and judgement.value > (limit := self.limits.get(property.id, float("inf"))):
-            return Violation("above-limit", f"at most {limit:g}", f"{judgement.value:.4g} ({judgement.seen})")
+            seen = f"{judgement.value:.4g} ({judgement.seen})"
+            return AboveLimit("above-limit", f"at most {limit:g}", seen, value=judgement.value)
         return judgement
 
 

@@ -202,13 +202,8 @@ class Ledger:
         implementation = self.job.settings.implementation
         if implementation and implementation.adapter == "oracle" and self._command == "run":
             yield "This run checked the oracle, on which agreements cannot fail. Name yours with --cmd or --adapter."
-        for report in self._operations():
-            operation = next(family.operation for family in self._ran() if family.operation.name == report.name)
-            support = self.job.greeting.operations[report.name]
-            unknown = [name for name in support.features if name not in operation.features]
-            unknown += [name for name in support.limits if name not in operation.limits]
-            if unknown:
-                yield f"`{report.name}` has no feature or limit named {', '.join(unknown[:10])}, so that was ignored."
+        if implementation:
+            yield from self.job.greeting.ignored()
 
     def _known(self, totals: Tally) -> Iterator[KnownReport]:
         for index, entry in enumerate(self.job.known):

@@ -10,6 +10,12 @@ from ...properties.property import Judgement, Measured, Skip, Undecided, Violati
 from ..formats.cases import Failure, StoredCase
 
 
+class AboveLimit(Violation, frozen=True):
+    """A measure's figure that the user's limit makes a violation. It still counts towards the mean and the worst."""
+
+    value: float = 0
+
+
 def _add(total: dict[str, int], more: Mapping[str, int]) -> None:
     for name, number in more.items():
         total[name] = total.get(name, 0) + number
@@ -33,10 +39,10 @@ class PropertyTally(msgspec.Struct, omit_defaults=True):
             self.add(PropertyTally(undecided=1, why_undecided=judgement.reason))
         elif isinstance(judgement, Violation):
             self.add(PropertyTally(judged=1, excused=int(excused), failed=int(not excused)))
-        elif isinstance(judgement, Measured):
-            self.add(PropertyTally(judged=1, measured=1, measured_sum=judgement.value, measured_worst=judgement.value))
         else:
             self.judged += 1
+        if isinstance(judgement, Measured | AboveLimit):
+            self.add(PropertyTally(measured=1, measured_sum=judgement.value, measured_worst=judgement.value))
 
     def add(self, other: "PropertyTally") -> None:
         self.judged += other.judged
