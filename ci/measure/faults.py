@@ -25,8 +25,9 @@ from anfcheck.oracle.components import COMPONENTS
 
 SMALLEST = Path(__file__).with_name("smallest.json")
 """For each fault, the size of the smallest repro that any run has found."""
-FOLLOWED_CASES = 200
-"""A run that has failed is cut off after this many cases, although the rest might give a smaller repro."""
+FOLLOWED_CASES = dict.fromkeys(COMPONENTS, 200) | {"runtime": 20}
+"""A run that has failed is cut off after this many cases, although the rest might give a smaller repro. A case of
+`runtime` costs ten times as much as the others."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def hunt(name: str, seed: int, shrinks: bool) -> Iterator[Catch]:
             size, runs = min(one.size for one in found.values()), sum(one.shrink_runs for one in found.values())
             catch = replace(catch or Catch(*first, size, runs, time.process_time() - started - first[1]), size=size)
             yield catch
-            if cases >= FOLLOWED_CASES:
+            if cases >= FOLLOWED_CASES[component]:
                 return
 
 
