@@ -48,6 +48,8 @@ class Family(Generic[Case]):
     """Names to count in the report, once for each time they occur."""
     smaller_recorded: Callable[[Case, Outcome], Iterator[tuple[Case, Outcome]]] | None = None
     """Like `smaller`, for an artefact that holds its own answer and has no adapter to ask."""
+    keeps_spare_features: bool = False
+    """Shrinking often stops while the case still has a feature that the failure does not need."""
 
     @property
     def component(self) -> str:

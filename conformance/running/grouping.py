@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from .. import catalog
 from ..formats.cases import Failure
 from ..reports.model import FailureReport
 from .results import Found
@@ -20,13 +21,13 @@ def first_of_each_kind(failures: Sequence[Found]) -> list[Found]:
 def by_what_remains(failures: Sequence[Found]) -> list[Found]:
     """For a time-limited run: by property, kind and the features that shrinking could not remove.
 
-    Shrinking often stops with a feature to spare, so a failure joins any group whose features it has. A group that
-    needs none would take in everything, and so takes only its like, and failures that were not shrunk to the end.
+    A failure that may have a feature to spare joins any group whose features it has. That goes for one that was not
+    shrunk to the end, and for any program, except that a group that needs no feature would take in every program.
     """
     groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
     for found in sorted(failures, key=_plainness):
         alike = groups[found.failure.property, found.failure.violation.kind]
-        if not any(_joins(found.failure, other.failure) for other in alike):
+        if not any(_joins(found, other.failure) for other in alike):
             alike.append(found)
     return [found for alike in groups.values() for found in alike]
 
@@ -36,10 +37,12 @@ def essential(failure: Failure) -> frozenset[str]:
     return frozenset(failure.features).difference(failure.introduced)
 
 
-def _joins(failure: Failure, group: Failure) -> bool:
-    if needed := essential(group):
-        return needed.issubset(failure.features)
-    return not (failure.minimal and essential(failure)) or failure.features == group.features
+def _joins(found: Found, group: Failure) -> bool:
+    failure, needed = found.failure, essential(group)
+    if failure.features == group.features or essential(failure) == needed:
+        return True
+    to_spare = not failure.minimal or (bool(needed) and catalog.family(found.repro.family).keeps_spare_features)
+    return to_spare and needed.issubset(failure.features)
 
 
 def _plainness(found: Found) -> tuple[int, ...]:

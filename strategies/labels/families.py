@@ -69,6 +69,7 @@ PROGRAMS: Family[Program] = Family(
     validate=validate.validate_program,
     size=shrinking.size,
     smaller=shrinking.smaller,
+    keeps_spare_features=True,
     show=source.show,
     features=traits.features,
     requests=lambda program: (LowerRequest.of(program),),

@@ -129,6 +129,7 @@ PROGRAMS = Family(
     smaller=smaller,
     show=show,
     features=features,
+    keeps_spare_features=True,
 )
 
 SCHEDULES = family_with(

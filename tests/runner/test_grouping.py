@@ -20,13 +20,19 @@ def failure(features, kind="hang", introduced="", minimal=True, size=5):
     )
 
 
-def groups(*failures):
-    reported = by_what_remains([SimpleNamespace(failure=each) for each in failures])
+def groups(*failures, family="runtime.programs"):
+    repro = SimpleNamespace(family=family)
+    reported = by_what_remains([SimpleNamespace(failure=each, repro=repro) for each in failures])
     return sorted("".join(each.failure.features) for each in reported)
 
 
 def test_a_feature_to_spare_makes_no_new_group_but_another_feature_or_kind_does():
     assert groups(failure("abc", size=1), failure("ab"), failure("ac"), failure("abd", "crash")) == ["ab", "abd", "ac"]
+
+
+def test_where_shrinking_is_thorough_a_bug_that_needs_more_features_is_not_hidden():
+    found = failure("a"), failure("ab"), failure("ac", minimal=False), failure("ad", introduced="d")
+    assert groups(*found, family="somas.problems") == ["a", "ab"]
 
 
 def test_a_feature_that_shrinking_brought_in_does_not_count():
