@@ -1,6 +1,7 @@
 """The default run on each known-wrong implementation: how soon it fails, and how small the repro is."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -95,6 +96,11 @@ def catches_of(name: str, seeds: int, shrinks: bool, known: int | None) -> list[
     return catches
 
 
+def _silence() -> None:
+    """Faults that crash log a traceback for every case."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def _medians(catches: Sequence[Catch]) -> str:
     if not catches:
         return ""
@@ -126,7 +132,7 @@ def main(globs: tuple[str, ...], seeds: int, no_shrink: bool, record: bool, work
     results: dict[str, list[Catch | None]] = {}
     hits: dict[str, int] = {}
     print(f"{'':<58}    caught  cases  worst seconds  size   runs shrink s  smallest")
-    with ProcessPoolExecutor(workers) as pool:
+    with ProcessPoolExecutor(workers, initializer=_silence) as pool:
         outcomes = pool.map(catches_of, names, repeat(seeds), repeat(not no_shrink), list(map(smallest.get, names)))
         for name in names:
             results[name] = next(outcomes)
