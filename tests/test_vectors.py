@@ -48,9 +48,12 @@ def variant(name):
 NAMES = [name for component in COMPONENTS for name in variants(component)]
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("legal/") or name.endswith("-upstream")])
+QUIRKY = [f"fault/{component}-upstream" for component in ("stack", "labels", "anf", "somas")]
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("legal/")] + QUIRKY)
 def test_legal_implementations_match_every_expected_value(name):
-    """Upstream's quirks are legal too, without `--strict`."""
+    """Upstream's quirks are legal too, without `--strict`. Its runtime's hangs are not."""
     found = list(mismatches(variant(name), strict=name.startswith("legal/"), count=40))
     assert len(found) > 40 and not [one for one in found if one][:1]
 
