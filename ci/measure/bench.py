@@ -105,7 +105,7 @@ def memory(examples: int) -> None:
 @click.argument("parts", nargs=-1, type=click.Choice(["speed", "workers", "memory"]))
 def main(parts: tuple[str, ...]) -> None:
     if "speed" in parts or not parts:
-        speed(rounds=3, count=250)
+        speed(rounds=9, count=250)
     if "workers" in parts or not parts:
         workers(seconds=20)
     if "memory" in parts or not parts:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...oracle.operation import Error, Support
-from ...properties.property import Judgement, Measured, Property, Undecided, Violation
+from ...properties.property import SKIP, Judgement, Measured, Property, Undecided, Violation
 from ...strategies.family import AnyFamily, Outcome
 from .. import catalog
 from ..adapters.child import Broke
@@ -65,6 +65,8 @@ class Panel:
             judgement = property.judge(case, outcome)
         except Exception as error:
             return Undecided(f"the check itself failed, with {describe(error)}")
+        if judgement is None or judgement is SKIP:  # Nearly always, and `isinstance` is slow to say no to a struct.
+            return judgement
         if not isinstance(judgement, Judgement):
             return Undecided(f"the check returned {one_line(repr(judgement), 40)}, not None or a Violation")
         if isinstance(judgement, Measured) and judgement.value > (limit := self.limits.get(property.id, float("inf"))):

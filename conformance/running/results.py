@@ -33,6 +33,9 @@ class PropertyTally(msgspec.Struct, omit_defaults=True):
     measured_worst: float = 0
 
     def count(self, judgement: Judgement, excused: bool = False) -> None:
+        if judgement is None:
+            self.judged += 1
+            return
         if isinstance(judgement, Skip):
             _add(self.declined, {judgement.declined: 1} if judgement.declined else {})
         elif isinstance(judgement, Undecided):

@@ -146,7 +146,7 @@ class Worker:
         tally.unanswered += not answered
         shrunk: list[Any] = []
         for id, judgement in judgements.items():
-            if not isinstance(judgement, Violation):
+            if judgement is None or not isinstance(judgement, Violation):
                 tally.of(id).count(judgement)
                 continue
             entry = self._entry(id, judgement.kind, features)

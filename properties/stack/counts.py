@@ -6,7 +6,6 @@ from ...oracle.stack.model import (
     FreeRequest,
     Retain,
     SendData,
-    SendPartial,
     StackRequest,
     Tensor,
     Value,
@@ -17,7 +16,7 @@ from ...strategies.stack.inputs import Part
 from ...strategies.stack.ledger import Due, ledger_of
 from ...strategies.stack.notation import show_at, show_events, show_values
 from ..property import SKIP, Judgement, Undecided, Violation, register
-from .observation import firings, freed, holdings, pinned_tensors
+from .observation import carrying, firings, freed, holdings, pinned_tensors
 
 COUNTS = ("reference-counts",)
 SECTIONS: tuple[Part, ...] = ("direct data", "direct partial", "stacked data", "stacked partial")
@@ -139,13 +138,9 @@ def retains_what_it_sends(request: StackRequest, outcome: Outcome) -> Judgement:
     observed = firings(request, outcome[0])
     pinned = pinned_tensors(request)
     for due, events in observed:
-        values = [
-            event.tensor if isinstance(event, SendData) else event.partial
-            for event in events
-            if isinstance(event, (SendData, SendPartial))
-        ]
+        values = [event.tensor if isinstance(event, SendData) else event.partial for event in carrying(events)]
         wanted = [tensor for tensor in _inside(values) if tensor not in pinned]
-        given = [event.tensor for event in events if isinstance(event, Retain) and event.tensor not in pinned]
+        given = [event.tensor for event in events if type(event) is Retain and event.tensor not in pinned]
         if sorted(wanted) != sorted(given):
             missing, extra = _difference(wanted, given)
             return Violation(
@@ -169,9 +164,9 @@ def retains_frees_then_sends(request: StackRequest, outcome: Outcome) -> Judgeme
     pinned = pinned_tensors(request)
     for due, events in observed:
         phases = [
-            0 if isinstance(event, Retain) else 1 if isinstance(event, FreeRequest) else 2
+            0 if type(event) is Retain else 1 if type(event) is FreeRequest else 2
             for event in events
-            if not (isinstance(event, Retain) and event.tensor in pinned)
+            if not (type(event) is Retain and event.tensor in pinned)
         ]
         if phases != sorted(phases):
             required = f"on {show_at(request, due.position)}: first the retains, then the free request, then the sends"

@@ -6,6 +6,8 @@ from ...oracle.stack.model import (
     Reaction,
     Retain,
     Send,
+    SendData,
+    SendPartial,
     StackRequest,
     StackResult,
     Tensor,
@@ -45,13 +47,18 @@ def sent(events: tuple[Event, ...]) -> list[Send]:
     return [event for event in events if not isinstance(event, (Retain, FreeRequest))]
 
 
+def carrying(events: tuple[Event, ...]) -> list[SendData | SendPartial]:
+    return [event for event in events if type(event) is SendData or type(event) is SendPartial]
+
+
 def freed(events: tuple[Event, ...]) -> list[Tensor]:
-    return [tensor for event in events if isinstance(event, FreeRequest) for tensor in event.tensors]
+    return [tensor for event in events if type(event) is FreeRequest for tensor in event.tensors]
 
 
+@once_per_case
 def pinned_tensors(request: StackRequest) -> set[Tensor | None]:
     """Weights and local tensors. A retain has no effect on them, so it may be left out."""
-    updates = {message.tensor for message in request.messages if isinstance(message, WeightUpdate)}
+    updates = {message.tensor for message in request.messages if type(message) is WeightUpdate}
     return {entry.tensor for entry in pinned_entries(request.config)} | updates
 
 

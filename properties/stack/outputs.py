@@ -20,7 +20,7 @@ from ...strategies.stack.inputs import DIRECT_PARTS, PARTIAL_PARTS, PINNED_PARTS
 from ...strategies.stack.ledger import Due, ledger_of
 from ...strategies.stack.notation import listed, show_at, show_event, show_value
 from ..property import SKIP, Judgement, Violation, register
-from .observation import firings, holdings, sent
+from .observation import carrying, firings, holdings, sent
 
 Route = tuple[str, int, int | None]
 """An arrow as its receiver sees it: what it carries, to which actor, and to which slot."""
@@ -121,8 +121,8 @@ def _judge_values(
     }
     observed = firings(request, outcome[0]) if slots else []
     for due, events in observed:
-        for event in events:
-            if not isinstance(event, (SendData, SendPartial)) or (event.to, event.to_slot) not in slots:
+        for event in carrying(events):
+            if (event.to, event.to_slot) not in slots:
                 continue
             slot = slots[event.to, event.to_slot]
             value = event.tensor if isinstance(event, SendData) else event.partial

@@ -19,14 +19,14 @@ def features(request: StackRequest) -> Iterator[str]:
     yield from needs(request)
     if any(len(senders) > 1 for senders in request.config.control_groups):
         yield "shared-group"
-    if any(isinstance(message, WeightUpdate) for message in request.messages):
+    if WeightUpdate in map(type, request.messages):
         yield "weight-update"
-    partials = [message for message in request.messages if isinstance(message, PartialMessage)]
+    partials = [message for message in request.messages if type(message) is PartialMessage]
     if any(isinstance(argument, Partial) for message in partials for argument in message.partial.arguments):
         yield "nested-partial"
     if any(message.then_cleared for message in partials):
         yield "cleared-partial"
-    if any(isinstance(message, BranchMessage) and message.id == 0 for message in request.messages):
+    if any(type(message) is BranchMessage and message.id == 0 for message in request.messages):
         yield "branch-id-0"
     used = list(carried(request))
     if len(set(used)) < len(used):

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ...oracle.stack.model import BranchMessage, ControlMessage, LocalTensor, Message, SlotType, StackConfig, Weight
+from ...oracle.stack.model import (
+    ControlMessage,
+    DataMessage,
+    LocalTensor,
+    Message,
+    PartialMessage,
+    SlotType,
+    StackConfig,
+    Weight,
+)
 from ..memo import once_per_case
 
 Part = Literal["stacked data", "stacked partial", "weight", "local tensor", "direct data", "direct partial"]
@@ -63,11 +72,9 @@ class Inputs:
         """What an activation receives before its call (STK-18)."""
 
     def channel(self, message: Message) -> Channel:
-        if isinstance(message, BranchMessage):
-            return IDS
-        if isinstance(message, ControlMessage):
-            return self.groups.get(message.sender, CONTROLS)
-        return message.slot
+        if type(message) is DataMessage or type(message) is PartialMessage:
+            return message.slot
+        return self.groups.get(message.sender, CONTROLS) if type(message) is ControlMessage else IDS
 
 
 @once_per_case

@@ -125,9 +125,9 @@ def _check_parts(request: StackRequest) -> None:
 def carried(request: StackRequest) -> Iterator[int]:
     """The tensors in the messages, with repeats."""
     for message in request.messages:
-        if isinstance(message, PartialMessage):
+        if type(message) is PartialMessage:
             yield from tensors(message.partial)
-        elif isinstance(message, DataMessage) and message.tensor is not None:
+        elif type(message) is DataMessage and message.tensor is not None:
             yield message.tensor
 
 
