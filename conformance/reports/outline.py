@@ -96,11 +96,16 @@ def declined(report: Report) -> Counter[tuple[str, str]]:
 
 
 def by_case(failures: Iterable[FailureReport]) -> list[list[FailureReport]]:
-    """Failures that share a case are told once."""
+    """Failures that share a case are told once, by the earliest rule broken: later ones are often its consequences."""
     alike = defaultdict(list)
     for one in failures:
         alike[one.repro.family, msgspec.json.encode(one.repro.case)].append(one)
-    return list(alike.values())
+    return [sorted(group, key=_rule_number) for group in alike.values()]
+
+
+def _rule_number(one: FailureReport) -> float:
+    numbers = (rule.rpartition("-")[2] for rule in one.failure.rules)
+    return min((int(number) for number in numbers if number.isdecimal() and len(number) < 9), default=float("inf"))
 
 
 def status(property: PropertyReport) -> str:

@@ -26,11 +26,12 @@ from anfcheck.conformance.reports.model import (
     PropertyReport,
     Report,
 )
+from anfcheck.conformance.reports.outline import by_case
 from anfcheck.conformance.settings import Settings
 from anfcheck.oracle.somas.model import Node, Plan, Problem, Tensor
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.somas.families import PROBLEMS
-from support import CHECKOUT, anfcheck, run_moody
+from support import CHECKOUT, anfcheck, hunt, run_moody
 
 HOSTILE = "<b id=evil>\"'\x1b\x00\ufffe\u202e</svg></pre>]]><script>evil=1</script><img src=x>"
 HOSTILE += "\n# h\n```\n` [a](b) *c* | @d &lt;"
@@ -260,3 +261,9 @@ def test_templates_and_drawing_are_imported_only_to_write_the_page():
     modules = "anfcheck.conformance.cli, anfcheck.conformance.plugin, anfcheck.conformance.running.session"
     script = f"import sys, {modules}; print(sorted({{'jinja2', 'drawsvg'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_case_is_told_by_its_cause_and_not_by_a_consequence():
+    told = ["stack.frees-what-it-consumed", "stack.last-in-first-out"]
+    report = hunt("fault/stack-first-in-first-out", *told, until=told)
+    assert [one.failure.property for one in by_case(report.failures)[0]] == told[::-1]
