@@ -9,9 +9,9 @@ import msgspec
 from ..conformance.common import catalog
 from ..conformance.common.user_modules import describe
 from ..conformance.reports.explanation import explanation
-from ..conformance.runner.judging import Trial, judges_for
-from ..conformance.runner.repro import FailedTrial
-from ..conformance.runner.shrinker import shrink
+from ..conformance.runner.failures.repro import FailedTrial
+from ..conformance.runner.trials.judging import Trial, judges_for
+from ..conformance.runner.trials.shrinker import shrink
 from ..oracle.data import Error, Refusal
 from ..properties.property import Undecided, Violation
 from ..strategies.family import AnyFamily

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ..conformance.common import catalog
 from ..conformance.common.errors import NoVerdict
 from ..conformance.formats.stored import require_known_fields
-from ..conformance.runner.shrinker import shrink
+from ..conformance.runner.trials.shrinker import shrink
 from ..oracle.data import Error, Invalid, Refusal
 from ..properties.property import Judgement, register
 from ..strategies.choices import Choices, composite

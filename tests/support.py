@@ -14,8 +14,8 @@ from unittest.mock import Mock, patch
 import numpy as np
 import pytest
 
-from anfcheck.conformance.runner.generation import sample
-from anfcheck.conformance.runner.settings import Settings
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.trials.generation import sample
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.data import Refusal
 from ci.measure import hunting

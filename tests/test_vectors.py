@@ -11,7 +11,7 @@ from anfcheck.conformance.common import catalog
 from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.reading import read_all
 from anfcheck.conformance.formats.vectors.expected import Question, expected, normal_form
-from anfcheck.conformance.runner.selection import families_to_run
+from anfcheck.conformance.runner.planning.selection import families_to_run
 from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.strategies.components import COMPONENTS

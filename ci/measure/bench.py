@@ -15,10 +15,10 @@ import psutil
 from hypothesis import strategies as st
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.generation import Batch, sample
-from anfcheck.conformance.runner.job import Item, plan
-from anfcheck.conformance.runner.settings import Settings
-from anfcheck.conformance.runner.worker import Worker
+from anfcheck.conformance.runner.planning.job import Item, plan
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.worker import Worker
+from anfcheck.conformance.runner.trials.generation import Batch, sample
 from anfcheck.conformance.targets.implementation import Implementation
 
 ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))

@@ -16,10 +16,10 @@ from typing import Any
 import click
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.generation import Examine, Generated
-from anfcheck.conformance.runner.job import Item
-from anfcheck.conformance.runner.settings import Settings
-from anfcheck.conformance.runner.shrinker import fingerprint
+from anfcheck.conformance.runner.planning.job import Item
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.trials.generation import Examine, Generated
+from anfcheck.conformance.runner.trials.shrinker import fingerprint
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.conformance.variants.variant import Handler, Variant, variants
 from anfcheck.oracle.data import Error, Refusal

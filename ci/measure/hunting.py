@@ -7,12 +7,12 @@ from functools import partial
 import msgspec
 
 from anfcheck.conformance.reports.model import Report
-from anfcheck.conformance.runner.generation import Examine, Generated, Search, Stop
-from anfcheck.conformance.runner.job import Item, plan
-from anfcheck.conformance.runner.results import Found, Result
-from anfcheck.conformance.runner.scoreboard import Scoreboard
-from anfcheck.conformance.runner.settings import Settings
-from anfcheck.conformance.runner.worker import Worker
+from anfcheck.conformance.runner.planning.job import Item, plan
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.scoreboard import Scoreboard
+from anfcheck.conformance.runner.running.worker import Worker
+from anfcheck.conformance.runner.trials.generation import Examine, Generated, Search, Stop
+from anfcheck.conformance.runner.trials.results import Found, Result
 
 _CASES: dict[bytes, list[Generated]] = {}
 """No case depends on a reply, so each batch is generated once."""

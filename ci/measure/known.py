@@ -17,10 +17,10 @@ from anfcheck.conformance.common import catalog
 from anfcheck.conformance.formats.cases import restore
 from anfcheck.conformance.formats.known import NOTHING_KNOWN
 from anfcheck.conformance.reports.model import Report
-from anfcheck.conformance.runner.accepting import Acceptance
-from anfcheck.conformance.runner.judging import Judges, Trial, judges_for
-from anfcheck.conformance.runner.results import Found
-from anfcheck.conformance.runner.settings import Settings
+from anfcheck.conformance.runner.gate.accepting import Acceptance
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.trials.judging import Judges, Trial, judges_for
+from anfcheck.conformance.runner.trials.results import Found
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.conformance.variants.variant import Handler, Variant, add, variants
 from anfcheck.properties.property import Violation

@@ -17,10 +17,10 @@ import psutil
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.protocol.lines import Answer, value_of
-from anfcheck.conformance.runner.generation import Generated, Search
-from anfcheck.conformance.runner.job import plan
-from anfcheck.conformance.runner.judging import Judges, Trial, judges_for
-from anfcheck.conformance.runner.settings import Settings
+from anfcheck.conformance.runner.planning.job import plan
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.trials.generation import Generated, Search
+from anfcheck.conformance.runner.trials.judging import Judges, Trial, judges_for
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.properties.property import Undecided, Violation
 

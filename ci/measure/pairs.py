@@ -6,7 +6,7 @@ from itertools import combinations
 import click
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.generation import Search, batches
+from anfcheck.conformance.runner.trials.generation import Search, batches
 from anfcheck.strategies.components import COMPONENTS
 from anfcheck.strategies.family import AnyFamily
 

@@ -8,7 +8,7 @@ import hypothesis
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.protocol.client import Client
-from anfcheck.conformance.runner.judging import judges_for, run_case
+from anfcheck.conformance.runner.trials.judging import judges_for, run_case
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.conformance.variants.variant import Variant, variants
 from anfcheck.properties.property import Violation

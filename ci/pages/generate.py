@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from anfcheck.conformance.runner.options import OPTIONS
+from anfcheck.conformance.runner.planning.options import OPTIONS
 from anfcheck.strategies.components import COMPONENTS
 
 from . import anf_functions, coverage, messages

@@ -15,8 +15,8 @@ from ..formats.cases import restore
 from ..formats.known import NOTHING_KNOWN, read_known
 from ..formats.pins import Share
 from ..reports import terminal
-from ..runner.accepting import Acceptance, read_run, report_file
-from ..runner.files import read_given
+from ..runner.gate.accepting import Acceptance, read_run, report_file
+from ..runner.running.files import read_given
 from .flags import PATH, flags, settings_from
 
 _Repro = tuple[str, Artefact, Sequence[str] | None, Sequence[Share]]

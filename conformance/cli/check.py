@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..formats.reading import Reading
 from ..reports import terminal
-from ..runner.out_folder import OutFolder
+from ..runner.running.out_folder import OutFolder
 from .flags import JUDGING, PATH, flags, reading_flags, settings_for_files
 from .given import command, read_given
 

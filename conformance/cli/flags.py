@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from ..common.errors import NoVerdict
 from ..formats.reading import Reading
 from ..formats.tables.buffers import Lifetimes
-from ..runner.options import OPTIONS
-from ..runner.settings import Settings, resolve
+from ..runner.planning.options import OPTIONS
+from ..runner.planning.settings import Settings, resolve
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

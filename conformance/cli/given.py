@@ -15,9 +15,9 @@ from ..formats.artefact import Artefact
 from ..formats.reading import Reading, read_all
 from ..protocol.client import Client
 from ..reports.model import Report
-from ..runner.files import judge_files
-from ..runner.out_folder import command_line
-from ..runner.settings import Settings
+from ..runner.planning.settings import Settings
+from ..runner.running.files import judge_files
+from ..runner.running.out_folder import command_line
 
 
 @dataclass(frozen=True)

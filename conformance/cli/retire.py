@@ -10,7 +10,7 @@ from ..common.errors import NoVerdict
 from ..common.text import one_line
 from ..formats.known import read_known
 from ..reports import terminal
-from ..runner.accepting import Acceptance, read_run, report_file
+from ..runner.gate.accepting import Acceptance, read_run, report_file
 from .flags import PATH, flags, settings_from
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..reports import terminal
-from ..runner import launch
+from ..runner.under_pytest import launch
 from .flags import flags, settings_from
 
 

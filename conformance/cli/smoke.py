@@ -13,8 +13,8 @@ from ..common.errors import NoVerdict
 from ..common.text import one_line
 from ..protocol.client import Client
 from ..reports import terminal
-from ..runner.judging import judges_for, run_case
-from ..runner.selection import lacks
+from ..runner.planning.selection import lacks
+from ..runner.trials.judging import judges_for, run_case
 from .flags import IMPLEMENTATION, flags, settings_from
 
 

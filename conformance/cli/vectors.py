@@ -28,9 +28,9 @@ from ..formats.vectors.files import (
 )
 from ..protocol.client import Client
 from ..reports import terminal
-from ..runner.generation import sample
-from ..runner.selection import families_to_run, lacks, select
-from ..runner.settings import Settings
+from ..runner.planning.selection import families_to_run, lacks, select
+from ..runner.planning.settings import Settings
+from ..runner.trials.generation import sample
 from .flags import IMPLEMENTATION, PATH, flags, settings_from
 
 EXAMPLES = 100

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.anf.algo import AnfAlgo
 from anfcheck.oracle.anf.calls import Call, Script

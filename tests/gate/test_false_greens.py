@@ -16,9 +16,9 @@ from anfcheck.conformance.protocol.child import NoReply
 from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.protocol.lines import Greeting
 from anfcheck.conformance.reports import junit, markdown, page, terminal
-from anfcheck.conformance.runner import demands
-from anfcheck.conformance.runner.job import Job
-from anfcheck.conformance.runner.settings import Settings
+from anfcheck.conformance.runner.gate import demands
+from anfcheck.conformance.runner.planning.job import Job
+from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.data import Refusal
 from anfcheck.strategies.components import COMPONENTS, operations

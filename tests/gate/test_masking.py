@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from anfcheck.conformance.formats.pins import Share
 from anfcheck.conformance.formats.stored import write_json
-from anfcheck.conformance.runner import failure_handling
-from anfcheck.conformance.runner.comparison import growth
-from anfcheck.conformance.runner.repro import Reducer
+from anfcheck.conformance.runner.failures import failure_handling
+from anfcheck.conformance.runner.failures.repro import Reducer
+from anfcheck.conformance.runner.gate.comparison import growth
 from anfcheck.oracle.data import Invalid
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.oracle.runtime.model import RunResult, StepResult

@@ -2,10 +2,10 @@
 
 import pytest
 
-from anfcheck.conformance.runner import failure_handling
-from anfcheck.conformance.runner.job import plan
-from anfcheck.conformance.runner.settings import Settings
-from anfcheck.conformance.runner.worker import Worker
+from anfcheck.conformance.runner.failures import failure_handling
+from anfcheck.conformance.runner.planning.job import plan
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.worker import Worker
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.somas.model import Plan
 from anfcheck.strategies.operation import Support

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.labels.code import Code, Kernel

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.strategies.choices import RandomChoices
 from anfcheck.strategies.operation import Support

@@ -27,8 +27,8 @@ from anfcheck.conformance.reports.model import (
     Report,
 )
 from anfcheck.conformance.reports.outline import by_case
-from anfcheck.conformance.runner.out_folder import OutFolder
-from anfcheck.conformance.runner.settings import Settings
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.out_folder import OutFolder
 from anfcheck.oracle.somas.model import Node, Plan, Problem, Tensor
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.somas.families import PROBLEMS
@@ -283,7 +283,8 @@ def test_a_run_that_is_killed_leaves_nothing_of_an_earlier_green_one(tmp_path):
 
 
 def test_templates_and_drawing_are_imported_only_to_write_the_page():
-    modules = "anfcheck.conformance.cli.main, anfcheck.conformance.runner.plugin, anfcheck.conformance.runner.session"
+    room = "anfcheck.conformance.runner.under_pytest"
+    modules = f"anfcheck.conformance.cli.main, {room}.plugin, {room}.session"
     script = f"import sys, {modules}; print(sorted({{'jinja2', 'drawsvg'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
 

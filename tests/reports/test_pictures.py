@@ -17,7 +17,7 @@ from anfcheck.conformance.reports.pictures import layers, sequence, stack
 from anfcheck.conformance.reports.pictures.canvas import Canvas
 from anfcheck.conformance.reports.pictures.choosing import illustrate
 from anfcheck.conformance.reports.pictures.scene import Scene
-from anfcheck.conformance.runner.judging import Judges, Trial
+from anfcheck.conformance.runner.trials.judging import Judges, Trial
 from anfcheck.oracle.anf.calls import Answer, Answers, Call, Script
 from anfcheck.oracle.anf.model import CNode, Module, Parameter, Primitive, PrimitiveValue, ValueNode
 from anfcheck.oracle.data import Error, Refusal

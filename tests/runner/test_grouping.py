@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 from anfcheck.conformance.formats.cases import Failure, StoredCase
 from anfcheck.conformance.reports.model import FailureReport
-from anfcheck.conformance.runner import triage
-from anfcheck.conformance.runner.grouping import by_what_remains, with_needs
-from anfcheck.conformance.runner.results import Failing, Tally
+from anfcheck.conformance.runner.failures import triage
+from anfcheck.conformance.runner.failures.grouping import by_what_remains, with_needs
+from anfcheck.conformance.runner.trials.results import Failing, Tally
 from anfcheck.properties.property import Violation
 
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.generation import Search, batches
+from anfcheck.conformance.runner.trials.generation import Search, batches
 from support import anfcheck, moody, report_in, verdicts
 
 OVERLAP = "somas.no-live-overlap"

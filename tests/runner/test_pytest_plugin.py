@@ -36,7 +36,7 @@ def test_the_plugin_is_idle_in_a_run_that_does_not_use_it(tmp_path):
     (tmp_path / "test_own.py").write_text(
         "import sys\n"
         "def test_nothing_heavy():\n"
-        "    assert 'anfcheck.conformance.runner.plugin' in sys.modules\n"
+        "    assert 'anfcheck.conformance.runner.under_pytest.plugin' in sys.modules\n"
         "    assert not {'z3', 'msgspec', 'rich', 'numpy', 'anfcheck.oracle'} & set(sys.modules)\n"
     )
     result = run_pytest(tmp_path)

@@ -6,8 +6,8 @@ import pytest
 
 from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.common.text import plain, shell_line
-from anfcheck.conformance.runner.selection import select
-from anfcheck.conformance.runner.settings import resolve
+from anfcheck.conformance.runner.planning.selection import select
+from anfcheck.conformance.runner.planning.settings import resolve
 from support import CHECKOUT, anfcheck, hunt
 
 

@@ -9,10 +9,10 @@ from anfcheck.conformance.common import catalog
 from anfcheck.conformance.protocol.child import NoReply
 from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.reports.explanation import explanation
-from anfcheck.conformance.runner.generation import Batch, Pace, Search
-from anfcheck.conformance.runner.judging import Judges, run_case
-from anfcheck.conformance.runner.patience import Patience
-from anfcheck.conformance.runner.repro import FailedTrial, Reducer
+from anfcheck.conformance.runner.failures.repro import FailedTrial, Reducer
+from anfcheck.conformance.runner.trials.generation import Batch, Pace, Search
+from anfcheck.conformance.runner.trials.judging import Judges, run_case
+from anfcheck.conformance.runner.trials.patience import Patience
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.somas.model import Node, Problem, Tensor
 from anfcheck.strategies.dimensions import Dimension, Stretch
@@ -93,7 +93,7 @@ def test_a_failure_that_needs_no_size_names_no_limit():
 @pytest.mark.parametrize(("stretched_seconds", "wanted"), [(1, range(18, 21)), (50, range(1, 3))])
 def test_slices_that_hold_one_case_each_still_get_their_part_of_stretched_ones(monkeypatch, stretched_seconds, wanted):
     now, sources, pace = [0], [], Pace()
-    monkeypatch.setattr("anfcheck.conformance.runner.generation.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr("anfcheck.conformance.runner.trials.generation.time", SimpleNamespace(monotonic=lambda: now[0]))
 
     def examine(generated):
         sources.append(generated.source)

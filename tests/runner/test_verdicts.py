@@ -4,11 +4,11 @@ from msgspec.structs import replace
 
 from anfcheck.conformance.protocol.lines import Greeting
 from anfcheck.conformance.reports import terminal
-from anfcheck.conformance.runner.job import plan
-from anfcheck.conformance.runner.results import Found
-from anfcheck.conformance.runner.scoreboard import Scoreboard
-from anfcheck.conformance.runner.settings import Settings
-from anfcheck.conformance.runner.worker import Worker
+from anfcheck.conformance.runner.planning.job import plan
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.scoreboard import Scoreboard
+from anfcheck.conformance.runner.running.worker import Worker
+from anfcheck.conformance.runner.trials.results import Found
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.strategies.operation import Support
 from support import hunt

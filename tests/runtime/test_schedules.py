@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.oracle.runtime.linker import Network, Segment

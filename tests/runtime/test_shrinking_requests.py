@@ -5,7 +5,7 @@ from itertools import islice
 
 import pytest
 
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.runtime.model import RunRequest, RunResult, StepResult
 from anfcheck.properties.property import SKIP
 from anfcheck.properties.runtime import results

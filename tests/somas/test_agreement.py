@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.formats.reading import read
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.somas import order, planner
 from anfcheck.oracle.somas.aliases import classes, guards, planned

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.oracle.somas import planner

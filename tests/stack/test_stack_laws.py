@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Invalid, Refusal
 from anfcheck.oracle.stack.model import (

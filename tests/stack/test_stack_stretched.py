@@ -3,7 +3,7 @@
 import pytest
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.shrinker import shrink
+from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.oracle.stack import model

@@ -1,0 +1,129 @@
+"""What a run must judge, by `--require` and by the pin of its known failures, and what of that it did not."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from ....properties.property import Property
+from ....strategies.components import COMPONENTS
+from ....strategies.family import AnyFamily
+from ....strategies.operation import Support
+from ...common import catalog
+from ...common.text import few
+from ...formats.pins import Judged
+from ..planning.job import Job
+from ..planning.selection import families_to_run, lacking, select
+
+_EXPECTED_CASES = 10
+"""A pinned property that few cases give anything to judge can be missed by chance, in a short run or on another seed.
+On other cases than the pinned ones, it is lost only if, at the pinned rate, this many should have been judged."""
+
+
+def warnings(job: Job) -> Iterator[str]:
+    """What is sure, once the adapter has greeted, to leave the run without a verdict."""
+    selected = {one.id for one in select(job.settings)}
+    causes = defaultdict(list)
+    for property in _required(job, listed=()):
+        if cause := _obstacle(property, job, selected):
+            causes[cause].append(property.id)
+    problems = [f"{few(ids, 3)}: required, but {cause}" for cause, ids in causes.items()] + list(_lost_at_once(job))
+    return (f"{problem}. The run goes on, but cannot pass." for problem in problems)
+
+
+def unmet(job: Job, judged: Mapping[str, Judged], repeated: Collection[str], is_run: bool) -> Iterator[str]:
+    """`judged` has every property that the report lists, and `repeated` those that had all their pinned cases again."""
+    selected = {one.id for one in select(job.settings)} if job.settings.require else set()
+    here = {item.family for item in job.items if item.stored is None}
+
+    def is_in_another_shard(property: Property) -> bool:
+        elsewhere = job.settings.shard[1] > 1 and here.isdisjoint(family.id for family in property.families)
+        return elsewhere and not _obstacle(property, job, selected)
+
+    unjudged = [one for one in _required(job, judged) if not (one.id in judged and judged[one.id].cases)]
+    if missing := [one.id for one in unjudged if not is_in_another_shard(one)]:
+        yield f"required, but not judged: {few(missing, 3)}"
+    if is_run and (pin := job.known.pin):
+        yield from _lost_at_once(job)
+        lost = [
+            id
+            for id, then in pin.judged.items()
+            if id in judged and judged[id].of and not judged[id].cases
+            if then.cases * judged[id].of >= _EXPECTED_CASES * then.of or id in repeated
+        ]
+        if lost:
+            yield f"{few(lost, 3)}: judged in the accepted run, but now no case gave it anything to judge"
+
+
+def _required(job: Job, listed: Collection[str]) -> list[Property]:
+    """A glob stands for the checks at the run's level that are not newer than the adapter; if none, for all."""
+    settings, required = job.settings, {}
+    for glob in settings.require:
+        named = catalog.matching([glob])
+        wanted = [
+            one
+            for one in named
+            if settings.strict or one.level == "required"
+            if one.id in listed or _is_generated_check(one, job)
+            if not all(_is_newer(family, one.needs, job.greeting.operations) for family in _generated(one))
+        ]
+        for one in wanted or named:
+            if not (settings.require_within_only and settings.only) or catalog.matches(one.id, settings.only):
+                required[one.id] = one
+    return list(required.values())
+
+
+def _generated(property: Property) -> Sequence[AnyFamily]:
+    return [family for family in property.families if family.examples] or property.families
+
+
+def _is_generated_check(property: Property, job: Job) -> bool:
+    is_check = property.basis != "measure" or property.id in job.settings.limits
+    return is_check and any(family.examples for family in property.families)
+
+
+def _is_newer(family: AnyFamily, needs: Sequence[str], offered: Mapping[str, Support]) -> bool:
+    """It takes an operation or a feature that the first release lacked, and that the adapter does not declare."""
+    operation = family.operation
+    support = offered.get(operation.name)
+    undeclared = {*family.needs, *needs}.difference(support.features if support else ())
+    return (operation.added and support is None) or not undeclared.isdisjoint(operation.added_features)
+
+
+def _obstacle(property: Property, job: Job, selected: set[str]) -> str:
+    if missing := lacking(property, job.greeting.operations):
+        return f"the adapter lacks {missing}"
+    if property.id not in selected:
+        return (
+            "this run lacks --strict" if property.level == "strict" and not job.settings.strict else "--only omits it"
+        )
+    return "" if any(family.examples for family in property.families) else "only `anfcheck check` judges it"
+
+
+def _lost_at_once(job: Job) -> Iterator[str]:
+    """What the accepted run judged, and this one cannot."""
+    if (pin := job.known.pin) is None:
+        return
+    settings, chosen = job.settings, select(job.settings)
+    pinned = [id for id in pin.judged if not settings.only or catalog.matches(id, settings.only)]
+    components = sorted({id.partition(".")[0] for id in pinned}.intersection(COMPONENTS))
+    existing = {one.id: one for one in catalog.properties(*components)} if components else {}
+    selected, causes = {one.id for one in chosen}, defaultdict(list)
+    for id in pinned:
+        missing = "there is no such property now; is a --properties module missing?"
+        if cause := _obstacle(existing[id], job, selected) if id in existing else missing:
+            causes[cause].append(id)
+    for cause, ids in causes.items():
+        yield f"{few(ids, 3)}: judged in the accepted run, but {cause}"
+    for name in dict.fromkeys(family.operation.name for family in families_to_run(chosen, settings.strict)):
+        if name in pin.operations and (less := _narrowing(pin.operations[name], job.greeting.operations.get(name))):
+            yield f"`{name}` declares less than in the accepted run: {few(less, 6)}"
+
+
+def _narrowing(then: Support, now: Support | None) -> list[str]:
+    if now is None:
+        return ["it is not offered"]
+    less = [f"no `{feature}`" for feature in then.features if not now.has(feature)]
+    for limit, bound in now.limits.items():
+        before = then.limits.get(limit)
+        if before is None or (bound < before if limit.startswith("max_") else bound > before):
+            less.append(f"{limit} = {bound}")
+    return less

@@ -1,0 +1,1 @@
+"""Running a job, and adding up its results into a report."""

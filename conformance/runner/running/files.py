@@ -1,0 +1,95 @@
+"""`replay` and `check`: a job whose items are the files that the user gave."""
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from ....strategies.components import operations
+from ....strategies.operation import Support
+from ...common import catalog
+from ...common.errors import NoVerdict
+from ...formats.artefact import Artefact
+from ...formats.cases import StoredCase, restore
+from ...formats.known import NOTHING_KNOWN, read_known
+from ...formats.reading import read_all
+from ...formats.vectors.files import Recorded
+from ...protocol.client import Client
+from ...protocol.lines import Greeting
+from ...reports.model import Report
+from ..failures.repro import FailedTrial, Reducer, reduce_recorded
+from ..planning.job import Item, Job
+from ..planning.settings import Settings
+from ..trials.judging import Judges, Trial
+from .scoreboard import Scoreboard
+from .worker import Worker
+
+
+def read_given(paths: Sequence[Path], settings: Settings) -> dict[str, Artefact]:
+    catalog.import_users(settings.properties)
+    artefacts = {str(path): artefact for path, artefact in read_all(paths, settings.implementation is None)}
+    if not artefacts:
+        raise NoVerdict(f"there is no *.json file in {', '.join(map(str, paths))}")
+    return artefacts
+
+
+def judge_files(artefacts: dict[str, Artefact], settings: Settings) -> Report:
+    """Run the cases on the settings' implementation or, if they name none, judge the outcomes that the files hold."""
+    if settings.implementation:
+        with Client(settings.implementation, settings.timeout) as client:
+            greeting = client.greeting
+        if prepare := settings.implementation.extra("prepare"):
+            prepare(sorted({artefact.family.operation.name for artefact in artefacts.values()}))
+    else:
+        greeting = _recorded(artefacts)
+    known = read_known(Path(settings.known)) if settings.known else NOTHING_KNOWN
+    items = tuple(Item(name, artefact.family.id) for name, artefact in artefacts.items())
+    job = Job(settings, greeting, known, items, os.getcwd(), time.time())
+    scoreboard = Scoreboard(job, "replay" if settings.implementation else "check")
+    worker = Worker(job, scoreboard.add, shrinks=False)
+    try:
+        for item in items:
+            if not settings.implementation:
+                scoreboard.notes += [f"{item.id}: {note}" for note in artefacts[item.id].notes]
+            worker.run(item, artefacts[item.id])
+    except KeyboardInterrupt:
+        scoreboard.interrupted = True
+    finally:
+        worker.close()
+    return scoreboard.report()
+
+
+def _recorded(artefacts: dict[str, Artefact]) -> Greeting:
+    """Files stand in for an adapter that supports everything or, if they are its replies, what it declared."""
+    for name, artefact in artefacts.items():
+        if artefact.outcome is None:
+            solve = "`anfcheck plan` solves it, and " if artefact.family.operation.name == "plan" else ""
+            raise NoVerdict(f"{name}: it holds no answer to judge; {solve}`anfcheck replay` runs it on an adapter")
+    offered = operations() | {one.family.operation.name: one.family.operation for one in artefacts.values()}
+    name = next(iter(artefacts)) if len(artefacts) == 1 else f"{len(artefacts)} files"
+    supports: dict[str, Support | None] = {}
+    for file, artefact in artefacts.items():
+        operation = artefact.family.operation
+        support: Support | None = operation.full_support
+        if isinstance(artefact, Recorded):
+            name, support = artefact.greeting.name, artefact.greeting.operations.get(operation.name)
+        if supports.setdefault(operation.name, support) != support:
+            raise NoVerdict(f"{file}: its adapter declares `{operation.name}` unlike an earlier file's; check it apart")
+    everything = {key: operation.full_support for key, operation in offered.items()}
+    return Greeting(name, {key: support for key, support in (everything | supports).items() if support is not None})
+
+
+def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> StoredCase:
+    """Shrink one of the failures that `judge_files` found: the one that the file records, or else the first."""
+    recorded = artefact.failure.property if artefact.failure else ""
+    found = min(report.failures, key=lambda one: one.failure.property != recorded)
+    family, failure = artefact.family, found.failure
+    limits = {} if failure.limit is None else {failure.property: failure.limit}
+    judges = Judges(family, catalog.properties(family.component), limits)
+    outcome = restore(found.repro).outcome if settings.implementation else artefact.outcome
+    trial = Trial(artefact.case, outcome, after=failure.earlier)
+    failed = FailedTrial(judges, failure.property, trial, failure.violation, failure.stderr)
+    if settings.implementation is None:
+        return reduce_recorded(failed, report.implementation, settings.shrink_for)
+    with Client(settings.implementation, settings.timeout) as client:
+        return Reducer(client, settings.shrink_for).reduce(failed)[0]

@@ -1,0 +1,158 @@
+"""The folder given as `--out`: the report in each form, the repros, and the adapter's log."""
+
+import contextlib
+import fcntl
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from ...common.errors import NoVerdict
+from ...common.text import plain, shell_line
+from ...formats.cases import StoredCase
+from ...formats.stored import decode, read_text, write_json, write_whole
+from ...reports import junit, markdown
+from ...reports.model import FailureReport, Report
+from ..failures.grouping import file_stem
+from ..failures.repro_files import remove_repro, save_repro
+from ..planning.settings import Settings
+
+_KEPT_LOG_CHARACTERS = 1 << 20
+_LOG_HEADING = "# anfcheck: the end of the adapter's stderr\n"
+_REPORTS = {
+    "report.json": rb'\{\s*"format": ?"anfcheck-report/',
+    "report.html": rb"(?s).*<title>anfcheck",
+    "junit.xml": rb'<\?xml[^>]*>\s*<testsuites name="anfcheck"',
+    "summary.md": rb"## anfcheck: ",
+    "adapter.log": re.escape(_LOG_HEADING.encode()),
+}
+"""How each file of ours begins. One of that name which begins otherwise is the user's."""
+_LOCKED: set[Path] = set()
+"""The folders that this process holds."""
+
+
+class OutFolder:
+    def __init__(self, settings: Settings) -> None:
+        self.path = Path(settings.out)
+        self._settings = settings
+        self._written: dict[str, StoredCase | None] = {}
+        self._log = ""
+
+    def take_over(self) -> None:
+        """Mark the repros of earlier runs for removal. A file under a name that no run would give it stays."""
+        for path in self.path.glob("repros/*.json"):
+            with contextlib.suppress(NoVerdict):
+                failure = decode(read_text(path), StoredCase).failure
+                if failure and re.fullmatch(rf"{re.escape(file_stem(failure))}(_\d+)?", path.stem):
+                    self._written[f"repros/{path.name}"] = None
+
+    def claim(self) -> None:
+        """Make sure that nothing is lost by writing here, and keep other runs out until this process ends.
+
+        The last run's reports go at once: a run that ends early must not leave them to be taken for its own.
+        """
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.path).close()
+            if self.path.resolve() not in _LOCKED:
+                self._lock()
+                _LOCKED.add(self.path.resolve())
+            present = [name for name in _REPORTS if os.path.lexists(self.path / name)]
+            if foreign := [name for name in present if not self._is_ours(name)]:
+                raise NoVerdict(f"{self.path / foreign[0]} is not anfcheck's, and would be lost; name another --out")
+            for name in present:
+                (self.path / name).unlink()
+        except OSError as error:
+            raise NoVerdict(f"cannot write to {self.path}: {error.strerror}; name another --out") from None
+
+    def _lock(self) -> None:
+        try:
+            fcntl.flock(os.open(self.path, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise NoVerdict(f"another run is writing to {self.path}; give each run its own --out") from None
+        except OSError:  # Some network file systems have no such locks.
+            pass
+
+    def _is_ours(self, name: str) -> bool:
+        path = self.path / name
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            begins_so = re.match(_REPORTS[name], file.read(2000))
+        if not begins_so and name == "adapter.log" and self._is_ours("report.html"):
+            # The first release gave its log no heading, and wrote it just before the page.
+            return 0 <= (self.path / "report.html").stat().st_mtime - path.stat().st_mtime < 60
+        return bool(begins_so)
+
+    def log(self, text: str) -> None:
+        self._log = (self._log + text)[-_KEPT_LOG_CHARACTERS:]
+
+    def save_so_far(self, report: Report) -> Report:
+        """Write the repros, and every form of the report but the page. Returns the report with its replay command."""
+        if report.command != "run":
+            self.claim()
+        else:
+            self._save_repros(report)
+            files = [self.path / failure.file for failure in report.failures]
+            if files:
+                alone = len(list((self.path / "repros").glob("*.json"))) == len(files) > 1
+                report = with_replay(report, [self.path / "repros"] if alone else files, self._settings)
+        write_json(self.path / "report.json", report)
+        write_whole(self.path / "junit.xml", junit.render(report, self._replay(report), self._settings.shard))
+        write_whole(self.path / "summary.md", markdown.render(report, self._replay(report)))
+        return report
+
+    def save(self, report: Report) -> Report:
+        from ...reports import page
+
+        report = self.save_so_far(report)
+        if self._log:
+            write_whole(self.path / "adapter.log", _LOG_HEADING + plain(self._log))
+        write_whole(self.path / "report.html", page.render(report, self._replay(report)))
+        return report
+
+    def _replay(self, report: Report) -> Callable[[FailureReport], str]:
+        """The command that shows one failure again. `check` has no implementation to replay on."""
+        if report.command == "check":
+            return lambda failure: ""
+        folder = self.path if report.command == "run" else Path()
+        return lambda failure: command_line("replay", [folder / failure.file], self._settings)
+
+    def _save_repros(self, report: Report) -> None:
+        current = {failure.file: failure.repro for failure in report.failures}
+        for file in self._written.keys() - current.keys():
+            remove_repro(self.path / file)
+        for file, repro in current.items():
+            if self._written.get(file) != repro:
+                save_repro(self.path / file, repro, self._settings.implementation)
+        self._written = dict(current)
+
+
+def with_replay(report: Report, files: list[Path], settings: Settings) -> Report:
+    return msgspec.structs.replace(report, replay=command_line("replay", files, settings))
+
+
+def command_line(command: str, files: list[Path], settings: Settings) -> str:
+    """A command on these files, with the settings that bear on a verdict."""
+    words = [_program(), command, *(f"./{file}" if str(file).startswith("-") else str(file) for file in files)]
+    if settings.implementation and not settings.implementation.folder:  # Otherwise pyproject.toml names it again.
+        words += settings.implementation.flags()
+    if settings.implementation and settings.timeout != Settings().timeout:
+        words += ["--timeout", f"{settings.timeout:g}"]
+    for module in settings.properties:
+        words += ["--properties", module]
+    return shell_line(words)
+
+
+def _program() -> str:
+    """`anfcheck`, or its path where the user's shell would not find this one."""
+    own = Path(sys.executable).with_name("anfcheck")
+    found = shutil.which("anfcheck")
+    if not own.exists() or (found and os.path.samefile(found, own)):
+        return "anfcheck"
+    return os.path.join(".", own.relative_to(Path.cwd())) if own.is_relative_to(Path.cwd()) else str(own)

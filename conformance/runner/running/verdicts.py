@@ -1,0 +1,113 @@
+"""From what the cases showed of one property to its verdict."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ....properties.property import Property
+from ...common import catalog
+from ...common.text import counted
+from ...reports.model import PropertyReport, Verdict
+from ..planning.job import Job
+from ..planning.selection import lacking
+from ..trials.results import PropertyTally, Tally
+
+_NEARLY_ALL = 0.9
+"""If the adapter declines this share of the generated cases, or breaks on them, the few others earn it no pass."""
+_SEVERAL, _MANY = 3, 30
+"""Enough properties or cases that it is no chance if none is judged."""
+
+
+class Evidence(NamedTuple):
+    job: Job
+    tallies: Mapping[str, Tally]
+    """By family."""
+    gaps: Mapping[str, str]
+    """For each family with cases that were planned but not judged, the reason."""
+    faults: Mapping[str, str]
+    """For each property that fails even if none of its counted cases did, the reason."""
+
+    def of(self, property: Property) -> dict[str, Tally]:
+        return {one.id: self.tallies[one.id] for one in property.families if one.id in self.tallies}
+
+
+def judge(checks: Sequence[Property], totals: Tally, evidence: Evidence) -> list[PropertyReport]:
+    silent = _silent_features(checks, totals, evidence)
+    return [_report(one, totals.of(one.id), evidence, silent.get(one.id, "")) for one in checks]
+
+
+def _report(property: Property, tally: PropertyTally, evidence: Evidence, silent: str) -> PropertyReport:
+    verdict, reason = _verdict(property, tally, evidence)
+    if verdict == "unsupported" and silent:
+        verdict, reason = "undecided", silent
+    offered = evidence.job.greeting.operations
+    return PropertyReport(
+        id=property.id,
+        verdict=verdict,
+        cases=tally.judged,
+        reason=reason,
+        failed=tally.failed,
+        excused=tally.excused,
+        undecided=tally.undecided,
+        declined=dict(sorted(tally.declined.items())),
+        summary=property.summary,
+        rules=property.rules,
+        level=property.level,
+        basis=property.basis,
+        family_cases=sum(one.cases for one in evidence.of(property).values()),
+        offered=verdict != "unsupported" or any(family.operation.name in offered for family in property.families),
+    )
+
+
+def _verdict(property: Property, tally: PropertyTally, evidence: Evidence) -> tuple[Verdict, str]:
+    if tally.failed:
+        return "failed", ""
+    if property.id in evidence.faults:
+        return "failed", evidence.faults[property.id]
+    if tally.undecided:
+        return "undecided", f"on {counted(tally.undecided, 'case')}, {tally.why_undecided}"
+    if (missing := lacking(property, evidence.job.greeting.operations)) and not tally.judged:
+        return "unsupported", f"the adapter lacks {missing}"
+    gaps = (evidence.gaps[family.id] for family in property.families if family.id in evidence.gaps)
+    if reason := next(gaps, "") or _too_few_answers(property, tally, evidence.of(property)):
+        return "undecided", reason
+    if tally.judged:
+        return "known" if tally.excused else "passed", ""
+    return "unsupported", "no case gave it anything to judge"
+
+
+def _too_few_answers(property: Property, own: PropertyTally, tallies: Mapping[str, Tally]) -> str:
+    answers = catalog.answers_id(property.families[0].component)
+    generated = {id: tally for id, tally in tallies.items() if tally.cases > tally.sources.get("stored", 0)}
+    for id, tally in generated.items():
+        if (declined := sum(tally.declined.values())) >= _NEARLY_ALL * tally.cases:
+            return f"the adapter declined {declined:,} of {counted(tally.cases, 'case')} of {id}"
+    if property.id == answers and own.judged:
+        return ""
+    cases = sum(tally.cases for tally in tallies.values())
+    unanswered = sum(tally.unanswered + sum(tally.declined.values()) for tally in tallies.values())
+    if cases and unanswered >= _NEARLY_ALL * cases and (generated or not own.judged):
+        return f"the adapter answered only {cases - unanswered:,} of {counted(cases, 'case')}"
+    if generated and own.declined and unanswered + sum(own.declined.values()) >= _NEARLY_ALL * cases:
+        return f"the adapter's answer to nearly every case was {', '.join(own.declined)}"
+    for feature in property.needs if not own.judged else ():
+        lost = [failing for tally in generated.values() for failing in tally.failing.get(answers, {}).values()]
+        having = sum(tally.features.get(feature, 0) for tally in generated.values())
+        if sum(one.features.get(feature, 0) for one in lost) >= max(_SEVERAL, having / 2):
+            return f"the adapter declares `{feature}`, but gave no result for most cases that have it"
+    return ""
+
+
+def _silent_features(checks: Sequence[Property], totals: Tally, evidence: Evidence) -> dict[str, str]:
+    """By property, a declared feature of which the replies show no sign, such as a `trace` that is always empty."""
+    alike = defaultdict(list)
+    for property in checks:
+        if len(property.needs) == 1 and not lacking(property, evidence.job.greeting.operations):
+            alike[property.families[0].component, property.needs[0]].append(property)
+    return {
+        property.id: f"the adapter declares `{feature}`, but no reply had anything of it to judge"
+        for (_, feature), group in alike.items()
+        if len(group) >= _SEVERAL and not any(totals.of(one.id).judged for one in group)
+        for property in group
+        if sum(tally.cases for tally in evidence.of(property).values()) >= _MANY
+    }

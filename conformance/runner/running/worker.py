@@ -1,0 +1,234 @@
+"""Runs the items of a job against one adapter, and reports what it finds."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from ....properties.property import Judgement, Measured, Property, Skip, Undecided, Violation
+from ....strategies.family import AnyFamily
+from ....strategies.operation import Support
+from ...common import catalog
+from ...common.errors import NoVerdict
+from ...common.garbage import seldom_collected
+from ...common.user_modules import describe
+from ...formats.artefact import Artefact
+from ...formats.cases import Earlier, restore
+from ...formats.pins import DECLINED
+from ...protocol.client import Client
+from ..failures.excuses import steered
+from ..failures.failure_handling import FailureHandler, JudgedCase
+from ..failures.rechecks import Rechecks
+from ..failures.repro import FLAKY_TRIES, FailedTrial
+from ..failures.triage import Breakages
+from ..planning.job import Item, Job
+from ..planning.selection import lacks, select
+from ..trials.generation import Generated, Pace, Search, Stop
+from ..trials.judging import Judges, Trial, judges_for, run_case
+from ..trials.patience import Patience
+from ..trials.results import ORDINARY, AboveLimit, Done, Ended, Record, Result, Tally
+
+_KEPT_LOG_CHARACTERS = 16_000
+_SECONDS_TO_END = 3
+_STEERED_SHARE = 1 / 3
+"""A case that ends at a known failure is followed by one steered away from it, up to this share of a batch's own."""
+
+
+class Worker:
+    def __init__(self, job: Job, send: Callable[[Result], None], shrinks: bool = True) -> None:
+        settings = job.settings
+        self._job = job
+        self._send = send
+        self._selected = select(settings, sorted({item.family.partition(".")[0] for item in job.items}))
+        self._client = Client(settings.implementation, settings.timeout) if settings.implementation else None
+        self._patience = Patience(self._client) if self._client else None
+        self._rechecks = Rechecks(job.known, self._client) if self._client else None
+        self._failures = FailureHandler(job, self._client, send, shrinks)
+        self._breakages = Breakages()
+        self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._log = ""
+        self._lost = ""
+        """Why the adapter could not be started again."""
+
+    def close(self) -> None:
+        if self._client and (how := self._client.close(grace=_SECONDS_TO_END)):
+            self._send(Ended(how, self._client.take_stderr()))
+
+    @seldom_collected()
+    def run(self, item: Item, artefact: Artefact | None = None, search: Search | None = None) -> Done:
+        """Run one item.
+
+        An artefact, if given, is its stored case; with no adapter, its own outcome is judged. A search, if given, makes
+        its batch.
+        """
+        done = Done(item.id, item.family, Tally(), unfinished=self._lost)
+        started, triage = time.monotonic(), self._failures.triage
+        spent_before = triage.spent
+        try:
+            if not self._lost:
+                artefact = artefact or (restore(item.stored) if item.stored else None)
+                done = (
+                    self._replay(item, artefact, done)
+                    if artefact
+                    else self._search(item, search or self.search(item), done)
+                )
+        except NoVerdict as error:
+            self._lost = f"the adapter could not be restarted: {error}"
+            done = replace(done, unfinished=self._lost)
+        except Exception as error:
+            done = replace(done, unfinished=f"anfcheck itself failed, with {describe(error)}")
+        done.tally.shrinking_seconds = triage.spent - spent_before
+        done.tally.seconds = time.monotonic() - started - done.tally.shrinking_seconds
+        recurs = not (item.batch and item.batch.seconds) and item.entry is None
+        done, self._log = replace(done, record=done.record if recurs else Record(), stderr=self._log), ""
+        self._send(done)
+        return done
+
+    def search(self, item: Item) -> Search:
+        assert item.batch is not None
+        family, settings = catalog.family(item.family), self._job.settings
+        pace = self._paces[family.id]
+        return Search(family, self._support(family), settings.seed, item.batch, settings.remembers, pace)
+
+    def _search(self, item: Item, search: Search, done: Done) -> Done:
+        family = catalog.family(item.family)
+        support = self._support(family)
+        judges = judges_for(family, self._selected, support, self._job.settings.limits)
+        trouble: list[Exception] = []
+        excused: list[tuple[int, FailedTrial]] = []
+        unexcused: list[FailedTrial] = []
+        given_up, is_counted = "", not self._job.settings.duration
+
+        def examine(generated: Generated) -> bool:
+            nonlocal given_up
+            if given_up := self._breakages.given_up(family.id):
+                raise Stop
+            try:
+                if family.beyond(generated.case, support):
+                    return False
+                failed = done.tally.failed
+                done.record.begin(generated.case)
+                _, judged = self._examine(item, judges, generated, done)
+                has_failed = done.tally.failed > failed
+                if judged and is_counted and generated.source in ORDINARY:
+                    unexcused.extend(judged.unexcused)
+                if judged and judged.excused:
+                    excused.extend((done.record.cases - 1, one) for one in judged.excused if is_counted)
+                    self._steer(judges, judged, done)
+            except Exception as error:  # It is no failure of the case, as Hypothesis would think.
+                trouble.append(error)
+                raise Stop from None
+            return has_failed
+
+        is_whole = search.run(examine, self._failures.triage.seconds_left())
+        if trouble:
+            raise trouble[0]
+        if self._rechecks:
+            self._rechecks.run(excused, done.record)
+        if is_whole:
+            self._failures.search_neighbours(item, unexcused, done.tally)
+        return replace(done, unfinished=given_up)
+
+    def _steer(self, judges: Judges, judged: JudgedCase, done: Done) -> None:
+        """Run a case that avoids the known failures of this one. It is no part of the batch's record."""
+        if done.tally.sources.get("steered", 0) < _STEERED_SHARE * done.record.cases:
+            seed = f"{done.record.digest} {self._job.settings.seed}"
+            case = steered(judges.family, self._support(judges.family), judged.excused_by, seed)
+            if case is not None:
+                self._examine(judged.item, judges, Generated(case, "steered"), replace(done, record=Record()))
+
+    def _replay(self, item: Item, artefact: Artefact, done: Done) -> Done:
+        family, failure = artefact.family, artefact.failure
+        after = failure.earlier if failure and self._client else ()
+        for of, case in [(family, artefact.case), *((catalog.family(one.family), one.case) for one in after)]:
+            if missing := lacks(of, self._job.greeting.operations):
+                return replace(done, skipped=f"the adapter lacks {missing}")
+            if beyond := of.beyond(case, self._support(of)):
+                return replace(done, skipped=f"it goes beyond what the adapter declares: {', '.join(beyond)}")
+        limits = {failure.property: failure.limit} if failure and failure.limit is not None else {}
+        among = self._selected + (self._its_own_property(artefact) if item.entry is None else [])
+        judges = judges_for(family, among, self._support(family), limits | self._job.settings.limits)
+        if not judges.properties:
+            return replace(done, skipped="no selected property judges it")
+        if self._client is None:
+            done.tally.count_case("stored", {})
+            self._count(item, judges, Trial(artefact.case, artefact.outcome), "stored", "", done)
+            return done
+        done.record.begin(artefact.case)
+        for _ in range(FLAKY_TRIES if failure and failure.flaky else 1):
+            judgements, _ = self._examine(item, judges, Generated(artefact.case, "stored"), done, after)
+            if any(isinstance(judgement, Violation | Undecided) for judgement in judgements.values()):
+                break
+        if item.entry is None:
+            return done
+        entry = self._job.known.entries[item.entry]
+        # `answers` is judged whether or not it is selected, and holds if it gave no violation.
+        judgements.setdefault(judges.answers, None)
+        is_mended = entry.property in judgements and isinstance(judgements[entry.property], Skip | Measured | None)
+        return replace(done, stale=is_mended)
+
+    def _its_own_property(self, artefact: Artefact) -> list[Property]:
+        """A repro of a strict property replays without `--strict`."""
+        failed = artefact.failure.property if artefact.failure and not self._job.settings.only else ""
+        unselected = [one for one in catalog.properties(artefact.family.component) if one.level == "strict"]
+        return [one for one in unselected if one.id == failed and one not in self._selected]
+
+    def _support(self, family: AnyFamily) -> Support:
+        return self._job.greeting.operations[family.operation.name]
+
+    def _examine(
+        self, item: Item, judges: Judges, generated: Generated, done: Done, after: tuple[Earlier, ...] = ()
+    ) -> tuple[dict[str, Judgement], JudgedCase | None]:
+        assert self._client is not None and self._patience is not None
+        family, case, stretch, started = judges.family, generated.case, generated.stretch, time.monotonic()
+        if not stretch:
+            # A run that has found a new hang fails in any case, so it need not wait long for the next.
+            trial = run_case(self._client, family, case, bool(item.batch) and self._breakages.has_hung, after=after)
+        elif in_time := self._patience.run(family, case, stretch):
+            trial = in_time
+        else:
+            done.tally.count_too_slow(stretch.dimension.name)
+            return {}, None
+        seconds, stderr = time.monotonic() - started, self._client.take_stderr()
+        self._log = (self._log + stderr)[-_KEPT_LOG_CHARACTERS:]
+        self._failures.cases_run += 1
+        done.tally.count_case(generated.source, family.extent(trial.case))
+        judgements, judged = self._count(item, judges, trial, generated.source, stderr, done)
+        if item.batch and not item.batch.seconds:
+            self._breakages.count(
+                family.id, trial.no_reply.kind if trial.no_reply and not judged.excused_by else "", seconds
+            )
+        return judgements, judged
+
+    def _count(
+        self, item: Item, judges: Judges, trial: Trial, source: str, stderr: str, done: Done
+    ) -> tuple[dict[str, Judgement], JudgedCase]:
+        family, tally = judges.family, done.tally
+        judgements = judges.judge(trial)
+        answers = judgements.get(judges.answers)
+        judged = JudgedCase(
+            item, tally.cases - 1 if item.batch else 0, source, frozenset(family.features(trial.case)), tally
+        )
+        counts = family.counts(trial.case, trial.outcome or ()) if family.counts and answers is None else ()
+        tally.count_contents(judged.features, counts)
+        tally.unanswered += isinstance(answers, Violation)
+        if isinstance(answers, Skip):
+            tally.count_declined(trial.declined or "")
+        ways = set()
+        for id, judgement in judgements.items():
+            excused = False
+            if judgement is None:  # Nearly always, and `isinstance` is slow to say no to a struct.
+                pass
+            elif isinstance(judgement, Violation):
+                ways.add((id, judgement.kind))
+                excused = self._failures.handle(FailedTrial(judges, id, trial, judgement, stderr), judged)
+            elif isinstance(judgement, Skip) and (judgement.declined or judgement is answers):
+                ways.add((judges.answers, DECLINED))
+            if judgement is not None and isinstance(judgement, Measured | AboveLimit):
+                done.record.note_figure(id, judgement.value)
+            tally.of(id).count(judgement, excused)
+        for id, kind in sorted(ways):
+            tally.count_failing(id, kind, source, judged.features)
+            done.record.note_failing(id, kind)
+        return judgements, judged

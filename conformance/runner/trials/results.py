@@ -1,0 +1,239 @@
+"""What a worker tells the controller. It travels as JSON text."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import msgspec
+
+from ....oracle.data import Data
+from ....properties.property import Judgement, Measured, Skip, Undecided, Violation
+from ...formats.cases import Failure, StoredCase
+
+ORDINARY = ("hypothesis", "random")
+"""The sources whose cases are alike in every run of a release, whatever its seed, length and known failures."""
+_REASONS_KEPT = 10
+
+
+class AboveLimit(Violation, frozen=True):
+    """A measure's figure that the user's limit makes a violation. It still counts towards the mean and the worst."""
+
+    value: float = 0
+
+
+def _add(total: dict[str, int], more: Mapping[str, int]) -> None:
+    for name, number in more.items():
+        total[name] = total.get(name, 0) + number
+
+
+def _keep_largest(largest: dict[str, int], more: Mapping[str, int]) -> None:
+    for name, value in more.items():
+        largest[name] = max(largest.get(name, 0), value)
+
+
+class PropertyTally(msgspec.Struct, omit_defaults=True):
+    judged: int = 0
+    failed: int = 0
+    excused: int = 0
+    undecided: int = 0
+    why_undecided: str = ""
+    declined: dict[str, int] = {}
+    measured: int = 0
+    measured_sum: float = 0
+    measured_worst: float = 0
+
+    def count(self, judgement: Judgement, excused: bool = False) -> None:
+        if judgement is None:
+            self.judged += 1
+            return
+        if isinstance(judgement, Skip):
+            _add(self.declined, {judgement.declined: 1} if judgement.declined else {})
+        elif isinstance(judgement, Undecided):
+            self.add(PropertyTally(undecided=1, why_undecided=judgement.reason))
+        elif isinstance(judgement, Violation):
+            self.add(PropertyTally(judged=1, excused=int(excused), failed=int(not excused)))
+        else:
+            self.judged += 1
+        if isinstance(judgement, Measured | AboveLimit):
+            self.add(PropertyTally(measured=1, measured_sum=judgement.value, measured_worst=judgement.value))
+
+    def add(self, other: "PropertyTally") -> None:
+        self.judged += other.judged
+        self.failed += other.failed
+        self.excused += other.excused
+        self.undecided += other.undecided
+        self.why_undecided = self.why_undecided or other.why_undecided
+        _add(self.declined, other.declined)
+        self.measured += other.measured
+        self.measured_sum += other.measured_sum
+        self.measured_worst = max(self.measured_worst, other.measured_worst)
+
+
+class Failing(msgspec.Struct, omit_defaults=True):
+    """The cases that failed one property in one way, whether excused or not; or those that were declined."""
+
+    sources: dict[str, int] = {}
+    """How many ordinary generated cases, by source."""
+    features: dict[str, int] = {}
+    """How many of those had each feature."""
+    side_effects: int = 0
+    """How many were excused only because the same case had a known failure."""
+    needs: frozenset[str] | None = None
+    """The features of every such case that was not excused, those made by experiments included."""
+
+    def narrow(self, features: frozenset[str] | None) -> None:
+        if features is not None:
+            self.needs = features if self.needs is None else self.needs & features
+
+    def add(self, other: "Failing") -> None:
+        _add(self.sources, other.sources)
+        _add(self.features, other.features)
+        self.side_effects += other.side_effects
+        self.narrow(other.needs)
+
+
+class Tally(msgspec.Struct, omit_defaults=True):
+    """The cases of one family: in one item, or added up."""
+
+    cases: int = 0
+    unanswered: int = 0
+    """Cases on which the adapter broke or refused, so that only `answers` judged them."""
+    declined: dict[str, int] = {}
+    """Cases that the adapter declined, by its reason."""
+    seconds: float = 0
+    """Spent on making, running and judging the cases."""
+    shrinking_seconds: float = 0
+    sources: dict[str, int] = {}
+    largest: dict[str, int] = {}
+    """By dimension."""
+    too_slow: dict[str, int] = {}
+    """Stretched cases that were not judged, since the adapter takes too long on them; by dimension."""
+    features: dict[str, int] = {}
+    counts: dict[str, int] = {}
+    properties: dict[str, PropertyTally] = {}
+    excused: dict[str, int] = {}
+    """Cases excused, by the index of the known failure."""
+    failing: dict[str, dict[str, Failing]] = {}
+    """By property, then by kind."""
+
+    def way(self, property: str, kind: str) -> Failing:
+        return self.failing.setdefault(property, {}).setdefault(kind, Failing())
+
+    def of(self, property: str) -> PropertyTally:
+        return self.properties.get(property) or self.properties.setdefault(property, PropertyTally())
+
+    @property
+    def failed(self) -> int:
+        return sum(tally.failed for tally in self.properties.values())
+
+    def count_case(self, source: str, extent: Mapping[str, int]) -> None:
+        self.cases += 1
+        _add(self.sources, {source: 1})
+        _keep_largest(self.largest, extent)
+
+    def count_too_slow(self, dimension: str) -> None:
+        _add(self.too_slow, {dimension: 1})
+
+    def count_declined(self, reason: str) -> None:
+        is_listed = reason in self.declined or len(self.declined) < _REASONS_KEPT
+        _add(self.declined, {reason if is_listed else "other reasons": 1})
+
+    def count_failing(self, property: str, kind: str, source: str, features: Iterable[str]) -> None:
+        ordinary = source in ORDINARY
+        self.way(property, kind).add(Failing({source: 1}, dict.fromkeys(features, 1)) if ordinary else Failing())
+
+    def count_contents(self, features: Iterable[str], counts: Iterable[str]) -> None:
+        for name in features:
+            self.features[name] = self.features.get(name, 0) + 1
+        if counts:
+            _add(self.counts, Counter(counts))
+
+    def add(self, other: "Tally") -> None:
+        self.cases += other.cases
+        self.unanswered += other.unanswered
+        self.seconds += other.seconds
+        self.shrinking_seconds += other.shrinking_seconds
+        _add(self.declined, other.declined)
+        _add(self.sources, other.sources)
+        _add(self.too_slow, other.too_slow)
+        _keep_largest(self.largest, other.largest)
+        _add(self.features, other.features)
+        _add(self.counts, other.counts)
+        _add(self.excused, other.excused)
+        for id, tally in other.properties.items():
+            self.of(id).add(tally)
+        for id, kinds in other.failing.items():
+            for kind, failing in kinds.items():
+                self.way(id, kind).add(failing)
+
+
+class Record(msgspec.Struct, omit_defaults=True):
+    """What became of each case of a counted batch, so that a later run of the same cases can be compared with it."""
+
+    digest: str = ""
+    """Of the cases, in order."""
+    cases: int = 0
+    failing: dict[str, dict[str, list[int]]] = {}
+    """By property and kind, the positions of the cases."""
+    figures: dict[str, dict[int, float]] = {}
+    """By measure and position."""
+    regressed: list[tuple[str, str, int]] = []
+    """The property, kind and position of excused cases that passed in the accepted run, and now fail every time."""
+
+    def begin(self, case: object) -> None:
+        self.digest = digest(self.digest, case)
+        self.cases += 1
+
+    def note_failing(self, property: str, kind: str) -> None:
+        self.failing.setdefault(property, {}).setdefault(kind, []).append(self.cases - 1)
+
+    def note_figure(self, measure: str, value: float) -> None:
+        self.figures.setdefault(measure, {})[self.cases - 1] = round(value, 4)
+
+
+def digest(*values: object) -> str:
+    return hashlib.blake2b(msgspec.json.encode(values), digest_size=6).hexdigest()
+
+
+class Found(Data, frozen=True, tag=True):
+    """A failure: sent when it is seen, so that an interrupted run keeps it, and again when it is shrunk."""
+
+    item: str
+    case_number: int
+    """Within the item, from 0."""
+    repro: StoredCase
+    met_while_shrinking: tuple[str, str] | None = None
+    """If it is not the case's own failure: the property and kind of the one whose shrinking led to it."""
+    is_neighbour: bool = False
+    """It is no failure of the item's own cases, but of one like those that failed."""
+
+    @property
+    def failure(self) -> Failure:
+        assert self.repro.failure is not None
+        return self.repro.failure
+
+
+class Done(Data, frozen=True, tag=True):
+    """An item has ended."""
+
+    item: str
+    family: str
+    tally: Tally
+    record: Record = msgspec.field(default_factory=Record)
+    unfinished: str = ""
+    """Why some of its cases were not judged, if any were not."""
+    skipped: str = ""
+    """Why its stored case does not apply to this run."""
+    stale: bool = False
+    """It replayed a known failure, which no longer fails."""
+    stderr: str = ""
+
+
+class Ended(Data, frozen=True, tag=True):
+    """The adapter ended badly when its input did, as after a sanitizer's report of a leak."""
+
+    how: str
+    stderr: str
+
+
+Result = Found | Done | Ended

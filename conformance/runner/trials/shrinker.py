@@ -1,0 +1,68 @@
+"""The one shrinker: it reduces any case, from its family's `size` and `smaller`, while it keeps failing."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Generic, TypeVar
+
+import msgspec
+
+from ....strategies.family import Size
+from ....strategies.reduce import Passes
+
+Subject = TypeVar("Subject")
+
+
+@dataclass(frozen=True)
+class Shrunk(Generic[Subject]):
+    best: Subject
+    minimal: bool
+    """No smaller variant fails. False when time ran out first."""
+
+
+def shrink(
+    start: Subject,
+    size: Callable[[Subject], Size],
+    smaller: Callable[[Subject], Iterable[Subject]],
+    still_fails: Callable[[Subject], bool],
+    seconds: float,
+) -> Shrunk[Subject]:
+    """Take the first smaller variant that still fails, until there is none.
+
+    After a success the search resumes at the same place in the new list of variants, since those before it have mostly
+    just been refused. It ends once a whole round from the top finds nothing. `smaller` may give `Passes`.
+    """
+    deadline = time.monotonic() + seconds
+    refused: set[bytes] = set()
+    best, best_size, variants = start, size(start), _in_passes(smaller, start)
+    current = fruitless = 0
+    while fruitless < len(variants.passes):
+        before, resume = best_size, 0
+        while True:
+            for position, candidate in enumerate(islice(variants.passes[current](), resume, None), start=resume):
+                if time.monotonic() >= deadline:
+                    return Shrunk(best, minimal=False)
+                if (key := fingerprint(candidate)) in refused:
+                    continue
+                if variants.keeps(candidate) and (candidate_size := size(candidate)) < best_size:
+                    if still_fails(candidate):
+                        best, best_size, resume = candidate, candidate_size, position
+                        variants = _in_passes(smaller, best)
+                        break
+                    refused.add(key)
+            else:
+                break
+        fruitless = fruitless + 1 if best_size == before else 0
+        current = 0 if best_size[:1] < before[:1] else (current + 1) % len(variants.passes)
+    return Shrunk(best, minimal=True)
+
+
+def _in_passes(smaller: Callable[[Subject], Iterable[Subject]], subject: Subject) -> Passes[Subject]:
+    variants = smaller(subject)
+    return variants if isinstance(variants, Passes) else Passes([lambda: smaller(subject)])
+
+
+def fingerprint(subject: object) -> bytes:
+    return hashlib.blake2b(msgspec.json.encode(subject), digest_size=16).digest()

@@ -1,0 +1,31 @@
+"""The size from which a case fails, where that is what shrinking has found."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ....strategies.family import AnyFamily
+from ...formats.cases import Threshold
+
+SMALL = 15
+"""A case that goes no further than this in a dimension may well need that much just to show an ordinary bug."""
+_MOST_NAMED = 3
+
+
+def is_just_below(value: int, other: int) -> bool:
+    return other - max(1, other // 8) <= value < other
+
+
+def thresholds(family: AnyFamily, failing: Any, passing: Iterable[Any], minimal: bool) -> tuple[Threshold, ...]:
+    """The dimensions in which a shrunk case is still large, while one of its variants passed just below it.
+
+    If shrinking ran out of time, a smaller case may fail too, and only a step at a power of two is believed.
+    """
+    large = {name: value for name, value in family.extent(failing).items() if value > SMALL}
+    extents = [family.extent(case) for case in passing] if large else []
+    found = []
+    for name, value in large.items():
+        below = [extent[name] for extent in extents if is_just_below(extent[name], value)]
+        if below:
+            found.append(Threshold(name, value, max(below)))
+    round_ones = [one for one in found if 1 in (one.fails_from.bit_count(), (one.fails_from - 1).bit_count())]
+    return tuple(round_ones or (found if minimal else ()))[:_MOST_NAMED]
