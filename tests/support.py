@@ -19,6 +19,7 @@ from anfcheck.conformance.runner.trials.generation import sample
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.data import Refusal
 from ci.measure import hunting
+from variant_adapters import adapter
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
@@ -33,7 +34,7 @@ def with_the_cases_of(component):
     return pytest.mark.xdist_group(component)
 
 
-def hunt(adapter, *only, until=(), in_process=True, shrinks=True, source=None, **settings):
+def hunt(name, *only, until=(), in_process=True, shrinks=True, source=None, **settings):
     """The report of a run without pytest, such as `hunt("fault/ID", "stack.*", examples=100, strict=True)`.
 
     With `until`, it stops after the case on which the last of those properties fails. Each of `report.failures` has
@@ -41,7 +42,7 @@ def hunt(adapter, *only, until=(), in_process=True, shrinks=True, source=None, *
     With `source`, such as "stretched", the other cases are left out.
     """
     return hunting.hunt(
-        Settings(Implementation(adapter=adapter, in_process=in_process), only=only, **settings),
+        Settings(Implementation(adapter=adapter(name), in_process=in_process), only=only, **settings),
         lambda found: bool(until) and set(until) <= {one.failure.property for one in found},
         shrinks,
         lambda item, examine: lambda generated: source in (None, generated.source) and examine(generated),

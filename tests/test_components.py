@@ -7,11 +7,11 @@ import pytest
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.formats.cases import StoredCase, restore, store
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Refusal
 from anfcheck.strategies.components import COMPONENTS, operations
 from anfcheck.strategies.operation import Support
 from support import cases, hunt, with_the_cases_of
+from variants.variant import variants
 
 PROPERTIES = [one for one in catalog.properties() if not one.id.endswith(".answers")]
 FAMILIES = [family for family in catalog.families(PROPERTIES) if family.examples]

@@ -9,9 +9,9 @@ import pytest
 from anfcheck.api.subject import Subject
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.formats.vectors.expected import FORMS
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.strategies.components import COMPONENTS, operations
 from support import CHECKOUT, anfcheck
+from variants.variant import variants
 
 
 def lacking(operation):
@@ -25,8 +25,8 @@ def lacking(operation):
     places = {
         f"a family in strategies/{component}/families.py, with a property in properties/{component}": families,
         f"dimensions in strategies/{component}/operations.py": any(family.dimensions for family in families),
-        f"a fault in conformance/variants/faults/{component}": any(one.startswith("fault/") for one in offering),
-        "an implementation in conformance/variants/legal": any(one.startswith("legal/") for one in offering),
+        f"a fault in tests/variants/faults/{component}": any(one.startswith("fault/") for one in offering),
+        "an implementation in tests/variants/legal": any(one.startswith("legal/") for one in offering),
         "a normal form in conformance/formats/vectors/expected.py": name in FORMS,
         f"a picture in conformance/reports/pictures/{component}.py": any(one.case_type in painters for one in families),
         f"a Subject in api/{component}.py": any(

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from anfcheck.api import Error, anf, labels, runtime, somas, stack
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.strategies.components import operations
 from support import cases
+from variants.variant import variants
 
 SUBJECTS = {
     "stack": stack.stack,

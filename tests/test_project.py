@@ -11,13 +11,13 @@ import pytest
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.protocol.lines import opening_lines
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.strategies.components import COMPONENTS
 from ci.pages import coverage, generate
 from support import CHECKOUT, anfcheck, cases
+from variants.variant import variants
 
 LAYERS = ["oracle", "strategies", "properties", "conformance", "api"]
-ROOMS = ["common", "variants", "protocol", "formats", "targets", "reports", "runner", "cli"]
+ROOMS = ["common", "protocol", "formats", "targets", "reports", "runner", "cli"]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 
 

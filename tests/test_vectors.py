@@ -12,10 +12,11 @@ from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.reading import read_all
 from anfcheck.conformance.formats.vectors.expected import Question, expected, normal_form
 from anfcheck.conformance.runner.planning.selection import families_to_run
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.strategies.components import COMPONENTS
 from support import ANFCHECK, CHECKOUT, anfcheck, cases
+from variant_adapters import adapter
+from variants.variant import variants
 
 FAMILY = "stack.interleaving"
 ONE_FAMILY = ("--only", "stack.steps-are-isolated", "--examples", 4)
@@ -77,8 +78,8 @@ def test_wrong_implementations_mismatch(name):
     assert any(mismatches(variant(name), strict=True, count=100))
 
 
-def serve(requests, adapter="oracle"):
-    command = [ANFCHECK, "serve", "--adapter", adapter]
+def serve(requests, name="oracle"):
+    command = [ANFCHECK, "serve", "--adapter", adapter(name)]
     return subprocess.run(command, input=requests.read_bytes(), capture_output=True, check=True).stdout.decode()
 
 
@@ -121,7 +122,7 @@ def test_the_docs_define_every_part(exported):
 
 
 def test_cases_stay_within_what_the_adapter_declares(tmp_path):
-    anfcheck("vectors", ".", "--adapter", "legal/stack-minimal", "--examples", 20, cwd=tmp_path)
+    anfcheck("vectors", ".", "--adapter", adapter("legal/stack-minimal"), "--examples", 20, cwd=tmp_path)
     assert {path.name for path in tmp_path.glob("*.json")} == {"stack.sequence.json", "stack.reordering.json"}
     for case in json.loads((tmp_path / "stack.sequence.json").read_text())["cases"]:
         assert case["features"] == [] and case["limits"]["max_slots"] <= 3
@@ -130,7 +131,7 @@ def test_cases_stay_within_what_the_adapter_declares(tmp_path):
 
 def test_replay_runs_the_vectors_and_names_a_case_that_can_be_shrunk(exported, tmp_path):
     assert anfcheck("replay", exported, "--adapter", "oracle", "--strict", cwd=tmp_path).returncode == 0
-    wrong = ("--adapter", "fault/stack-inverted-id-test")
+    wrong = ("--adapter", adapter("fault/stack-inverted-id-test"))
     anfcheck("vectors", "v", "--only", "stack.fires-exactly-when-ready", "--examples", 10, cwd=tmp_path)
     result = anfcheck("replay", "v", *wrong, cwd=tmp_path)
     assert result.returncode == 1
@@ -140,12 +141,12 @@ def test_replay_runs_the_vectors_and_names_a_case_that_can_be_shrunk(exported, t
 
 
 @pytest.mark.parametrize(
-    ("adapter", "code"), [("oracle", 0), ("legal/stack-minimal", 0), ("fault/stack-inverted-id-test", 1)]
+    ("name", "code"), [("oracle", 0), ("legal/stack-minimal", 0), ("fault/stack-inverted-id-test", 1)]
 )
-def test_check_holds_recorded_replies_to_what_their_greeting_declares(adapter, code, tmp_path):
-    within = ("--adapter", adapter, "--only", "stack.fires-exactly-when-ready", "--examples", 10)
+def test_check_holds_recorded_replies_to_what_their_greeting_declares(name, code, tmp_path):
+    within = ("--adapter", adapter(name), "--only", "stack.fires-exactly-when-ready", "--examples", 10)
     anfcheck("vectors", ".", *within, cwd=tmp_path)
-    (tmp_path / "stack.sequence.replies.jsonl").write_text(serve(tmp_path / "stack.sequence.requests.jsonl", adapter))
+    (tmp_path / "stack.sequence.replies.jsonl").write_text(serve(tmp_path / "stack.sequence.requests.jsonl", name))
     result = anfcheck("check", ".", cwd=tmp_path)
     assert result.returncode == code and "10 cases" in result.stdout
 

@@ -21,9 +21,10 @@ from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.trials.generation import Examine, Generated
 from anfcheck.conformance.runner.trials.shrinker import fingerprint
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.conformance.variants.variant import Handler, Variant, variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.strategies.components import COMPONENTS
+from variant_adapters import adapter
+from variants.variant import Handler, Variant, component_of, variants
 
 from .hunting import forget_cases, hunt
 
@@ -41,10 +42,6 @@ class Catch:
     """Of the smallest repro of that case."""
     calls: int
     """The requests that it took to shrink that repro; 0 if it was not shrunk."""
-
-
-def component_of(name: str) -> str:
-    return name.partition("/")[2].partition("-")[0]
 
 
 def is_strict(fault: Variant) -> bool:
@@ -95,7 +92,7 @@ def reply(handler: Handler, request: Any) -> Any:
 
 def catch(fault: Variant, seed: int, shrinks: bool) -> Catch | None:
     """The default run of the fault's component, up to its first failing case."""
-    implementation = Implementation(adapter=fault.name, in_process=True)
+    implementation = Implementation(adapter=adapter(fault.name), in_process=True)
     settings = Settings(implementation, only=(component_of(fault.name),), seed=seed, strict=is_strict(fault))
     whole, drawn = _Sieve(fault, settings.strict), _Sieve(fault, settings.strict, only_drawn=True)
     if not (failures := hunt(settings, bool, shrinks, whole).failures):

@@ -22,12 +22,13 @@ from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.trials.judging import Judges, Trial, judges_for
 from anfcheck.conformance.runner.trials.results import Found
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.conformance.variants.variant import Handler, Variant, add, variants
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.components import COMPONENTS
 from anfcheck.strategies.operation import AnyOperation
+from variant_adapters import adapter
+from variants.variant import Handler, Variant, add, component_of, variants
 
-from .faults import component_of, is_strict, reply
+from .faults import is_strict, reply
 from .hunting import forget_cases, hunt
 
 
@@ -119,8 +120,8 @@ def _why_red(report: Report) -> Iterator[str]:
 
 
 def _measure(first: Variant, seconds: Sequence[Variant], base: Settings, seeds: int, path: Path) -> Counter[str]:
-    def run(adapter: str, seed: int, is_over: Callable[[list[Found]], bool] = lambda found: False) -> Report:
-        implementation = Implementation(adapter, in_process=True)
+    def run(name: str, seed: int, is_over: Callable[[list[Found]], bool] = lambda found: False) -> Report:
+        implementation = Implementation(adapter(name), in_process=True)
         return hunt(replace(base, implementation=implementation, seed=seed, known=str(path)), is_over, shrinks=False)
 
     def outcome(both: str, seed: int) -> str:

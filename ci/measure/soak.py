@@ -22,10 +22,10 @@ from anfcheck.strategies.choices import RandomChoices
 from anfcheck.strategies.labels.operations import lower_request
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.features import HIGHER_ORDER_FEATURES
-from anfcheck.strategies.runtime.explore import Ending, explore
 from anfcheck.strategies.runtime.families import SCHEDULES
 from anfcheck.strategies.runtime.operations import RUN_PROGRAM
 from anfcheck.strategies.runtime.validate import expected
+from exploration import Ending, explore
 
 FIRST_ORDER = Support(tuple(name for name in RUN_PROGRAM.features if name not in HIGHER_ORDER_FEATURES))
 PROPERTIES = [one for one in catalog.properties() if SCHEDULES in one.families and not one.id.endswith(".answers")]

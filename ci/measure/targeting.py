@@ -10,9 +10,9 @@ from anfcheck.conformance.common import catalog
 from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.runner.trials.judging import judges_for, run_case
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.conformance.variants.variant import Variant, variants
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.family import AnyFamily
+from variants.variant import Variant, variants
 
 from .faults import is_strict
 

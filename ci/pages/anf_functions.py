@@ -1,8 +1,8 @@
 """docs/reference/anf-functions.md, from the signatures, the properties and the faults."""
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.strategies.anf.signatures import KINDS, SIGNATURES, Signature
+from variants.variant import variants
 
 INTRODUCTION = """# The AnfAlgo functions
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.strategies.components import COMPONENTS
+from variants.variant import variants
 
 from .messages import table
 
@@ -72,6 +72,7 @@ def rules_page() -> str:
         rows.append((rule, _code(ids, 6), _code((fault.name.removeprefix("fault/") for fault in named), 4)))
     return (
         "# From rules to properties to faults\n\nEach normative rule, the properties that check it, and known-wrong "
-        "implementations (`--adapter fault/ID`) on which those properties are tested to fail. Faults that break the "
-        "rule itself are shown where there are any.\n\n" + table(("Rule", "Properties", "Faults"), rows)
+        "implementations (in `tests/variants/faults/`) on which those properties are tested to fail. "
+        "Faults that break the rule itself are shown where there are any.\n\n"
+        + table(("Rule", "Properties", "Faults"), rows)
     )

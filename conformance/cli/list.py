@@ -12,7 +12,7 @@ from ..common import catalog
 from ..common.text import plain
 from ..reports import terminal
 from ..targets.registry import targets
-from ..variants.variant import variants
+from ..targets.wrong_planner import OneTimeLine
 from .flags import flags, settings_from
 
 _TOPICS = ("properties", "adapters", "features", "faults")
@@ -34,7 +34,7 @@ def list_(topic: str | None, only: tuple[str, ...], **values: Any) -> int:
         rows = ((one.id, f"{one.level} {one.basis}", " ".join(one.rules), one.summary) for one in properties)
         _table(("property", "level", "rules", "what it says"), rows)
     if topic in (None, "adapters"):
-        _table(("--adapter", "what it is"), _adapters(components))
+        _table(("--adapter", "what it is"), _adapters())
     if topic == "features":
         declarable = (
             (operation.name, name, meaning)
@@ -43,20 +43,18 @@ def list_(topic: str | None, only: tuple[str, ...], **values: Any) -> int:
         )
         _table(("operation", "feature or limit", "meaning"), declarable)
     if topic == "faults":
-        _table(("--adapter", "what is wrong"), _variants(components, "fault/"))
+        _table(("--adapter", "what is wrong"), _faults())
     return 0
 
 
-def _adapters(components: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _adapters() -> Iterator[tuple[str, str]]:
     yield "oracle", "The reference implementation of every operation."
     yield from ((name, target.summary) for name, target in targets().items())
-    yield from _variants(components, "legal/")
-    yield "fault/ID", "A known-wrong implementation; `anfcheck list faults` shows them. Their ids are not stable."
+    yield from _faults()
 
 
-def _variants(components: Iterable[str], prefix: str) -> Iterator[tuple[str, str]]:
-    for component in components:
-        yield from ((name, one.summary) for name, one in variants(component).items() if name.startswith(prefix))
+def _faults() -> Iterator[tuple[str, str]]:
+    yield OneTimeLine.name, f"A planner with a deliberate bug. {OneTimeLine.__doc__}"
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> None:

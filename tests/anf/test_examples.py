@@ -5,7 +5,6 @@ import re
 import msgspec
 import pytest
 
-from anfcheck.conformance.variants.faults.anf.upstream import Upstream
 from anfcheck.oracle.anf.algo import AnfAlgo
 from anfcheck.oracle.anf.calls import Answers, Call, Script, Settings
 from anfcheck.oracle.anf.model import Attr, NoneType, Parameter, TensorType, TensorValue, TupleType
@@ -14,6 +13,7 @@ from anfcheck.strategies.anf.generate.graphs import Graphs
 from anfcheck.strategies.anf.signatures import SIGNATURES
 from anfcheck.strategies.choices import SimplestChoices
 from support import CHECKOUT
+from variants.faults.anf.upstream import Upstream
 
 RULES = (CHECKOUT / "docs" / "rules" / "anf.md").read_text()
 TABLE = RULES[RULES.index("### 3.1") : RULES.index("## 4.")]

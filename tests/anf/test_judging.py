@@ -5,7 +5,6 @@ from collections import Counter
 import pytest
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.anf.algo import AnfAlgo
 from anfcheck.oracle.anf.calls import Answer, Answers, Call, Script
 from anfcheck.oracle.anf.model import Attr, TensorType, TupleType
@@ -20,6 +19,7 @@ from anfcheck.strategies.anf.signatures import SIGNATURES
 from anfcheck.strategies.choices import SimplestChoices
 from anfcheck.strategies.operation import Support
 from support import cases, hunt, with_the_cases_of
+from variants.variant import variants
 
 PROPERTIES = [one for one in catalog.properties() if one.id.startswith("anf.") and one.id != "anf.answers"]
 TENSOR = TensorType("float32", (2,))

@@ -5,7 +5,6 @@ from itertools import combinations
 import pytest
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.anf.model import FuncGraph, Module, TensorType, TensorValue, ValueNode
 from anfcheck.properties.property import Undecided, Violation
 from anfcheck.strategies.anf.families import PROGRAMS
@@ -14,6 +13,7 @@ from anfcheck.strategies.anf.generate.programs import ASKED
 from anfcheck.strategies.anf.operations import ANF
 from anfcheck.strategies.operation import Support
 from support import cases, hunt
+from variants.variant import variants
 
 PROPERTIES = [one for one in catalog.properties("anf") if PROGRAMS in one.families]
 OPTIONAL = ("monads", "nested_tuples", "tuple_parameters")

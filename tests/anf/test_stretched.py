@@ -6,7 +6,6 @@ import pytest
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.runner.trials.shrinker import shrink
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.anf.algo import AnfAlgo
 from anfcheck.oracle.anf.calls import Call, Script
 from anfcheck.oracle.anf.model import TensorType, TupleType
@@ -20,6 +19,7 @@ from anfcheck.strategies.choices import RandomChoices, SimplestChoices
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.operation import Support
 from support import CHECKOUT, cases
+from variants.variant import variants
 
 PROPERTIES = {one.id: one for one in catalog.properties("anf") if one.id != "anf.answers"}
 TENSOR = TensorType("float32", (2,))

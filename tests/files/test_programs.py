@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from anfcheck.conformance.formats.reading import read
+from variant_adapters import adapter
 
 PROGRAM = """\
 def f(id, size, n):
@@ -44,7 +45,7 @@ def test_a_program_reads_the_same_however_it_was_saved_or_copied(cli, save):
 def test_a_failing_program_is_replayed_and_shrunk(cli):
     source = PROGRAM.replace("x * x", "(f, g)[x - 4](x, 1, 2)")
     Path("p.py").write_text("def g(a, b, c):\n    return a\n" + source)
-    wrong = ("--adapter", "fault/runtime-negative-index", "--in-process")
+    wrong = ("--adapter", adapter("fault/runtime-negative-index"), "--in-process")
     assert cli("replay", "p.py", *ORACLE)[0] == 0 and cli("replay", "p.py", *wrong)[0] == 1
     assert cli("shrink", "p.py", *wrong, "-o", "p.json", "--shrink-for", "1")[0] == 1
     failure = read(Path("p.json")).failure

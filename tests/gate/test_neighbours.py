@@ -86,7 +86,7 @@ def test_neighbours_are_bounded_and_are_not_tried_of_known_failures(gate, monkey
 
 def test_the_cases_that_measurements_remember_are_those_of_a_real_run():
     """They are generated without an adapter, so they must not depend on its failures."""
-    only, adapter = "somas.no-live-overlap", "fault/somas-last-reader-by-id"
+    only, adapter = "somas.no-live-overlap", "fault/somas-one-time-line"
     digests = []
     for seed in (0, 1):
         settings = Settings(

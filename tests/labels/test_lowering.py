@@ -7,8 +7,6 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from anfcheck.conformance.variants.legal.labels_lowering import Dawdling, tail_sites
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Invalid
 from anfcheck.oracle.labels.code import (
     Assign,
@@ -34,6 +32,8 @@ from anfcheck.strategies.programs.features import EXAMPLE
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import SOURCES, sample
 from support import CHECKOUT
+from variants.legal.labels_lowering import Dawdling, tail_sites
+from variants.variant import variants
 
 
 def function(parameters, *nodes):

@@ -7,9 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.faults.labels.upstream import UpstreamPass, upstream
-from anfcheck.conformance.variants.legal.labels_pass import OwnOrders
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.anf.model import Attr, CNode, Module, Parameter, PrimitiveValue, TensorType, ValueNode
 from anfcheck.oracle.data import Invalid, Refusal
 from anfcheck.oracle.labels.assign import assign_labels
@@ -23,6 +20,9 @@ from anfcheck.strategies.labels.generate import ModuleBuilder
 from anfcheck.strategies.labels.operations import ASSIGN_LABELS
 from anfcheck.strategies.operation import Support
 from support import cases, hunt
+from variants.faults.labels.upstream import UpstreamPass, upstream
+from variants.legal.labels_pass import OwnOrders
+from variants.variant import variants
 
 TENSOR = TensorType("int32")
 BOTH = pytest.mark.parametrize("implementation", [assign_labels, upstream])

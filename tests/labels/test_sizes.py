@@ -4,7 +4,6 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.runner.trials.shrinker import shrink
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.labels.code import Code, Kernel
 from anfcheck.oracle.labels.lowering import lower
@@ -23,6 +22,7 @@ from anfcheck.strategies.programs.dimensions import CALL_SITES, NODES, PASSED_IN
 from anfcheck.strategies.programs.features import FIRST_ORDER_FEATURES, SQUARE
 from anfcheck.strategies.programs.parser import parse
 from support import cases
+from variants.variant import variants
 
 CHOICE = parse("def main(n): return n * 3 if n < 2 else n * 5\nmain(7)")
 

@@ -7,7 +7,6 @@ library must give exactly its answers. So a known failure hides no disagreement 
 from math import prod
 
 from anfcheck.conformance.targets.mindspore.anf import EVERYTHING, FUNCTIONS, AnfBridge
-from anfcheck.conformance.variants.faults.anf.upstream import Upstream
 from anfcheck.oracle.anf import abstracts
 from anfcheck.oracle.anf.abstracts import given, is_dynamic, leaf_count
 from anfcheck.oracle.anf.calls import Answer, Call, Script
@@ -29,6 +28,7 @@ from anfcheck.oracle.anf.names import DYNAMIC_FLAGS, NOP, WRITERS
 from anfcheck.properties.anf.answered import comparable
 from anfcheck.strategies.anf.families import CALLS
 from support import cases
+from variants.faults.anf.upstream import Upstream
 
 UPDATERS = {*WRITERS, "ApplyAdam"} - {"CombineMomentumWeight"}
 

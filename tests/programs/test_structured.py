@@ -9,7 +9,6 @@ import msgspec
 import pytest
 
 from anfcheck.conformance.reports.pictures import blocks as picture
-from anfcheck.conformance.variants.legal.runtime_blocks import blocks
 from anfcheck.oracle.data import Invalid
 from anfcheck.oracle.programs.structured import StructuredRequest
 from anfcheck.oracle.runtime.model import RunRequest
@@ -21,6 +20,7 @@ from anfcheck.strategies.runtime.families import PROGRAMS, STRUCTURED
 from anfcheck.strategies.runtime.parser import parse_request
 from anfcheck.strategies.runtime.validate import expected
 from support import CHECKOUT, cases
+from variants.legal.runtime_blocks import blocks
 
 
 @pytest.fixture(scope="module")

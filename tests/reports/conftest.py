@@ -2,8 +2,8 @@ import functools
 
 import pytest
 
-from anfcheck.conformance.variants.variant import variants
 from support import hunt
+from variants.variant import variants
 
 
 @pytest.fixture(scope="session")

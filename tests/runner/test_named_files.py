@@ -79,7 +79,8 @@ def test_a_file_is_imported_once_whatever_else_has_its_name(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "remedy"), [("orcale", "Did you mean oracle"), ("a.py", "a.py:Adapter"), ("fault/stack-x", "list faults")]
+    ("name", "remedy"),
+    [("orcale", "Did you mean oracle"), ("a.py", "a.py:Adapter"), ("fault/x", "list adapters")],
 )
 def test_a_mistaken_adapter_name_gets_its_remedy(name, remedy):
     with pytest.raises(NoVerdict, match=remedy):

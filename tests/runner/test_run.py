@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from support import ANFCHECK, anfcheck, moody, report_in, repros_in, run_moody, verdicts, wait_until
+from variant_adapters import adapter
 
 OVERLAP = "somas.no-live-overlap"
 
@@ -48,7 +49,7 @@ def test_replay_passes_once_the_bug_is_fixed_and_needs_an_implementation(failed)
     assert anfcheck("replay", "anfcheck-out/repros", "--cmd", moody(), cwd=folder).returncode == 0
     unnamed = anfcheck("replay", "anfcheck-out/repros", cwd=folder)
     assert unnamed.returncode == 2 and "--adapter or --cmd" in unnamed.stderr
-    unable = anfcheck("replay", "anfcheck-out/repros", "--adapter", "fault/stack-upstream", cwd=folder)
+    unable = anfcheck("replay", "anfcheck-out/repros", "--adapter", adapter("fault/stack-upstream"), cwd=folder)
     assert unable.returncode == 2 and "nothing was checked" in unable.stdout
 
 

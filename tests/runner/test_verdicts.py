@@ -12,10 +12,11 @@ from anfcheck.conformance.runner.trials.results import Found
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.strategies.operation import Support
 from support import hunt
+from variant_adapters import adapter
 
 
 def test_a_failure_whose_batch_never_ended_is_not_counted_as_none():
-    faulty = Implementation(adapter="fault/stack-first-in-first-out", in_process=True)
+    faulty = Implementation(adapter=adapter("fault/stack-first-in-first-out"), in_process=True)
     job = plan(Settings(faulty, only=("stack.last-in-first-out",), examples=40), workers=1)
     scoreboard = Scoreboard(job, "run")
     worker = Worker(job, lambda result: isinstance(result, Found) and scoreboard.add(result), shrinks=False)

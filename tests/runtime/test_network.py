@@ -10,7 +10,6 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.faults.runtime.harness import FaultyExecution
 from anfcheck.oracle.data import Invalid, Refusal
 from anfcheck.oracle.programs.structured import StructuredRequest
 from anfcheck.oracle.runtime.actors import Call
@@ -24,6 +23,7 @@ from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import SOURCES, sample
 from anfcheck.strategies.runtime.families import PROGRAMS
 from anfcheck.strategies.runtime.generate import STOCK
+from variants.faults.runtime.harness import FaultyExecution
 
 PROPERTIES = [one for one in catalog.properties() if PROGRAMS in one.families and not one.id.endswith(".answers")]
 

@@ -14,9 +14,9 @@ from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.oracle.runtime.run import Execution, following, run_program
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import sample
-from anfcheck.strategies.runtime.explore import Ending, explore
 from anfcheck.strategies.runtime.families import SCHEDULES
 from anfcheck.strategies.runtime.generate import pct, record, skewed
+from exploration import Ending, explore
 
 RACE = parse("""
     w = 1

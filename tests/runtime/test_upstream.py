@@ -3,7 +3,6 @@
 import pytest
 
 from anfcheck.conformance.formats.cases import restore
-from anfcheck.conformance.variants.faults.runtime.upstream import upstream
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.strategies.programs.parser import parse
@@ -11,6 +10,7 @@ from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.runtime.families import PROGRAMS
 from anfcheck.strategies.runtime.generate import STOCK
 from support import hunt
+from variants.faults.runtime.upstream import upstream
 
 
 @pytest.mark.parametrize("name", ["factorial", "mutual", "loop", "tuples", "weights"])

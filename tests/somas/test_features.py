@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from anfcheck.api.somas import DOES_NOT_FIT, Arena, Branch, Event, Node, Overwrite, Plan, Problem, Span, Tensor, View
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.legal.somas import thrifty
 from anfcheck.oracle.data import Error, Invalid
 from anfcheck.oracle.somas import planner
 from anfcheck.oracle.somas.model import Ancestors, Contiguous, Hole, MayShare, StreamSummary
@@ -19,6 +18,7 @@ from anfcheck.strategies.somas.families import ANCESTRIES, PROBLEMS, SHARING, SM
 from anfcheck.strategies.somas.operations import PLAN
 from anfcheck.strategies.somas.timeline import lifespans
 from support import cases
+from variants.legal.somas import thrifty
 
 PROPERTIES = [one for one in catalog.properties("somas") if one.id != "somas.answers"]
 

@@ -7,7 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.runner.trials.shrinker import shrink
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.oracle.somas import planner
 from anfcheck.oracle.somas.model import Arena, Branch, Node, Overwrite, Problem, Span, Tensor, View
@@ -20,6 +19,7 @@ from anfcheck.strategies.operation import Support
 from anfcheck.strategies.somas.families import ANCESTRIES, PROBLEMS, SHARING, SUMMARIES
 from anfcheck.strategies.somas.operations import PLAN
 from support import cases
+from variants.variant import variants
 
 FAMILIES = PROBLEMS, ANCESTRIES, SUMMARIES, SHARING
 

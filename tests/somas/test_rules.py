@@ -9,7 +9,6 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Invalid
 from anfcheck.oracle.somas import order, planner
 from anfcheck.oracle.somas.model import (
@@ -34,6 +33,7 @@ from anfcheck.strategies.somas.families import ANCESTRIES, PROBLEMS, SHARING, SM
 from anfcheck.strategies.somas.generate.sizes import reserved
 from anfcheck.strategies.somas.operations import OPERATIONS, PLAN
 from support import CHECKOUT, cases
+from variants.variant import variants
 
 PROPERTIES = [one for one in catalog.properties() if one.id.startswith("somas.") and one.id != "somas.answers"]
 

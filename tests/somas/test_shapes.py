@@ -2,8 +2,6 @@
 
 import pytest
 
-from anfcheck.conformance.variants.legal.somas import ARENA, MICROCONTROLLER
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.oracle.somas.model import DOES_NOT_FIT, Node, Plan, Problem, Tensor
 from anfcheck.properties.property import Violation
@@ -13,6 +11,8 @@ from anfcheck.strategies.operation import Support
 from anfcheck.strategies.somas.families import PROBLEMS
 from anfcheck.strategies.somas.operations import PLAN
 from support import cases, hunt
+from variants.legal.somas import ARENA, MICROCONTROLLER
+from variants.variant import variants
 
 GENERATED = cases(PROBLEMS, 800)
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.runner.trials.shrinker import shrink
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Invalid, Refusal
 from anfcheck.oracle.stack.model import (
     BranchMessage,
@@ -39,6 +38,7 @@ from anfcheck.strategies.stack.families import MALFORMED, REORDERING, SEQUENCE
 from anfcheck.strategies.stack.nesting import activations_of, reordered
 from anfcheck.strategies.stack.operations import STACK
 from support import hunt
+from variants.variant import variants
 
 PROPERTIES = catalog.properties("stack")
 FAMILIES = [family for family in catalog.families(PROPERTIES) if family.examples]
@@ -288,7 +288,7 @@ def test_upstream_passes_what_is_required_and_fails_exactly_its_defects():
 def test_a_fault_is_in_the_file_named_like_that_of_its_property():
     root = Path(__file__).parents[2]
     placed = []
-    for file in (root / "conformance/variants/faults/stack").glob("*.py"):
+    for file in (root / "tests/variants/faults/stack").glob("*.py"):
         for name in re.findall(r'@(?:wrong\(\s*"|fault\(\s*"stack-(?!upstream"))(.*?)"', file.read_text()):
             placed.append(f"fault/stack-{name}")
             caught_by = variants("stack")[placed[-1]].caught_by[0]

@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from anfcheck.api import Refusal, stack
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.strategies.stack.families import SEQUENCE
 from anfcheck.strategies.stack.operations import STACK
 from support import CHECKOUT, cases
+from variants.variant import variants
 
 VARIANTS = variants("stack")
 

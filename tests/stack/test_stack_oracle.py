@@ -7,7 +7,6 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.stack.actor import Firing, Held, StackActor
 from anfcheck.oracle.stack.layout import Layout, initialise
@@ -34,6 +33,7 @@ from anfcheck.oracle.stack.model import (
 )
 from anfcheck.strategies.stack.notation import show_wait
 from anfcheck.strategies.stack.operations import STACK
+from variants.variant import variants
 
 MUL = StackConfig(("tensor", "tensor"), stacked_data=1, data_arrows=(SlotArrow(0, 1, 0), SlotArrow(1, 1, 1)))
 JOIN = replace(MUL, stacked_data=0)

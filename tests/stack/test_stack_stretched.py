@@ -4,7 +4,6 @@ import pytest
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.runner.trials.shrinker import shrink
-from anfcheck.conformance.variants.variant import variants
 from anfcheck.oracle.data import Error, Refusal
 from anfcheck.oracle.stack import model
 from anfcheck.properties.property import REGISTERED, SKIP, Undecided, Violation
@@ -14,6 +13,7 @@ from anfcheck.strategies.operation import Support
 from anfcheck.strategies.stack.families import SEQUENCE
 from anfcheck.strategies.stack.operations import STACK
 from support import cases
+from variants.variant import variants
 
 PROPERTIES = catalog.properties("stack")
 FAMILIES = [family for family in catalog.families(PROPERTIES) if family.examples]
