@@ -20,6 +20,19 @@ Size = tuple[int, ...]
 """Compared left to right. The first number counts the case's main parts, and is the size that people are shown."""
 
 
+@dataclass(frozen=True)
+class Rewrite(Generic[Case]):
+    """A change that takes one thing out of a case. If a failing case then passes, the rewrite is its workaround."""
+
+    name: str
+    """Such as `fresh-destination`. Lists of known failures hold it, so it never changes."""
+    words: str
+    """The end of the sentence "It passes if ...", such as "each update gets a fresh destination"."""
+    apply: Callable[[Case], Case]
+    """It need not keep the meaning, but must leave the rest of the case as it is, so that other bugs still show. It
+    gives an equal case where there is nothing to change. A result that is not valid is not used."""
+
+
 @dataclass(frozen=True, eq=False)
 class Family(Generic[Case]):
     id: str
@@ -39,8 +52,9 @@ class Family(Generic[Case]):
     show: Callable[[Case], str]
     """The case in a notation for people."""
     features: Callable[[Case], Iterable[str]]
-    """What the case exercises. Known failures match on these names, and failures are grouped by them, so each must
-    be something that a case has and that a case containing it has too."""
+    """What the case exercises, for the report to count."""
+    rewrites: tuple[Rewrite[Case], ...] = ()
+    """The workarounds to try on a failing case, the narrowest first."""
     requests: Callable[[Case], Sequence[Any]] = lambda case: (case,)
     extra: int = 0
     """How many further ordinary cases the default run makes without Hypothesis, for the sake of rare faults."""

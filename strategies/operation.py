@@ -16,6 +16,8 @@ class Support(Data, frozen=True):
 
     features: tuple[str, ...] = ()
     limits: dict[str, int] = {}
+    switches: tuple[str, ...] = ()
+    """Parts of the implementation, such as passes, that a request may ask to have turned off; the narrowest first."""
 
     def has(self, feature: str) -> bool:
         return feature in self.features

@@ -91,13 +91,20 @@ class Client:
         """A time-out well above every reply so far, for where mistaking a slow reply for a hang does no harm."""
         return min(self.timeout, max(0.3, 5 * self._slowest_reply) if self._slowest_reply else 1.0)
 
-    def ask(self, operation: AnyOperation, request: Any, short_wait: bool = False, timeout: float | None = None) -> Any:
+    def ask(
+        self,
+        operation: AnyOperation,
+        request: Any,
+        short_wait: bool = False,
+        timeout: float | None = None,
+        switch: str = "",
+    ) -> Any:
         """The result or the `Error`. Raises `NoReply`, after which the next request starts a new process."""
         if self._connection is None:
             self._start()
         started = time.monotonic()
         wait = self.short_timeout if short_wait else timeout or self.timeout
-        reply = self._call(operation.name, request, operation.result_type, wait)
+        reply = self._call(operation.name, request, operation.result_type, wait, switch)
         self._slowest_reply = max(self._slowest_reply, time.monotonic() - started)
         return reply
 
@@ -149,10 +156,10 @@ class Client:
         name = one_line(self.implementation.cmd or self.implementation.command()[-1], 80)
         return "\n".join([f"{name} did not greet: {no_reply.seen}{hint}", *(f"  | {line}" for line in said)])
 
-    def _call(self, operation: str, request: Any, result_type: type, timeout: float) -> Any:
+    def _call(self, operation: str, request: Any, result_type: type, timeout: float, switch: str = "") -> Any:
         assert self._connection is not None
         id, self._next_id = self._next_id, self._next_id + 1
-        sent = call_line(id, operation, request)
+        sent = call_line(id, operation, request, switch)
         try:
             if self.on_exchange:
                 self.on_exchange(">", sent)

@@ -43,12 +43,14 @@ class Greeting(Data, frozen=True):
                 yield f"`{name}` has no feature or limit named {', '.join(unknown[:10])}, so that was ignored."
 
 
-class Call(Data, Generic[Body], frozen=True):
+class Call(Data, Generic[Body], frozen=True, omit_defaults=True):
     """A line that anfcheck sends."""
 
     id: int
     operation: str
     request: Body
+    switch: str = ""
+    """One of the switches that the adapter declared: that part is turned off for this request."""
 
 
 class Answer(Data, Generic[Body], frozen=True, omit_defaults=True):
@@ -78,12 +80,14 @@ def answer(value: Any) -> Answer[Any]:
     return Answer(error=value) if isinstance(value, Error) else Answer(result=value)
 
 
-def call_line(id: int, operation: str, request: Any) -> bytes:
-    return msgspec.json.encode(Call(id, operation, request)) + b"\n"
+def call_line(id: int, operation: str, request: Any, switch: str = "") -> bytes:
+    return msgspec.json.encode(Call(id, operation, request, switch)) + b"\n"
 
 
-def opening_lines(operation: str, requests: list[Any], earlier: Iterable[tuple[str, Any]] = ()) -> bytes:
+def opening_lines(
+    operation: str, requests: list[Any], earlier: Iterable[tuple[str, Any]] = (), switch: str = ""
+) -> bytes:
     """What a freshly started adapter is sent for one case, after any earlier requests with their operations."""
-    asked = [*earlier, *((operation, request) for request in requests)]
-    calls = (call_line(id, name, request) for id, (name, request) in enumerate(asked, start=1))
+    asked = [*((name, request, "") for name, request in earlier), *((operation, one, switch) for one in requests)]
+    calls = (call_line(id, *call) for id, call in enumerate(asked, start=1))
     return call_line(0, HELLO, Hello()) + b"".join(calls)

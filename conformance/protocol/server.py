@@ -56,6 +56,11 @@ class Server:
     def _request(self, call: Call[msgspec.Raw]) -> Any:
         if call.operation not in self._operations:
             raise Refusal("bad-request", f"this adapter has no operation {call.operation!r}")
+        switches = self._greeting.operations[call.operation].switches
+        if call.switch and call.switch not in switches:
+            raise Refusal("bad-request", f"this adapter has no switch {call.switch!r}")
+        if any(support.switches for support in self._greeting.operations.values()):
+            self._adapter.switch = call.switch
         return msgspec.json.decode(call.request, type=self._operations[call.operation].request_type)
 
 

@@ -38,6 +38,8 @@ class Hosted(ABC, Generic[Request]):
     """Regular expressions for the words, in an exception or on stderr, that tell one failure from another. The groups
     of the first that matches make the kind. Without a match, it is the start of the exception's message."""
     watch: ClassVar[Watch] = Watch()
+    switch = ""
+    """The one of `support.switches` that is turned off for this request, if any. `source` and `files` read it."""
 
     def __init__(self, name: str, installation: Installation) -> None:
         self.name = f"{name} {installation.version}"
@@ -68,11 +70,11 @@ class Hosted(ABC, Generic[Request]):
         """Where a run went to sleep, if the log tells."""
         return Stall("asleep")
 
-    def standalone(self, operation: str, request: Any) -> dict[str, str]:
+    def standalone(self, operation: str, request: Any, switch: str = "") -> dict[str, str]:
         """The files that show a request to someone who has only the compiler, by suffix."""
         if operation != self.operation:
             return {}
-        shapes = self.shapes(request)[0]
+        self.switch, shapes = switch, self.shapes(request)[0]
         expected: RunResult = operations()[operation].reference(request)
         answers = [[*nested(step.values, shapes), *step.weights] for step in expected.steps]
         steps = zip(self.arguments(request), answers, strict=True)
