@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ..programs.interpreter import Answer
-from ..programs.model import arithmetic, wrap
+from ..programs.kernels import arithmetic
+from ..programs.model import wrap
 from .code import Assign, Cell, Code, Kernel, LabelGoto, LabelId, LabelSet, LabelSwitch, StackPop, StackPush, targets
 
 ARITY = {"constant": 0, "mod": 1, "add": 2, "sub": 2, "mul": 2, "less": 2, "equal": 2, "select": 3}

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..data import Data, Invalid
-from .kernels import Array, arguments, elements_of, kernel
+from .kernels import kernel
+from .values import Array, Content, arguments, elements_of
 from .model import ROOT, FunctionId, Program, Step
 
 BUDGET = 1_000_000
@@ -22,6 +23,8 @@ class Answer(Data, frozen=True):
     """The root's result, with its tuples flattened from left to right and its tensors in row-major order."""
     weights: tuple[int, ...] = ()
     """Each weight's value after the run."""
+    gradients: tuple[int, ...] = ()
+    """PRG-20, where they are wanted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +105,14 @@ def _evaluate(node: Step, operands: list[Any], weights: list[int]) -> Any:
             weights[node.value] = operands[0]
             return operands[0]
         case _:
-            return kernel(node, operands)
+            return computed(node, operands)
+
+
+def computed(node: Step, operands: Sequence[Any]) -> Content:
+    """The result of a constant or of a kernel."""
+    if node.op in ("constant", "boolean"):
+        return node.value
+    return Array(node.dims, node.elements) if node.op == "tensor" else kernel(node, operands)
 
 
 def _size(value: Any) -> int:

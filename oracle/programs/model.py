@@ -1,12 +1,9 @@
 """Recursive programs: a compact, typed view of ANF graphs (PRG-1 to PRG-5)."""
 
 import math
-from collections.abc import Sequence
 from typing import Literal
 
-from msgspec import field
-
-from ..data import Data
+from ..data import Data, Invalid
 
 FunctionId = int
 """A position in `Program.functions`."""
@@ -16,12 +13,17 @@ ValueId = int
 
 ROOT: FunctionId = 0
 
+MAX_RANK = 8
+MAX_ELEMENTS = 4_096
+
 
 class Tensor(Data, frozen=True, tag_field="kind", tag="tensor"):
-    """The type of an int32 tensor. Feature `tensor`."""
+    """The type of a tensor. Feature `tensor`."""
 
     shape: tuple[int, ...]
     """One or more axes, none of length 0."""
+    dtype: Literal["int", "float"] = "int"
+    """The type of its elements. `float` needs the feature of that name."""
 
 
 class Tuple(Data, frozen=True, tag_field="kind", tag="tuple"):
@@ -37,8 +39,8 @@ class Signature(Data, frozen=True, tag_field="kind", tag="function"):
     result: "Type"
 
 
-Type = Literal["int", "bool"] | Tensor | Tuple | Signature
-"""An `int` is a scalar int32 tensor, and a `bool` a scalar bool tensor."""
+Type = Literal["int", "bool", "float"] | Tensor | Tuple | Signature
+"""An `int`, a `bool` or a `float` is a scalar int32, bool or float32 tensor. Only programs with blocks have floats."""
 
 Op = Literal[
     "constant", "function",
@@ -51,7 +53,7 @@ Op = Literal[
 ]  # fmt: skip
 
 
-class Step(Data, frozen=True, omit_defaults=True):
+class Step(Data, frozen=True):
     """A node of a program's function: a ValueNode or a CNode."""
 
     op: Op
@@ -62,14 +64,14 @@ class Step(Data, frozen=True, omit_defaults=True):
     `switch` (c, t, f): t if c, else f. `switch_layer` (i, functions): the i-th, from the end if i is negative.
     `call` (f, arguments): f's result for its bound arguments followed by these.
     Feature `constant-input`: `boolean`: the bool `value`, 0 or 1. Feature `tensor`: the remaining ops, of PRG-12."""
-    args: tuple[ValueId, ...] = field(default_factory=lambda: ())  # Made by a factory, so never left out of JSON.
+    args: tuple[ValueId, ...] = ()
     """Parameters and earlier nodes of the same function."""
-    value: int = field(default_factory=int)
+    value: int = 0
     """The op's immediate operand; 0 if it has none."""
     dims: tuple[int, ...] = ()
-    """A shape, an order of axes or the bounds of a slice. Absent if empty. Feature `tensor`."""
+    """A shape, an order of axes or the bounds of a slice. Feature `tensor`."""
     elements: tuple[int, ...] = ()
-    """Those of a `tensor`, in row-major order. Absent from every other op."""
+    """Those of a `tensor`, in row-major order."""
 
 
 class Function(Data, frozen=True):
@@ -108,24 +110,6 @@ def wrap(number: int) -> int:
     return (number + 2**31) % 2**32 - 2**31
 
 
-def arithmetic(op: str, operands: Sequence[int], value: int = 0) -> int:
-    """PRG-5: a kernel's result. A bool is 0 or 1."""
-    match op:
-        case "add":
-            return wrap(operands[0] + operands[1])
-        case "sub":
-            return wrap(operands[0] - operands[1])
-        case "mul":
-            return wrap(operands[0] * operands[1])
-        case "mod":
-            return operands[0] % value
-        case "less":
-            return int(operands[0] < operands[1])
-        case "equal":
-            return int(operands[0] == operands[1])
-    raise ValueError(f"{op} is not a kernel")
-
-
 def leaves(type_: Type) -> list[Type]:
     """The ints, bools, tensors and functions in a type, from left to right: one slot or cell for each."""
     if isinstance(type_, Tuple):
@@ -141,3 +125,34 @@ def shape_of(type_: Type) -> tuple[int, ...]:
 def size_of(type_: Type) -> int:
     """How many elements an int or a tensor has."""
     return math.prod(shape_of(type_))
+
+
+def dtype_of(type_: Type) -> Type:
+    """The type of a tensor's elements. Any other type stands for itself."""
+    return type_.dtype if isinstance(type_, Tensor) else type_
+
+
+def type_with(like: Type, shape: tuple[int, ...]) -> Literal["int", "float"] | Tensor:
+    """The type that has this shape, and the elements of `like`. With no axis, it is a scalar."""
+    dtype: Literal["int", "float"] = "float" if dtype_of(like) == "float" else "int"
+    return Tensor(shape, dtype) if shape else dtype
+
+
+def check_tensor(type_: Type) -> Type:
+    """PRG-2: a tensor lies within the bounds of PRG-9."""
+    if isinstance(type_, Tensor) and not (
+        0 < len(type_.shape) <= MAX_RANK and min(type_.shape) > 0 and size_of(type_) <= MAX_ELEMENTS
+    ):
+        raise Invalid(f"a tensor has 1 to {MAX_RANK} axes, none of them empty, and at most {MAX_ELEMENTS:,} elements")
+    return type_
+
+
+def type_name(type_: Type) -> str:
+    """A type as Python writes it."""
+    if isinstance(type_, Tensor):
+        return f"{'FloatTensor' if type_.dtype == 'float' else 'Tensor'}[{', '.join(map(str, type_.shape))}]"
+    if isinstance(type_, Tuple):
+        return f"tuple[{', '.join(map(type_name, type_.elements))}]"
+    if isinstance(type_, Signature):
+        return f"Callable[[{', '.join(map(type_name, type_.parameters))}], {type_name(type_.result)}]"
+    return type_

@@ -1,4 +1,4 @@
-"""A program in structured form: blocks for `if` and `while`, a type on every value, no tuples (PRG-14 to PRG-17)."""
+"""A program in structured form: blocks for `if` and `while`, a type on every value, no tuples (PRG-14 to PRG-22)."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -9,15 +9,10 @@ from .model import Tensor
 Id = int
 """Names a value. No two values of one function have the same id, whichever blocks they are in."""
 
-ValueType = Literal["int", "bool"] | Tensor
+ValueType = Literal["int", "bool", "float"] | Tensor
 
-Opcode = Literal[
-    "constant",
-    "add", "sub", "mul", "mod", "less", "equal", "select",
-    "reshape", "transpose", "slice", "concat", "update", "sum",
-    "load", "assign",
-    "if", "case", "while", "call",
-]  # fmt: skip
+DONATED = "donated"
+"""The spelling under which an implementation may overwrite its inputs (RUN-12)."""
 
 
 class Value(Data, frozen=True):
@@ -28,22 +23,25 @@ class Value(Data, frozen=True):
 
 
 class Instruction(Data, frozen=True):
-    """One operation. An op that `Step` also has means the same here, with the same `args`, `value` and `dims`."""
+    """One operation."""
 
-    op: Opcode
-    """`constant`: the int, bool or tensor with these `elements`. `select` (c, a, b): a if c, else b.
+    op: str
+    """A kernel (PRG-12), or one of these. `constant`: the scalar or tensor with these `elements`.
+    `load`: weight number `value`, as it is now. `assign` (a): stores a there, and is a.
     `if` (c): runs the first block if c, else the second. `case` (i): runs block i, from the end if i is negative.
     `while` (first carried values): for as long as the first block gives true, the second gives the next carried
     values. Both take the carried values as parameters, and the results are the last ones.
+    `scan` (`value` first carried values, then tensors): runs the block once for each row of the tensors, from the
+    first row if `dims` is [1] and from the last if it is [-1] (PRG-19).
     `call` (arguments): runs function number `value`."""
     args: tuple[Id, ...]
     """Values defined earlier, in this block or in one around it."""
     results: tuple[Value, ...]
-    """One, except that `if`, `case`, `while` and `call` have one or more."""
+    """One, except that `if`, `case`, `while`, `scan` and `call` have one or more."""
     value: int = 0
-    """A modulus, an axis, a weight or a function."""
+    """A modulus, an axis, a weight, a function, or how many values a `scan` carries."""
     dims: tuple[int, ...] = ()
-    """A shape, a permutation or the bounds of a slice."""
+    """A shape, an order of axes, the bounds of a slice, or the direction of a `scan`."""
     elements: tuple[int, ...] = ()
     """Those of a `constant`, in row-major order. A scalar has one, and a bool is 0 or 1."""
     blocks: tuple["Block", ...] = ()
@@ -78,9 +76,19 @@ class StructuredRequest(Data, frozen=True):
     """Compile the functions once, and run function 0 for each step."""
 
     functions: tuple[Block, ...]
-    """Function 0 takes and gives ints and tensors. Under the limit `max_call_sites` = 0, it is the only one."""
+    """Function 0 takes and gives no bool. Under the limit `max_call_sites` = 0, it is the only one."""
     steps: tuple[tuple[int, ...], ...]
     """For each step, the elements of all the arguments, from left to right and in row-major order. There is one step,
     or with the feature `steps` one or more."""
     weights: tuple[int, ...] = ()
-    """Each weight's value before the first step. Each further step starts with what the one before left."""
+    """The elements of all weights before the first step. Each further step starts with what the one before left."""
+    weight_types: tuple[ValueType, ...] = ()
+    """Each weight's type. Without the feature `tensor-weight` this is empty, which means that all are ints."""
+    gradients: bool = False
+    """Whether `gradients` are wanted in each step's result (PRG-20). Feature `gradient`."""
+    spellings: tuple[str, ...] = ()
+    """Which of the adapter's own spellings to use (PRG-22). One that the adapter does not know is ignored."""
+
+    @property
+    def types_of_weights(self) -> tuple[ValueType, ...]:
+        return self.weight_types or ("int",) * len(self.weights)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..programs import kernels
-from ..programs.kernels import Content, elements_of
+from ..programs.values import Content, elements_of
 from ..programs.model import Step
 from ..stack.actor import Firing, Held, StackActor, StepFailure
 from ..stack.layout import Layout

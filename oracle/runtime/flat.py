@@ -7,7 +7,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from ..data import Data
-from ..programs.kernels import Content, kernel
+from ..programs.values import Content
+from ..programs.kernels import kernel
 from ..programs.model import Function, Signature, Step, Tuple, Type, ValueId, leaves
 from ..stack.model import Partial
 

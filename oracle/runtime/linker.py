@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ..programs.kernels import Content
+from ..programs.values import Content
 from ..programs.model import ROOT, FunctionId, Program
 from ..programs.typecheck import types_of
 from ..stack.model import BranchId, Partial, Slot, Tensor

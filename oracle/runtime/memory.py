@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ..programs.kernels import Content
+from ..programs.values import Content
 from ..stack.actor import StepFailure
 from ..stack.model import Tensor
 from .model import Allocated, Event, Freed, Used

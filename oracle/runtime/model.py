@@ -7,6 +7,9 @@ from ..programs.model import Program
 
 Delivery = Literal["mailbox", "pairwise"]
 
+Elements = tuple[int | float | None, ...]
+"""What an implementation found in its buffers. A float may be written as 3 or as 3.0, and is null if not finite."""
+
 
 class RunRequest(Data, frozen=True):
     """Link the program once, and run it for one step, or for several in a row."""
@@ -124,16 +127,22 @@ class Stall(Data, frozen=True):
 class StepResult(Data, frozen=True):
     """What one step gave."""
 
-    values: tuple[int, ...] = ()
+    values: Elements = ()
     """The root's result, with its tuples flattened from left to right and its tensors in row-major order."""
-    weights: tuple[int, ...] = ()
-    """Each weight's value after the step."""
+    weights: Elements = ()
+    """The elements of all weights after the step."""
     stall: Stall | None = None
     """Given in place of `values` and `weights` by a runtime that sees that it hangs."""
     trace: tuple[Event, ...] = ()
     """In the order in which things happened. Calls, stacks and memory are each optional."""
     left: tuple[Holding, ...] | None = None
     """Whatever still holds an input once all is at rest. Null means that the runtime does not say."""
+    gradients: Elements = ()
+    """Where they are wanted: one for each element of each float input, and then of each float weight (PRG-20)."""
+    inputs: Elements | None = None
+    """What the caller's input buffers hold after the step; null if they were donated. Feature `caller-buffers`."""
+    values_at_end: Elements | None = None
+    """What the buffers of this step's results hold after the request's last step. Feature `caller-buffers`."""
 
 
 class RunResult(Data, frozen=True):

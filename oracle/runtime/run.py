@@ -6,7 +6,8 @@ from itertools import cycle
 from msgspec.structs import replace
 
 from ..data import Refusal
-from ..programs import kernels
+from ..programs import values
+from ..programs.structured_interpreter import Interpreter
 from ..programs.interpreter import interpret
 from ..programs.lifting import lifted
 from ..programs.model import ROOT
@@ -26,12 +27,12 @@ def run_program(request: RunRequest) -> RunResult:
 
 def run_structured(request: StructuredRequest) -> RunResult:
     """RUN-10. It has neither a schedule nor a trace, so the interpreter is all that it needs."""
-    program, results = lifted(request), []
-    for inputs in request.steps:
-        answer = interpret(replace(program, inputs=inputs))
-        program = replace(program, weights=answer.weights)
-        results.append(StepResult(answer.values, answer.weights))
-    return RunResult(tuple(results))
+    return RunResult(
+        tuple(
+            StepResult(each.values, each.weights, gradients=each.gradients, inputs=inputs, values_at_end=each.values)
+            for inputs, each in zip(request.steps, Interpreter(request).answers(), strict=True)
+        )
+    )
 
 
 def following(schedule: Sequence[int]) -> Chooser:
@@ -69,7 +70,7 @@ class Execution:
         state.held, state.values = [Held()] * len(network.actors), None
         state.trace[:] = [Called(network.sites[OUTSIDE][0])]
         parameters = network.program.functions[ROOT].parameters
-        arguments = tuple(map(state.memory.allocate, kernels.arguments(parameters, inputs)))
+        arguments = tuple(map(state.memory.allocate, values.arguments(parameters, inputs)))
         state.memory.retain(arguments)
         self.transport.send(network.output.id, network.entrances[ROOT].id, CallMessage(OUTSIDE, arguments))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...oracle.programs.interpreter import Activation, Closure, interpret
-from ...oracle.programs.kernels import Array
+from ...oracle.programs.values import Array
 from ...oracle.programs.model import Program, Step, Tuple, Type
 from ...oracle.programs.typecheck import types_of
 from ...strategies.programs.notation import function_names

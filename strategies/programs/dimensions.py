@@ -7,7 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...oracle.programs.interpreter import Activation, interpret
-from ...oracle.programs.kernels import elements_of, elementwise
+from ...oracle.programs.values import elements_of
+from ...oracle.programs.kernels import elementwise
 from ...oracle.programs.model import Function, FunctionId, Program, Step, Tensor, Tuple, Type, leaves, size_of
 from ..dimensions import Dimension
 from .control import control_of

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from ...oracle.data import Invalid
-from ...oracle.programs.kernels import Array, Content
+from ...oracle.programs.values import Array, Content
 from ...oracle.programs.model import Signature, Tensor, Tuple, Type, wrap
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ....oracle.programs.kernels import shaped
+from ....oracle.programs.values import shaped
 from ....oracle.programs.model import shape_of
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value
-from ....oracle.programs.typecheck import type_name
+from ....oracle.programs.model import type_name
 from ....strategies.programs.notation import literal
 from ...common.text import one_line
 from . import listing

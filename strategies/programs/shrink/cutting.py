@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ....oracle.programs.kernels import elements_of
+from ....oracle.programs.values import elements_of
 from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Tensor, Tuple, Type, ValueId, leaves
 from ...reduce import chunks, replaced, spread
 from .editing import Edit, tidied

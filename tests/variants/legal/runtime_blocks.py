@@ -6,7 +6,8 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from anfcheck.oracle.programs.kernels import Content, arguments, elements_of, elementwise, kernel, shaped
+from anfcheck.oracle.programs.values import Content, arguments, elements_of, shaped
+from anfcheck.oracle.programs.kernels import elementwise, kernel
 from anfcheck.oracle.programs.model import Op, Step, shape_of, wrap
 from anfcheck.oracle.programs.structured import Block, Id, Instruction, StructuredRequest
 from anfcheck.oracle.runtime.model import RunResult, StepResult

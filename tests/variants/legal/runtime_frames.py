@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from anfcheck.oracle.programs.interpreter import Closure
-from anfcheck.oracle.programs.kernels import arguments, elements_of, kernel
+from anfcheck.oracle.programs.values import arguments, elements_of
+from anfcheck.oracle.programs.kernels import kernel
 from anfcheck.oracle.programs.model import ROOT, FunctionId, Program, Step
 from anfcheck.oracle.runtime import model
 from anfcheck.strategies.runtime.operations import RUN_PROGRAM

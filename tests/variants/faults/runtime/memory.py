@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from anfcheck.oracle.programs.kernels import elements_of
+from anfcheck.oracle.programs.values import elements_of
 from anfcheck.oracle.runtime.actors import Actor, Call, Entrance, Exit, Kernels, Stack, State, Switch, as_tensor
 from anfcheck.oracle.runtime.delivery import AnyMessage, Send
 from anfcheck.oracle.runtime.memory import Memory

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from anfcheck.oracle.programs.kernels import Content
+from anfcheck.oracle.programs.values import Content
 from anfcheck.oracle.programs.model import Step
 from anfcheck.oracle.runtime.actors import Call, Kernels, Stack, State, Switch, as_tensor
 from anfcheck.oracle.runtime.delivery import AnyMessage, Send

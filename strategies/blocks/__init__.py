@@ -1,0 +1,1 @@
+"""Programs with blocks: the cases of `run_structured`."""
