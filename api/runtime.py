@@ -4,7 +4,7 @@ from ..oracle.programs.model import Tensor
 from ..oracle.programs.structured import Block, Instruction, StructuredRequest, Value
 from ..oracle.runtime.model import RunRequest, RunResult, StepResult
 from ..strategies.runtime import families
-from ..strategies.runtime.structured import to_request as structured
+from ..strategies.runtime.structured import to_request
 from .subject import Subject
 
 __all__ = [
@@ -13,5 +13,9 @@ __all__ = [
 ]  # fmt: skip
 
 run_program: Subject[RunRequest, RunResult] = Subject(families.PROGRAMS)
-run_structured: Subject[RunRequest, RunResult] = Subject(families.STRUCTURED)
-"""Its cases are programs too. `structured(case)` is what the implementation is to run."""
+run_structured: Subject[StructuredRequest, RunResult] = Subject(families.STRUCTURED)
+
+
+def structured(case: RunRequest | StructuredRequest) -> StructuredRequest:
+    """A case of either operation, in the form with blocks. Raises `ValueError` if it passes functions as values."""
+    return case if isinstance(case, StructuredRequest) else to_request(case)

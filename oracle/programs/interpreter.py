@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from ..data import Data, Invalid
 from .kernels import kernel
-from .values import Array, Content, arguments, elements_of
 from .model import ROOT, FunctionId, Program, Step
+from .values import Array, Content, arguments, elements_of
 
 BUDGET = 1_000_000
 """The most nodes that a valid program evaluates in one run. A tensor counts once more for each element."""

@@ -12,7 +12,7 @@ Id = int
 ValueType = Literal["int", "bool", "float"] | Tensor
 
 DONATED = "donated"
-"""The spelling under which an implementation may overwrite its inputs (RUN-12)."""
+"""The spelling under which an implementation may overwrite its inputs (RUN-11)."""
 
 
 class Value(Data, frozen=True):

@@ -8,7 +8,7 @@ from operator import add
 from ..data import Invalid
 from .interpreter import BUDGET, Answer, OutOfBudget
 from .kernels import kernel
-from .model import ROOT, dtype_of, shape_of, size_of
+from .model import ROOT, dtype_of, size_of
 from .structured import Block, Id, Instruction, StructuredRequest, ValueType
 from .values import Array, Content, Float, arguments, elements_of, flattened, shaped
 

@@ -4,7 +4,22 @@ from collections.abc import Sequence
 
 from ..data import Invalid
 from .kernels import KERNELS, kernel_type
-from .model import ROOT, Function, Program, Signature, Step, Tensor, Tuple, Type, check_tensor, dtype_of, leaves, size_of, type_name, wrap
+from .model import (
+    ROOT,
+    Function,
+    Program,
+    Signature,
+    Step,
+    Tensor,
+    Tuple,
+    Type,
+    check_tensor,
+    dtype_of,
+    leaves,
+    size_of,
+    type_name,
+    wrap,
+)
 
 MAX_VALUES = 200_000
 """Parameters, nodes and nodes' arguments and elements, in the whole program."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..programs import kernels
-from ..programs.values import Content, elements_of
 from ..programs.model import Step
+from ..programs.values import Content, elements_of
 from ..stack.actor import Firing, Held, StackActor, StepFailure
 from ..stack.layout import Layout
 from ..stack.model import (

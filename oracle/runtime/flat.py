@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec.structs import replace
 
 from ..data import Data
-from ..programs.values import Content
-from ..programs.kernels import kernel
+from ..programs.interpreter import computed
 from ..programs.model import Function, Signature, Step, Tuple, Type, ValueId, leaves
+from ..programs.values import Content
 from ..stack.model import Partial
 
 
@@ -58,7 +58,7 @@ def flatten(function: Function, types: Sequence[Type]) -> FlatFunction:
         inputs = tuple(operand for arg in step.args for operand in operands[arg])
         match step.op:
             case "constant" | "boolean" | "tensor":
-                operands.append((kernel(step, ()),))
+                operands.append((computed(step, ()),))
             case "function":
                 operands.append((Partial(step.value),))
             case "tuple":

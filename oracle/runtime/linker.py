@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ..programs.values import Content
 from ..programs.model import ROOT, FunctionId, Program
 from ..programs.typecheck import types_of
+from ..programs.values import Content
 from ..stack.model import BranchId, Partial, Slot, Tensor
 from .actors import Actor, Arrows, Call, Entrance, Exit, Frame, Gather, Kernels, Output, Stack, Switch
 from .flat import FlatFunction, Node, Operand, Wire, flatten, grouped

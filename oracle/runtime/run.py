@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from itertools import cycle
 
-from msgspec.structs import replace
-
 from ..data import Refusal
 from ..programs import values
-from ..programs.structured_interpreter import Interpreter
-from ..programs.interpreter import interpret
-from ..programs.lifting import lifted
 from ..programs.model import ROOT
 from ..programs.structured import StructuredRequest
+from ..programs.structured_interpreter import Interpreter
 from ..stack.actor import Held, StepFailure
 from ..stack.model import ActorId
 from .actors import Actor, State

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from ...oracle.runtime import model
 from ...strategies.runtime.families import PROGRAMS, SCHEDULES
 from ..property import SKIP, Judgement, Violation, register
-from .wording import holdings, named, numbers, run_of
+from .forms import run_of
+from .wording import holdings, named, numbers
 
 TRACE = ("trace",)
 

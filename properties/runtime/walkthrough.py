@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...oracle.programs.interpreter import Activation, Closure, interpret
-from ...oracle.programs.values import Array
 from ...oracle.programs.model import Program, Step, Tuple, Type
 from ...oracle.programs.typecheck import types_of
+from ...oracle.programs.values import Array
 from ...strategies.programs.notation import function_names
 
 _AT_EACH_END = 14

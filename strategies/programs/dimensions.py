@@ -7,9 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...oracle.programs.interpreter import Activation, interpret
-from ...oracle.programs.values import elements_of
-from ...oracle.programs.kernels import elementwise
+from ...oracle.programs.kernels import KERNELS, Applied, unwrapped
 from ...oracle.programs.model import Function, FunctionId, Program, Step, Tensor, Tuple, Type, leaves, size_of
+from ...oracle.programs.values import Array, Content, Float, elements_of
 from ..dimensions import Dimension
 from .control import control_of
 from .features import CONSTANT_OPS, value_types
@@ -34,6 +34,7 @@ TRIPS = Dimension("trips", "rounds of one run of a loop", 256, 4_200, ("loop",),
 MAGNITUDE = Dimension("magnitude", "the absolute value of any int, taken before it wraps around", 2**32, 2**62, cases=8)
 RANK = Dimension("rank", "axes of one tensor", 6, 8, ("tensor",), 4)
 ELEMENTS = Dimension("elements", "elements of one tensor", 256, 2_000, ("tensor",), 4)
+STEPS = Dimension("steps", "steps of one request", 64, 300, ("steps",), cases=4)
 PASSED_INTS = Dimension("passed_ints", "ints that all calls in the code pass and return", 2**13, 40_000, ("tuple",), 4)
 """Only `lower` has this one. Each such int is copied, so a short program can have long code."""
 
@@ -114,8 +115,6 @@ def _live_values(function: Function) -> int:
     return most
 
 
-_EXACT = {"add": int.__add__, "sub": int.__sub__, "mul": int.__mul__}
-_GROWING = (*_EXACT, "sum")
 _COST_NOTHING = (*CONSTANT_OPS, "function")
 
 
@@ -123,16 +122,26 @@ def written_ints(node: Step) -> tuple[int, ...]:
     return (node.value,) if node.op in ("constant", "mod") else node.elements
 
 
-def magnitude(node: Step, values: Sequence[Any]) -> int:
-    """The largest absolute value that a node computes, if nothing wraps around. A sum may add in any order."""
-    if node.op == "sum":
-        return sum(map(abs, elements_of(values[node.args[0]])))
-    if node.op not in _EXACT:
+def largest(content: Content) -> int:
+    """The largest absolute value among the elements. For a float, it is the largest in any order of evaluation."""
+    elements = elements_of(content)
+    return max(max(each.bound, each.slope_bound) if isinstance(each, Float) else abs(each) for each in elements)
+
+
+def largest_partial_sum(node: Applied, operands: Sequence[Content]) -> int:
+    """How large a kernel's sum of ints can get on the way, in any order of addition."""
+    if not KERNELS[node.op].adds_up:
         return 0
-    exact, first, second = _EXACT[node.op], values[node.args[0]], values[node.args[1]]
-    if isinstance(first, int) and isinstance(second, int):
-        return abs(exact(first, second))
-    return max(abs(exact(*pair)) for pair in elementwise((first, second)))
+    positive = [Array(each.shape, tuple(map(abs, each.elements))) for each in operands if isinstance(each, Array)]
+    return largest(unwrapped(node, positive))
+
+
+def magnitude(node: Step, values: Sequence[Any]) -> int:
+    """The largest absolute value that a node computes, if nothing wraps around."""
+    if node.op not in KERNELS:
+        return 0
+    operands = [values[arg] for arg in node.args]
+    return max(largest(unwrapped(node, operands)), largest_partial_sum(node, operands))
 
 
 class Run:
@@ -141,9 +150,8 @@ class Run:
     def __init__(self, program: Program, later_inputs: Steps = ()) -> None:
         self.functions, self.control = program.functions, control_of(program)
         self.depth = self.trips = 0
-        self.skips_a_loop = False
         self.magnitude = max(map(abs, (0, *program.weights, *program.inputs, *(x for s in later_inputs for x in s))))
-        self._growing = [[node for node in each.nodes if node.op in _GROWING] for each in self.functions]
+        self._kernels = [[node for node in each.nodes if node.op in KERNELS] for each in self.functions]
         self._running: Counter[FunctionId] = Counter()
         self._rounds: list[int] = []
         """For each activation but the root's, how many rounds of its loop came before it."""
@@ -155,8 +163,6 @@ class Run:
         caller, callee, control = stack[-2], stack[-1].function, self.control
         is_jump = caller.function in control.bodies and len(caller.values) == self.functions[caller.function].output
         rounds = self._rounds[-1] + 1 if is_jump else self._rounds[-1] if callee in control.bodies else 0
-        if caller.function in control.loops and callee not in control.bodies and not self._rounds[-1]:
-            self.skips_a_loop = True
         self._rounds.append(rounds)
         self.trips = max(self.trips, rounds)
         if not rounds and callee not in control.blocks:
@@ -167,5 +173,5 @@ class Run:
         number, values = activation
         if self._rounds and not self._rounds.pop() and number not in self.control.blocks:
             self._running[number] -= 1
-        if kernels := self._growing[number]:
+        if kernels := self._kernels[number]:
             self.magnitude = max(self.magnitude, *[magnitude(node, values) for node in kernels])

@@ -75,8 +75,6 @@ EXAMPLE = Program(
     inputs=(7,),
 )
 """`main(x) = square(x)`, which needs no feature."""
-SQUARE = Program(EXAMPLE.functions[1:], EXAMPLE.inputs)
-"""The same with no call."""
 
 
 value_types = once_per_case(types_of)

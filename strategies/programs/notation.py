@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from ...oracle.programs.values import Array, Content, arguments
-from ...oracle.programs.model import ROOT, FunctionId, Program, Signature, Step, Tensor, Tuple, Type, ValueId
+from ...oracle.programs.model import ROOT, FunctionId, Program, Signature, Step, Tensor, Tuple, Type, ValueId, type_name
 from ...oracle.programs.sites import Branch, Site, site
-from ...oracle.programs.model import type_name
+from ...oracle.programs.values import Array, Content, arguments
 from .features import CONSTANT_OPS
 
 CONDITIONAL, COMPARISON, SUM, PRODUCT, ATOM = range(5)

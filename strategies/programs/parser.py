@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from ...oracle.data import Invalid
-from ...oracle.programs.values import Array, elements_of
-from ...oracle.programs.model import ROOT, Op, Program, Signature, Tensor, Tuple, ValueId
+from ...oracle.programs.model import ROOT, Op, Program, Signature, Tensor, Tuple, ValueId, type_name
 from ...oracle.programs.typecheck import MAX_VALUES, check_type, types_of
-from ...oracle.programs.model import type_name
+from ...oracle.programs.values import Array, elements_of
 from .builders import FunctionBuilder, ProgramBuilder
 from .notation import MAX_NESTING
 from .syntax import annotated_type, at, content, integer, integers, is_literal, names, needed, quoted, returns

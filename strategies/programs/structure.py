@@ -7,7 +7,7 @@ from typing import cast
 from ...oracle.data import Invalid
 from ...oracle.programs.model import ROOT, FunctionId, Program, Signature, Step, Tuple, Type, ValueId, leaves
 from ...oracle.programs.sites import Branch, Site
-from ...oracle.programs.structured import Block, Id, Instruction, Opcode, Value, ValueType
+from ...oracle.programs.structured import Block, Id, Instruction, Value, ValueType
 from .control import Loop, control_of
 from .features import CONSTANT_OPS, HIGHER_ORDER_FEATURES, needs, value_types
 
@@ -88,7 +88,7 @@ class _Writer:
             inner: Code = []
             results = self.enter(inner, branch, values)
             blocks.append(Block((), tuple(inner), results))
-        op: Opcode = "if" if found.kind == "switch" else "case"
+        op = "if" if found.kind == "switch" else "case"
         code.append(Instruction(op, values[found.selector], self.define(result), blocks=tuple(blocks)))
         return _ids(code[-1].results)
 
@@ -137,7 +137,7 @@ class _Writer:
 def _instruction(node: Step, args: Leaves, results: tuple[Value, ...]) -> Instruction:
     if node.op in CONSTANT_OPS:
         return Instruction("constant", (), results, elements=node.elements or (node.value,))
-    return Instruction(cast(Opcode, "select" if node.op == "switch" else node.op), args, results, node.value, node.dims)
+    return Instruction("select" if node.op == "switch" else node.op, args, results, node.value, node.dims)
 
 
 def _needed(code: Code, wanted: Leaves) -> Code:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from ...oracle.data import Invalid
-from ...oracle.programs.values import Array, Content
 from ...oracle.programs.model import Signature, Tensor, Tuple, Type, wrap
+from ...oracle.programs.values import Array, Content
 
 
 class Misread(Invalid):

@@ -3,16 +3,21 @@
 from collections.abc import Collection
 from dataclasses import replace as family_with
 
+from ...oracle.programs.structured import StructuredRequest
 from ...oracle.runtime.model import RunRequest
+from ..blocks import features as block_features
+from ..blocks import notation as block_notation
+from ..blocks import shrink as block_shrink
+from ..blocks import validate as block_validate
+from ..blocks.generate import structured_requests
 from ..family import Family
 from ..programs import traits
-from ..programs.dimensions import DEPTH, DIMENSIONS, LIVE_VALUES
-from . import structured
-from .generate import requests, scheduled_requests, structured_requests
+from ..programs.dimensions import DEPTH, DIMENSIONS, LIVE_VALUES, STEPS
+from .generate import requests, scheduled_requests
 from .notation import show
-from .operations import RUN_PROGRAM, RUN_STRUCTURED, SCHEDULE_LENGTH, STEPS, runtime_needs
+from .operations import RUN_PROGRAM, RUN_STRUCTURED, SCHEDULE_LENGTH, runtime_needs
 from .shrink import size, smaller
-from .validate import validate, validate_structured
+from .validate import validate
 
 
 def features(request: RunRequest) -> list[str]:
@@ -49,23 +54,24 @@ SCHEDULES = family_with(
     needs=("schedule",),
 )
 
-STRUCTURED = family_with(
-    PROGRAMS,
+STRUCTURED = Family(
     id="runtime.structured",
-    summary="A program of `if`s, loops and calls on ints and tensors, in structured form, run for several steps.",
+    summary="A program with blocks: `if`s, loops and calls on scalars and tensors, run for several steps.",
     operation=RUN_STRUCTURED,
+    case_type=StructuredRequest,
     examples=170,
     extra=200,
     cases=structured_requests,
     dimensions=RUN_STRUCTURED.dimensions,
-    validate=validate_structured,
-    features=structured.features,
-    requests=lambda case: (structured.to_request(case),),
+    validate=block_validate.validate,
+    size=block_shrink.size,
+    smaller=block_shrink.smaller,
+    show=block_notation.show,
+    features=block_features.features,
+    small_enough=9,
 )
 
 
 def family_for(case: RunRequest, operations: Collection[str]) -> Family[RunRequest]:
     """The family of a case that was written by hand, for an adapter that offers these operations."""
-    if case.schedule:
-        return SCHEDULES
-    return STRUCTURED if RUN_STRUCTURED.name in operations and RUN_PROGRAM.name not in operations else PROGRAMS
+    return SCHEDULES if case.schedule else PROGRAMS

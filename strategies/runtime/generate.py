@@ -17,6 +17,8 @@ from ...oracle.runtime.delivery import Chooser
 from ...oracle.runtime.linker import Network
 from ...oracle.runtime.model import RunRequest
 from ...oracle.runtime.run import Execution
+from ..blocks.dimensions import measure
+from ..blocks.features import FEATURES
 from ..choices import Choices, composite
 from ..operation import Support
 from ..programs.features import ADDED_FEATURES, ALL_FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES
@@ -35,7 +37,7 @@ SPEEDS = (1, 0.1, 0.005)
 STOCK: tuple[Schedule, ...] = ((LAST,), (1,), (LAST - 1,), (LAST, 0), (LAST, LAST, 1), (LAST, LAST - 1), (2, 1, 0))
 """Very different orders, each of which means much the same in any program."""
 
-_ALWAYS_STRUCTURED = tuple(name for name in FIRST_ORDER_FEATURES if name not in structured.FEATURES)
+_ALWAYS_STRUCTURED = tuple(name for name in FIRST_ORDER_FEATURES if name not in FEATURES)
 """The features of a program that its structured form has no name for."""
 _CARRIED_OVER = ("weight-read", "weight-assign")
 
@@ -67,7 +69,7 @@ def structured_requests(pick: Choices, support: Support) -> RunRequest:
 
 
 def _as_structured(program: Program, later_inputs: tuple[tuple[int, ...], ...]) -> dict[str, int]:
-    return structured.measure(structured.to_request(RunRequest(program, later_inputs)))
+    return measure(structured.to_request(RunRequest(program, later_inputs)))
 
 
 def _steps(pick: Choices, support: Support, several: float) -> int:

@@ -1,17 +1,18 @@
 """What an adapter can offer for the `runtime` component."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from ...oracle.programs.structured import StructuredRequest
+from ...oracle.programs.structured import Block, Instruction, StructuredRequest, Value
 from ...oracle.runtime.model import RunRequest, RunResult
 from ...oracle.runtime.run import run_program, run_structured
+from ..blocks import dimensions as block_dimensions
+from ..blocks import features as blocks
 from ..dimensions import Dimension
 from ..memo import once_per_case
 from ..operation import AnyOperation, Operation
 from ..programs import dimensions
 from ..programs import features as programs
-from . import structured
+from ..programs.dimensions import STEPS
 
 RUNTIME_FEATURES = {
     "steps": "several steps of one linked program, with the weights carried over",
@@ -21,19 +22,7 @@ RUNTIME_FEATURES = {
 }
 
 
-STEPS = Dimension("steps", "steps of one request", 64, 300, ("steps",), cases=4)
 SCHEDULE_LENGTH = Dimension("schedule_length", "integers in a schedule", 1024, 100_000, ("schedule",), cases=2)
-
-_ONLY_IN_PROGRAMS = (dimensions.TUPLE_WIDTH, dimensions.TUPLE_DEPTH, dimensions.BOUND_ARGUMENTS, dimensions.NODES)
-STRUCTURED_DIMENSIONS = (
-    replace(dimensions.NODES, meaning="instructions in all blocks together", reach=1024),
-    *(
-        replace(each, needs=tuple(name for name in each.needs if name in structured.FEATURES))
-        for each in dimensions.DIMENSIONS
-        if each not in _ONLY_IN_PROGRAMS
-    ),
-    STEPS,
-)
 
 
 @once_per_case
@@ -51,8 +40,6 @@ def runtime_needs(request: RunRequest) -> Iterator[str]:
         yield "pairwise"
     if request.trace:
         yield "trace"
-    if programs.is_large(request.program):
-        yield from programs.LARGE
 
 
 RUN_PROGRAM = Operation(
@@ -63,13 +50,14 @@ RUN_PROGRAM = Operation(
     result_type=RunResult,
     reference=run_program,
     example=RunRequest(programs.EXAMPLE),
-    features=RUNTIME_FEATURES | programs.ALL_FEATURES | programs.LARGE,
-    added_features=(*programs.ADDED_FEATURES, *programs.LARGE),
+    features=RUNTIME_FEATURES | programs.ALL_FEATURES,
     needs=lambda request: (*runtime_needs(request), *programs.needs(request.program)),
     dimensions=(*dimensions.DIMENSIONS, STEPS, SCHEDULE_LENGTH),
     other_limits=dimensions.OTHER_LIMITS,
     measure=measure,
 )
+
+_SQUARE = Block((Value(0, "int"),), (Instruction("mul", (0, 0), (Value(1, "int"),)),), results=(1,))
 
 RUN_STRUCTURED: Operation[StructuredRequest, RunResult] = Operation(
     name="run_structured",
@@ -78,13 +66,12 @@ RUN_STRUCTURED: Operation[StructuredRequest, RunResult] = Operation(
     request_type=StructuredRequest,
     result_type=RunResult,
     reference=run_structured,
-    example=structured.to_request(RunRequest(programs.SQUARE)),
-    added=True,
-    features=structured.FEATURES,
-    needs=structured.needs,
-    dimensions=STRUCTURED_DIMENSIONS,
+    example=StructuredRequest((_SQUARE,), steps=((7,),)),
+    features=blocks.FEATURES,
+    needs=blocks.needs,
+    dimensions=block_dimensions.DIMENSIONS,
     other_limits=dimensions.OTHER_LIMITS,
-    measure=structured.measure,
+    measure=block_dimensions.measure,
 )
 
 OPERATIONS: tuple[AnyOperation, ...] = (RUN_PROGRAM, RUN_STRUCTURED)

@@ -8,11 +8,10 @@ from msgspec.structs import replace
 from ...oracle.data import Invalid
 from ...oracle.programs.interpreter import BUDGET, Answer, interpret
 from ...oracle.programs.model import Program, wrap
+from ...oracle.programs.structured_typecheck import MAX_STEPS
 from ...oracle.runtime.model import RunRequest
 from ..programs.features import value_types
-from .structured import to_request
 
-MAX_STEPS = 1_000
 MAX_SCHEDULE = 1_000_000
 
 
@@ -51,10 +50,3 @@ def validate(request: RunRequest) -> None:
     if len(request.schedule) > MAX_SCHEDULE or not all(0 <= choice < 2**53 for choice in request.schedule):
         raise Invalid(f"a schedule may have {MAX_SCHEDULE:,} integers, each from 0 to 2^53 - 1")
     expected(request)
-
-
-def validate_structured(request: RunRequest) -> None:
-    validate(request)
-    if request.schedule or request.trace or request.delivery != "mailbox":
-        raise Invalid("a structured request has no schedule, no delivery and no trace")
-    to_request(request)

@@ -14,8 +14,8 @@ import pytest
 from anfcheck.oracle.anf import model as anf
 from anfcheck.oracle.data import Invalid
 from anfcheck.oracle.programs.interpreter import Answer, OutOfBudget, interpret
-from anfcheck.oracle.programs.model import Function, Op, Program, Step, Tuple
 from anfcheck.oracle.programs.kernels import arithmetic
+from anfcheck.oracle.programs.model import Function, Op, Program, Step, Tuple
 from anfcheck.oracle.programs.sites import site
 from anfcheck.strategies.anf.generate.to_module import PRIMITIVES, to_module
 from anfcheck.strategies.choices import RandomChoices

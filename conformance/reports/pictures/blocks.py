@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from ....oracle.programs.values import shaped
-from ....oracle.programs.model import shape_of
+from ....oracle.programs.model import shape_of, type_name
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value
-from ....oracle.programs.model import type_name
+from ....oracle.programs.values import shaped
 from ....strategies.programs.notation import literal
 from ...common.text import one_line
 from . import listing

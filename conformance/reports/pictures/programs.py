@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ....oracle.programs.interpreter import interpret
+from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Tensor, Type, type_name
 from ....oracle.programs.values import Array
-from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Tensor, Type
-from ....oracle.programs.model import type_name
 from ....strategies.programs.notation import function_names, literal
 from ...common.text import counted, one_line
 from . import layers

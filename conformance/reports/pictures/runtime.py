@@ -9,7 +9,6 @@ from ....oracle.runtime.model import Called, Event, Popped, Pushed, Returned, Ru
 from ....properties.runtime.wording import named
 from ....strategies.programs.notation import function_names
 from ....strategies.runtime.families import STRUCTURED
-from ....strategies.runtime.structured import to_request
 from ...common.text import one_line
 from . import blocks, listing, programs
 from .canvas import Picture
@@ -21,7 +20,7 @@ _MOST_REMARKS = 6
 
 def paint(scene: Scene) -> Iterator[Picture]:
     if scene.family is STRUCTURED:
-        yield blocks.paint(to_request(scene.case))
+        yield blocks.paint(scene.case)
         return
     yield programs.paint(scene.case.program, _suspects(scene))
     result = scene.reply(RunResult)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ....oracle.programs.interpreter import Activation, interpret
-from ....oracle.programs.values import Array, Content, arguments, elements_of
 from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, ValueId, size_of
+from ....oracle.programs.values import Array, Content, arguments, elements_of
 from ..dimensions import magnitude
 from ..features import value_types
 

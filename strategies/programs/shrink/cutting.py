@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ....oracle.programs.values import elements_of
 from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Tensor, Tuple, Type, ValueId, leaves
+from ....oracle.programs.values import elements_of
 from ...reduce import chunks, replaced, spread
 from .editing import Edit, tidied
 from .facts import MANY, Facts, Place

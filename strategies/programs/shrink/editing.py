@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from ....oracle.programs.interpreter import Closure
-from ....oracle.programs.values import Content, arguments, elements_of
 from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Signature, Step, Tensor, Tuple, Type, ValueId
+from ....oracle.programs.values import Content, arguments, elements_of
 
 
 class FunctionEdit:

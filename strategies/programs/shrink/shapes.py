@@ -8,10 +8,10 @@ from itertools import product
 from msgspec.structs import replace
 
 from ....oracle.data import Invalid
-from ....oracle.programs.values import Array, Content, arguments, elements_of, shaped
 from ....oracle.programs.kernel_types import with_axis
 from ....oracle.programs.model import ROOT, Function, Program, Signature, Step, Tensor, Type, shape_of, size_of
 from ....oracle.programs.typecheck import node_type
+from ....oracle.programs.values import Array, Content, arguments, elements_of, shaped
 from ...reduce import bisecting, replaced, spread
 from .editing import Edit, retyped, with_node
 from .facts import MANY, Facts

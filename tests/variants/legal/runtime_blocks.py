@@ -6,10 +6,10 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from anfcheck.oracle.programs.values import Content, arguments, elements_of, shaped
-from anfcheck.oracle.programs.kernels import elementwise, kernel
+from anfcheck.oracle.programs.kernels import kernel
 from anfcheck.oracle.programs.model import Op, Step, shape_of, wrap
 from anfcheck.oracle.programs.structured import Block, Id, Instruction, StructuredRequest
+from anfcheck.oracle.programs.values import Content, arguments, elements_of, shaped
 from anfcheck.oracle.runtime.model import RunResult, StepResult
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.runtime.operations import RUN_STRUCTURED
@@ -156,7 +156,11 @@ class Float32Machine(Machine):
         if instruction.op not in ("add", "sub", "mul"):
             return super().compute(instruction, operands)
         exact = {"add": int.__add__, "sub": int.__sub__, "mul": int.__mul__}[instruction.op]
-        results = [wrap(_float32(exact(*map(_float32, pair)))) for pair in elementwise(operands)]
+        size = max(len(elements_of(each)) for each in operands)
+        results = [
+            wrap(_float32(exact(*map(_float32, pair))))
+            for pair in zip(*(elements_of(each) * (size // len(elements_of(each))) for each in operands), strict=True)
+        ]
         return shaped(shape_of(instruction.results[0].type), results)
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from anfcheck.oracle.programs.interpreter import Closure
-from anfcheck.oracle.programs.values import arguments, elements_of
+from anfcheck.oracle.programs.interpreter import Closure, computed
 from anfcheck.oracle.programs.kernels import kernel
 from anfcheck.oracle.programs.model import ROOT, FunctionId, Program, Step
+from anfcheck.oracle.programs.values import arguments, elements_of
 from anfcheck.oracle.runtime import model
 from anfcheck.strategies.runtime.operations import RUN_PROGRAM
 
@@ -69,7 +69,7 @@ class Machine:
     def evaluate(self, node: Step, operands: list[Any]) -> Any:
         match node.op:
             case "constant" | "boolean" | "tensor":
-                return Cell(-(2**20), kernel(node, ()))
+                return Cell(-(2**20), computed(node, ()))
             case "function":
                 return Closure(node.value)
             case "partial":

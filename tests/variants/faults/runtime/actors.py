@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from anfcheck.oracle.programs.values import Content, elements_of
 from anfcheck.oracle.programs.model import Step, wrap
+from anfcheck.oracle.programs.values import Content, elements_of
 from anfcheck.oracle.runtime.actors import Call, Gather, Kernels, State, Switch, as_partial, as_tensor
 from anfcheck.oracle.runtime.delivery import Send
 from anfcheck.oracle.runtime.model import RunRequest, RunResult

@@ -5,8 +5,8 @@ import math
 from msgspec.structs import replace
 
 from anfcheck.oracle.data import Refusal
-from anfcheck.oracle.programs.values import Content
 from anfcheck.oracle.programs.structured import Block, Id, Instruction
+from anfcheck.oracle.programs.values import Content
 from anfcheck.oracle.runtime.model import RunResult
 from anfcheck.strategies.runtime.operations import RUN_STRUCTURED
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from anfcheck.oracle.programs.model import Program, Step
 from anfcheck.oracle.programs.kernels import arithmetic
+from anfcheck.oracle.programs.model import Program, Step
 from anfcheck.oracle.runtime.model import RunRequest, RunResult, Stall, StepResult
 from anfcheck.strategies.runtime.operations import RUN_PROGRAM
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from anfcheck.oracle.programs.values import Content
 from anfcheck.oracle.programs.model import Step
+from anfcheck.oracle.programs.values import Content
 from anfcheck.oracle.runtime.actors import Call, Kernels, Stack, State, Switch, as_tensor
 from anfcheck.oracle.runtime.delivery import AnyMessage, Send
 from anfcheck.oracle.stack.actor import Firing

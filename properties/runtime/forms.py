@@ -1,0 +1,41 @@
+"""What the properties need to know of a request, whether it has functions or blocks."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ...oracle.programs.interpreter import Answer
+from ...oracle.programs.structured import StructuredRequest
+from ...oracle.runtime.model import RunRequest
+from ...strategies.blocks import validate as blocks
+from ...strategies.programs.notation import launch
+from ...strategies.runtime.validate import expected
+from . import walkthrough as walks
+
+Request = RunRequest | StructuredRequest
+
+
+def answers(request: Request) -> Sequence[Answer]:
+    """The interpreter's, one for each step."""
+    return expected(request).answers if isinstance(request, RunRequest) else blocks.run_of(request).expected
+
+
+def assigns(request: Request) -> bool:
+    if isinstance(request, RunRequest):
+        return any(node.op == "assign" for function in request.program.functions for node in function.nodes)
+    return any(each.op == "assign" for function in request.functions for each in function.walk())
+
+
+def run_of(request: Request, step: int) -> str:
+    """Such as `main(3)`, or `main(2) in step 2`. `step` counts from 0."""
+    call = launch(request.program, request.steps[step]) if isinstance(request, RunRequest) else "main(...)"
+    return f"{call} in step {step + 1}" if len(request.steps) > 1 else call
+
+
+def walkthrough(request: Request, step: int) -> tuple[str, ...]:
+    """Lines for a violation's details: the right values of that step, in the order in which they are computed."""
+    first = request.program.weights if isinstance(request, RunRequest) else request.weights
+    weights = answers(request)[step - 1].weights if step else first
+    if isinstance(request, RunRequest):
+        return walks.walkthrough(replace(request.program, inputs=request.steps[step], weights=weights))
+    return ()
