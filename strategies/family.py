@@ -10,6 +10,7 @@ from ..oracle.data import Invalid
 from .choices import Choices, RandomChoices, composite
 from .dimensions import Dimension, Stretch
 from .operation import AnyOperation, Support
+from .reduce import Move, Passes, in_passes
 
 Case = TypeVar("Case")
 
@@ -68,6 +69,8 @@ class Family(Generic[Case]):
     """Names to count in the report, once for each time they occur."""
     smaller_recorded: Callable[[Case, Outcome], Iterator[tuple[Case, Outcome]]] | None = None
     """Like `smaller`, for an artefact that holds its own answer and has no adapter to ask."""
+    narrowed: Callable[[Case, Outcome], Iterable[Move[Case]]] = lambda case, outcome: ()
+    """The moves that a failing outcome suggests, such as to keep only the first wrong result."""
     small_enough: int = 2
     """A repro that shrinks to this size is kept. For a larger one, other failing cases are shrunk too."""
     shrinks_incompletely: bool = False
@@ -83,6 +86,11 @@ class Family(Generic[Case]):
         except Invalid:
             return False
         return True
+
+    def smaller_after(self, case: Case, outcome: Outcome | None) -> Passes[Case]:
+        """Like `smaller`, for a case that has just failed with this outcome: None after a crash or a hang."""
+        variants = in_passes(self.smaller, case)
+        return Passes([lambda: self.narrowed(case, outcome) if outcome else (), *variants.passes], variants.keeps)
 
     def beyond(self, case: Case, support: Support) -> list[str]:
         """The features and limits by which a case goes beyond what an adapter declared."""

@@ -1,11 +1,28 @@
 """Building blocks for each family's `smaller`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Move(Generic[Item]):
+    """A variant that says what it takes away, in names that stay the same while the rest of the case shrinks.
+
+    If the failure goes with these things, it needs one of them. So the shrinker tries no later move that takes them
+    all away again, which spares an adapter most of its calls.
+    """
+
+    takes: frozenset[Hashable]
+    make: Callable[[], Item | None]
+    """None if the move turns out not to be possible."""
+
+
+def made(variant: Item | Move[Item]) -> Item | None:
+    return variant.make() if isinstance(variant, Move) else variant
 
 
 @dataclass(frozen=True)
@@ -16,12 +33,19 @@ class Passes(Generic[Item]):
     main part. Every case of a family must have the same passes.
     """
 
-    passes: Sequence[Callable[[], Iterable[Item]]]
+    passes: Sequence[Callable[[], Iterable[Item | Move[Item]]]]
     keeps: Callable[[Item], bool] = lambda variant: True
     """A costly test that each variant must pass. The shrinker spares it the variants that it skips."""
 
     def __iter__(self) -> Iterator[Item]:
-        return filter(self.keeps, chain.from_iterable(variants() for variants in self.passes))
+        every = map(made, chain.from_iterable(variants() for variants in self.passes))
+        return (variant for variant in every if variant is not None and self.keeps(variant))
+
+
+def in_passes(smaller: Callable[[Item], Iterable[Item]], case: Item) -> Passes[Item]:
+    """The variants of any `smaller`, as one pass if it has none of its own."""
+    variants = smaller(case)
+    return variants if isinstance(variants, Passes) else Passes([lambda: smaller(case)])
 
 
 def spread(items: Sequence[Item], most: int | None) -> Sequence[Item]:

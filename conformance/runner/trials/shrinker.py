@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Generic, TypeVar
@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from ....strategies.family import Size
-from ....strategies.reduce import Passes
+from ....strategies.reduce import Move, in_passes, made
 
 Subject = TypeVar("Subject")
 
@@ -36,32 +36,32 @@ def shrink(
     """
     deadline = time.monotonic() + seconds
     refused: set[bytes] = set()
-    best, best_size, variants = start, size(start), _in_passes(smaller, start)
+    needed: list[frozenset[Hashable]] = []
+    best, best_size, variants = start, size(start), in_passes(smaller, start)
     current = fruitless = 0
     while fruitless < len(variants.passes):
         before, resume = best_size, 0
         while True:
-            for position, candidate in enumerate(islice(variants.passes[current](), resume, None), start=resume):
+            for position, variant in enumerate(islice(variants.passes[current](), resume, None), start=resume):
                 if time.monotonic() >= deadline:
                     return Shrunk(best, minimal=False)
-                if (key := fingerprint(candidate)) in refused:
+                if isinstance(variant, Move) and any(map(variant.takes.issuperset, needed)):
+                    continue
+                if (candidate := made(variant)) is None or (key := fingerprint(candidate)) in refused:
                     continue
                 if variants.keeps(candidate) and (candidate_size := size(candidate)) < best_size:
                     if still_fails(candidate):
                         best, best_size, resume = candidate, candidate_size, position
-                        variants = _in_passes(smaller, best)
+                        variants = in_passes(smaller, best)
                         break
                     refused.add(key)
+                    if isinstance(variant, Move):
+                        needed.append(variant.takes)
             else:
                 break
         fruitless = fruitless + 1 if best_size == before else 0
         current = 0 if best_size[:1] < before[:1] else (current + 1) % len(variants.passes)
     return Shrunk(best, minimal=True)
-
-
-def _in_passes(smaller: Callable[[Subject], Iterable[Subject]], subject: Subject) -> Passes[Subject]:
-    variants = smaller(subject)
-    return variants if isinstance(variants, Passes) else Passes([lambda: smaller(subject)])
 
 
 def fingerprint(subject: object) -> bytes:
