@@ -42,7 +42,7 @@ def configurations(
 
 
 def _support(features: Iterable[str] | str | None, limits: Mapping[str, int] | None) -> Support:
-    return _STACK.within(STACK.first_support.features if features is None else features, limits)._support
+    return _STACK.within(STACK.features if features is None else features, limits)._support
 
 
 def _configurations(support: Support) -> st.SearchStrategy[StackConfig]:

@@ -153,8 +153,7 @@ class Subject(Generic[Case, Result]):
 
     @builtins.property
     def _support(self) -> Support:
-        """Without `within`, the features of the first release, so that a test written then gets no new kind of case."""
-        return self._declared or self._family.operation.first_support
+        return self._declared or self._family.operation.full_support
 
     def _able_support(self) -> Support:
         if missing := [name for name in self._family.needs if not self._support.has(name)]:

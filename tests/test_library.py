@@ -105,10 +105,10 @@ def test_a_family_of_several_requests_fails_a_fault_that_only_it_shows():
 
 
 @pytest.mark.parametrize("name", SUBJECTS)
-def test_without_within_the_cases_keep_to_the_first_release_s_features(name):
+def test_without_within_the_cases_are_those_of_every_feature(name):
     subject = SUBJECTS[name]
-    family = catalog.family(subject.families[0])
-    assert not any(family.beyond(case, family.operation.first_support) for case in drawn(subject.cases()))
+    features = catalog.family(subject.families[0]).operation.features
+    assert subject.dimensions == subject.within(features).dimensions != subject.within().dimensions or not features
 
 
 def test_check_shrinks_as_far_as_a_run_does():

@@ -22,7 +22,7 @@ def drawn(family: AnyFamily, seed: int, examples: int, targets: bool) -> list[An
 
     @hypothesis.seed(seed)
     @hypothesis.settings(max_examples=examples, deadline=None, suppress_health_check=list(hypothesis.HealthCheck))
-    @hypothesis.given(family.strategy(family.operation.first_support))
+    @hypothesis.given(family.strategy(family.operation.full_support))
     def collect(case: Any) -> None:
         cases.append(case)
         if targets:
@@ -34,7 +34,7 @@ def drawn(family: AnyFamily, seed: int, examples: int, targets: bool) -> list[An
 
 def first_failure(fault: Variant, family: AnyFamily, cases: list[Any]) -> int | None:
     checks = [one for one in catalog.properties(family.component) if one.id in fault.caught_by]
-    judges = judges_for(family, checks, family.operation.first_support, {})
+    judges = judges_for(family, checks, family.operation.full_support, {})
     with Client(Implementation(fault.name, in_process=True), 0) as client:
         for number, case in enumerate(cases, start=1):
             if any(isinstance(one, Violation) for one in judges.judge(run_case(client, family, case)).values()):

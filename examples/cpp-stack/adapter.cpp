@@ -112,7 +112,7 @@ json Stack(const json &request) {
 json Hello() {
   return json::parse(R"({"name": "cpp-stack", "operations": {"stack": {"features": [
       "partials", "controls", "weights", "local-tensors", "ids-off", "steps", "reference-counts", "errors",
-      "wide-ids", "large-cases"]}}})");
+      "wide-ids"]}}})");
 }
 
 }  // namespace

@@ -3,9 +3,7 @@
 The id of a node or a tensor is its position in the problem. Sizes, offsets and alignments are in bytes.
 """
 
-from typing import Literal, TypeVar
-
-from msgspec import field
+from typing import Literal
 
 from ..data import Data
 
@@ -14,7 +12,6 @@ StreamId = int
 TensorId = int
 ArenaId = int
 Bytes = int
-Value = TypeVar("Value")
 
 Lifelong = Literal["none", "all", "start", "end"]
 
@@ -137,27 +134,19 @@ class Branch(Data, frozen=True):
         return Span(self.arms[0].first, self.arms[-1].last)
 
 
-def _always_sent(default: Value) -> Value:
-    """A default that `omit_defaults` does not leave out of a message."""
-    return field(default_factory=lambda: default)
-
-
-class Problem(Data, frozen=True, omit_defaults=True):
-    """A scheduled kernel graph, whose tensors need offsets. Ids are positions in `nodes` and `tensors`.
-
-    The fields after `capacity` are sent only in a problem that uses them.
-    """
+class Problem(Data, frozen=True):
+    """A scheduled kernel graph, whose tensors need offsets. Ids are positions in `nodes` and `tensors`."""
 
     nodes: tuple[Node, ...]
     """In an order in which they could run: whatever a node waits for has a smaller id."""
-    tensors: tuple[Tensor, ...] = _always_sent(())
-    groups: tuple[tuple[StreamId, ...], ...] = _always_sent(())
+    tensors: tuple[Tensor, ...] = ()
+    groups: tuple[tuple[StreamId, ...], ...] = ()
     """In each group, the last node of a stream finishes before the first node of the next starts (SOM-3)."""
-    events: tuple[Event, ...] = _always_sent(())
-    unions: tuple[tuple[TensorId, ...], ...] = _always_sent(())
+    events: tuple[Event, ...] = ()
+    unions: tuple[tuple[TensorId, ...], ...] = ()
     """The tensors of a union are one buffer. Unions with a common member merge into one class (SOM-8)."""
-    lists: tuple[Contiguous, ...] = _always_sent(())
-    capacity: Bytes | None = _always_sent(None)
+    lists: tuple[Contiguous, ...] = ()
+    capacity: Bytes | None = None
     """The most that the footprint of arena 0 may be, if there is a limit (SOM-34)."""
     overwrites: tuple[Overwrite, ...] = ()
     views: tuple[View, ...] = ()
@@ -184,7 +173,7 @@ class Problem(Data, frozen=True, omit_defaults=True):
         return self.tensors[tensor].name or f"t{tensor}"
 
 
-class Plan(Data, frozen=True, omit_defaults=True):
+class Plan(Data, frozen=True):
     """Where each tensor lies in its arena."""
 
     offsets: tuple[Bytes | None, ...]

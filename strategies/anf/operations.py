@@ -19,7 +19,6 @@ ANF = Operation(
     features={name: f"The function of this name ({signature.rule})." for name, signature in SIGNATURES.items()}
     | MODEL_FEATURES
     | SIZE_FEATURES,
-    added_features=tuple(SIZE_FEATURES),
     needs=needs,
     dimensions=DIMENSIONS,
     measure=measure,

@@ -39,16 +39,6 @@ WELL_FORMED_DIMENSIONS = (
 )  # fmt: skip
 DIMENSIONS = (*WELL_FORMED_DIMENSIONS, RUNS, GIVEN_ID)
 
-LARGE = {
-    "large-cases": "Over 500 graphs, 64 calls, 20,000 nodes, or 50,000 args, children and entries of orders in all."
-}
-"""The first release kept within those bounds, so only an adapter that declares this is sent more."""
-
-
-def is_large(request: LabelRequest) -> bool:
-    nodes = len(request.module.nodes)
-    return len(request.graphs) > 500 or len(request.calls) > 64 or nodes > 20_000 or edges(request) > 50_000
-
 
 def edges(request: LabelRequest) -> int:
     """The args, children and entries of orders in all."""

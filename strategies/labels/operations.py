@@ -10,7 +10,7 @@ from ...oracle.labels.lowering import lower
 from ...oracle.programs.model import Program
 from ..operation import AnyOperation, Operation
 from ..programs.dimensions import OTHER_LIMITS
-from ..programs.features import EXAMPLE, FIRST_ORDER_FEATURES, LARGE, is_large, needs
+from ..programs.features import EXAMPLE, FIRST_ORDER_FEATURES, needs
 from . import dimensions, programs
 from .generate import ModuleBuilder
 
@@ -38,15 +38,6 @@ def _pass_needs(request: LabelRequest) -> Iterator[str]:
     args = {arg for node in nodes if isinstance(node, CNode) for arg in node.args}
     if any(isinstance(nodes[arg], CNode) for arg in args - ordered):
         yield "given-orders"
-    if dimensions.is_large(request):
-        yield from dimensions.LARGE
-
-
-def _lowering_needs(request: LowerRequest) -> Iterator[str]:
-    program = request.program()
-    yield from needs(program)
-    if is_large(program) or not programs.fits_a_device(program):
-        yield from LARGE
 
 
 ASSIGN_LABELS: Operation[LabelRequest, LabelResult] = Operation(
@@ -63,9 +54,7 @@ ASSIGN_LABELS: Operation[LabelRequest, LabelResult] = Operation(
         "renew-graph": "The call `RenewGraph` destroys a graph that is nobody's child, and makes a new one with the "
         "same contents.",
         "null-graphs": "The graph id -1 is passed on as a null pointer.",
-        **dimensions.LARGE,
     },
-    added_features=tuple(dimensions.LARGE),
     needs=_pass_needs,
     dimensions=dimensions.DIMENSIONS,
     measure=dimensions.measure,
@@ -85,10 +74,8 @@ LOWER: Operation[LowerRequest, Code] = Operation(
         "exclusive-switch-ids": "The code is meant for a device on which an id in a switch's list has no other user.",
         programs.LABEL_LIMIT: "The code is meant for a device that takes a label count of at most 1023. "
         f"No program then has more than {programs.BRANCHES_THAT_FIT} branches.",
-        **{name: f"{meaning}, or more than {programs.BRANCHES_THAT_FIT} branches" for name, meaning in LARGE.items()},
     },
-    added_features=tuple(LARGE),
-    needs=_lowering_needs,
+    needs=lambda request: needs(request.program()),
     dimensions=programs.DIMENSIONS,
     other_limits=OTHER_LIMITS,
     measure=lambda request: programs.measure_code(request.program()),

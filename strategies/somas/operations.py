@@ -21,14 +21,6 @@ ORDER_FEATURES = {
     "zero-sizes": "Tensors of size 0, which get no offset but still order their users (SOM-7).",
 }
 LIFETIME_FEATURES = ORDER_FEATURES | {"lifelong": "Tensors live from the graph's start or until its end (SOM-6)."}
-ADDED_FEATURES = {
-    "overwrites": "Outputs that may be put on an input of their node (SOM-36).",
-    "views": "Tensors that are a part of another, at an offset (SOM-37).",
-    "arenas": "Several arenas, each with its own footprint (SOM-38).",
-    "branches": "Ranges of nodes of which only one runs (SOM-39).",
-    "loops": "Ranges of nodes that run again and again (SOM-40).",
-    "explicit-waits": "Reads from another stream that the plan's own events must order (SOM-41).",
-}
 PLAN_FEATURES = LIFETIME_FEATURES | {
     "unions": "Tensors that are one buffer (SOM-8).",
     "lists": "Contiguous lists (SOM-9).",
@@ -43,7 +35,12 @@ PLAN_FEATURES = LIFETIME_FEATURES | {
     "pins": "Tensors whose offset is given (SOM-33).",
     "capacity": "A limit on the footprint (SOM-34).",
     "holes": "Tensors that give up bytes for a stretch (SOM-35).",
-    **ADDED_FEATURES,
+    "overwrites": "Outputs that may be put on an input of their node (SOM-36).",
+    "views": "Tensors that are a part of another, at an offset (SOM-37).",
+    "arenas": "Several arenas, each with its own footprint (SOM-38).",
+    "branches": "Ranges of nodes of which only one runs (SOM-39).",
+    "loops": "Ranges of nodes that run again and again (SOM-40).",
+    "explicit-waits": "Reads from another stream that the plan's own events must order (SOM-41).",
 }
 
 PLAN_LIMITS = {
@@ -109,7 +106,6 @@ PLAN = Operation(
     reference=planner.plan,
     example=_EXAMPLE,
     features=PLAN_FEATURES,
-    added_features=tuple(ADDED_FEATURES),
     needs=features_used,
     dimensions=OF_PLANS,
     other_limits=PLAN_LIMITS,

@@ -52,11 +52,6 @@ OF_ACTOR = (
 )
 DIMENSIONS = (*OF_ACTOR, MESSAGES, DEPTH, STEPS, ARGUMENTS, NESTING, *MAGNITUDES.values())
 
-MODEST = 32
-"""The most steps, and the most levels of a partial, without the feature `large-cases`."""
-MODEST_WIDTH, MODEST_WORK = 1_000, 1_000_000
-"""The same for `Numbers.width` and `Numbers.work`."""
-
 
 def measure(request: StackRequest) -> dict[str, int]:
     config, numbers, parts = request.config, numbers_of(request), inputs_of(request.config).parts

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...oracle.stack import model
 from ...oracle.stack.linked import run_stack
 from ..operation import AnyOperation, Operation
-from .dimensions import DIMENSIONS, MODEST, MODEST_WIDTH, MODEST_WORK, measure
+from .dimensions import DIMENSIONS, measure
 from .numbers import NARROW_ID, numbers_of
 
 FEATURES = {
@@ -18,8 +18,6 @@ FEATURES = {
     "reference-counts": "The adapter reports `retain` and `free` events. Without it, it may leave them out.",
     "errors": "Configurations that Init must refuse and, under `--strict`, malformed input that must fail the step.",
     "wide-ids": "Tensor, actor, function, branch and step ids from 2^31 up. They stay below 2^53.",
-    "large-cases": f"More than {MODEST} steps in one sequence, partials of more than {MODEST} levels, more than "
-    f"{MODEST_WIDTH:,} numbers in the configuration, or more than {MODEST_WORK:,} when multiplied by the messages'.",
 }
 
 
@@ -41,9 +39,6 @@ def needs(request: model.StackRequest) -> Iterator[str]:
         yield "steps"
     if max(numbers.all) > NARROW_ID:
         yield "wide-ids"
-    steps = len(set(numbers.ids["step_id"]))
-    if max(numbers.nesting, steps) > MODEST or numbers.width > MODEST_WIDTH or numbers.work > MODEST_WORK:
-        yield "large-cases"
 
 
 STACK = Operation(
@@ -60,7 +55,6 @@ STACK = Operation(
         (model.BranchMessage(2), model.DataMessage(0, 10), model.DataMessage(1, 11)),
     ),
     features=FEATURES,
-    added_features=("wide-ids", "large-cases"),
     needs=needs,
     dimensions=DIMENSIONS,
     measure=measure,

@@ -19,6 +19,7 @@ from anfcheck.strategies.choices import RandomChoices, SimplestChoices
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.operation import Support
 from support import CHECKOUT, cases
+from variants.supports import without
 from variants.variant import variants
 
 PROPERTIES = {one.id: one for one in catalog.properties("anf") if one.id != "anf.answers"}
@@ -59,11 +60,12 @@ def test_the_rules_page_lists_it(dimension):
 
 
 @pytest.mark.parametrize(("dimension", "most"), [(dimensions.TUPLE_DEPTH, 32), (dimensions.INDEX, 2**31 - 1)])
-def test_an_adapter_of_the_first_release_gets_only_what_it_was_promised(dimension, most):
-    script = stretched(dimension, dimension.reach + 2, support=ANF.first_support)
+def test_deep_tuples_and_wide_indexes_go_only_to_an_adapter_that_declares_them(dimension, most):
+    narrow = without(ANF, "deep_tuples", "wide_indexes")
+    script = stretched(dimension, dimension.reach + 2, support=narrow)
     assert CALLS.extent(script)[dimension.name] == most
-    assert CALLS.beyond(script, ANF.first_support) == []
-    assert CALLS.beyond(stretched(dimension, most + 1), ANF.first_support) != []
+    assert CALLS.beyond(script, narrow) == []
+    assert CALLS.beyond(stretched(dimension, most + 1), narrow) != []
 
 
 @pytest.mark.parametrize("family", [CALLS, PROGRAMS], ids=lambda family: family.id)

@@ -18,7 +18,7 @@ from anfcheck.strategies.labels.families import GRAPHS, IRREGULAR, MALFORMED_GRA
 from anfcheck.strategies.labels.inputs import trials
 from anfcheck.strategies.labels.operations import ASSIGN_LABELS, LOWER, lower_request
 from anfcheck.strategies.operation import Support
-from anfcheck.strategies.programs.dimensions import CALL_SITES, NODES, PASSED_INTS, TUPLE_WIDTH
+from anfcheck.strategies.programs.dimensions import CALL_SITES, PASSED_INTS
 from anfcheck.strategies.programs.features import FIRST_ORDER_FEATURES, SQUARE
 from anfcheck.strategies.programs.parser import parse
 from support import cases
@@ -75,30 +75,15 @@ def test_a_stretched_case_shrinks_to_the_threshold(name, property, dimension, th
 
 
 def test_only_programs_that_fit_go_to_a_device():
-    free = Support((*FIRST_ORDER_FEATURES, "large-program"))
+    free = Support(tuple(FIRST_ORDER_FEATURES))
     large = stretched(PROGRAMS, CALL_SITES, 300, support=free)
     assert PROGRAMS.extent(large)["call_sites"] >= 300
     assert (PROGRAMS.beyond(large, free), PROGRAMS.beyond(large, LOWER.full_support)) == ([], ["label-limit"])
     assert 128 < PROGRAMS.extent(stretched(PROGRAMS, CALL_SITES, 300))["call_sites"] <= 250
 
 
-@pytest.mark.parametrize(("dimension", "most"), [(dimensions.GRAPHS, 500), (dimensions.CALLS, 64)])
-def test_a_pass_of_the_first_release_stays_within_its_bounds(dimension, most):
-    within = stretched(GRAPHS, dimension, most + 9, support=ASSIGN_LABELS.first_support)
-    assert most // 2 < GRAPHS.extent(within)[dimension.name] <= most
-    assert GRAPHS.beyond(stretched(GRAPHS, dimension, most + 1), ASSIGN_LABELS.first_support) == ["large-cases"]
-
-
-@pytest.mark.parametrize(("dimension", "value"), [(NODES, 2_600), (TUPLE_WIDTH, 64), (CALL_SITES, 251)])
-def test_a_lowering_of_the_first_release_gets_no_large_program(dimension, value):
-    old = Support(tuple(FIRST_ORDER_FEATURES))
-    large = stretched(PROGRAMS, dimension, value, support=Support((*old.features, "large-program")))
-    assert PROGRAMS.beyond(large, old) == ["large-program"]
-    assert value // 3 < PROGRAMS.extent(stretched(PROGRAMS, dimension, value, support=old))[dimension.name] < value
-
-
-def test_a_lowering_of_the_first_release_still_has_to_make_long_code():
-    program = stretched(PROGRAMS, PASSED_INTS, PASSED_INTS.reach, support=LOWER.first_support)
+def test_a_lowering_for_a_device_still_has_to_make_long_code():
+    program = stretched(PROGRAMS, PASSED_INTS, PASSED_INTS.reach, support=LOWER.full_support)
     assert PROGRAMS.extent(program)["passed_ints"] >= PASSED_INTS.reach
     assert len(lower(lower_request(program)).instructions) > 2**13
 

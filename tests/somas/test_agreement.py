@@ -23,6 +23,7 @@ from anfcheck.strategies.somas.bounds import lower_bound
 from anfcheck.strategies.somas.families import PROBLEMS, SHARING, SMALL_PROBLEMS
 from anfcheck.strategies.somas.operations import PLAN
 from support import cases
+from variants.supports import PLAIN_PROBLEMS
 
 LAWS = (
     layout.complete,
@@ -144,7 +145,7 @@ def plain_lower_bound(problem):
 
 
 def test_the_lower_bound_is_the_plain_sum_at_the_fullest_node():
-    for problem in cases(PROBLEMS, 200, support=PLAN.first_support) + cases(PROBLEMS, 80, support=Support(("holes",))):
+    for problem in cases(PROBLEMS, 200, support=PLAIN_PROBLEMS) + cases(PROBLEMS, 80, support=Support(("holes",))):
         assert lower_bound(problem) == plain_lower_bound(problem)
 
 

@@ -14,6 +14,7 @@ from anfcheck.oracle.somas.model import Node, Plan, Problem, Tensor
 from anfcheck.oracle.somas.order import conflict, lifetimes
 from anfcheck.strategies.somas.families import PROBLEMS
 from support import CHECKOUT, cases, hunt
+from variants.supports import PLAIN_PROBLEMS
 
 FIRST_FIT = CHECKOUT / "examples/plans/first_fit.py"
 TWO = Problem((Node(),), (Tensor(4, 0, name="a,b"), Tensor(4, 0)))
@@ -48,7 +49,7 @@ def test_the_clocks_given_to_omnimalloc_say_exactly_which_tensors_conflict():
     def before(one, other):
         return all(end <= start for end, start in zip(one[1], other[0], strict=True))
 
-    for problem in cases(PROBLEMS, 200, support=PROBLEMS.operation.first_support):
+    for problem in cases(PROBLEMS, 200, support=PLAIN_PROBLEMS):
         clocks, lives = omnimalloc.lifetimes(problem), lifetimes(problem)
         for one, other in combinations(range(len(lives)), 2):
             ordered = before(clocks[one], clocks[other]) or before(clocks[other], clocks[one])

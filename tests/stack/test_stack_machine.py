@@ -56,7 +56,7 @@ def test_a_legal_actor_passes_although_it_differs_from_the_oracle(name):
         for request, reaction in fired
     )
     assert not any(
-        STACK.beyond(request, VARIANTS[name].supports.get(STACK, STACK.first_support)) for request, _ in fired
+        STACK.beyond(request, VARIANTS[name].supports.get(STACK, STACK.full_support)) for request, _ in fired
     )
 
 

@@ -13,6 +13,7 @@ from anfcheck.strategies.operation import Support
 from anfcheck.strategies.stack.families import SEQUENCE
 from anfcheck.strategies.stack.operations import STACK
 from support import cases
+from variants.supports import without
 from variants.variant import variants
 
 PROPERTIES = catalog.properties("stack")
@@ -53,20 +54,13 @@ def test_the_largest_case_of_a_long_run_is_valid(name):
     SEQUENCE.validate(stretched(SEQUENCE, name, DIMENSIONS[name].most))
 
 
-@pytest.mark.parametrize("name", ["steps", "partial_nesting", *(name for name in DIMENSIONS if name.endswith("_id"))])
-def test_an_adapter_of_the_first_release_stays_within_its_bounds(name):
-    bound = 2**31 - 1 if name.endswith("_id") else 32
-    built = [stretched(SEQUENCE, name, DIMENSIONS[name].reach + 2, seed, STACK.first_support) for seed in range(3)]
-    assert max(SEQUENCE.extent(case)[name] for case in built) == bound
-    assert not any(SEQUENCE.beyond(case, STACK.first_support) for case in built)
-    feature = "wide-ids" if name.endswith("_id") else "large-cases"
-    assert feature in SEQUENCE.beyond(stretched(SEQUENCE, name, bound + 1), STACK.first_support)
-
-
-def test_a_configuration_of_over_1000_numbers_needs_large_cases():
-    assert "large-cases" in SEQUENCE.beyond(stretched(SEQUENCE, "data_arrows", 340), STACK.first_support)
-    case, _ = SEQUENCE.stretched("0", STACK.first_support, Stretch(DIMENSIONS["data_arrows"], 340))
-    assert 128 < len(case.config.data_arrows) < 333
+@pytest.mark.parametrize("name", [name for name in DIMENSIONS if name.endswith("_id")])
+def test_ids_stay_below_2_to_the_31_without_wide_ids(name):
+    narrow = without(STACK, "wide-ids")
+    built = [stretched(SEQUENCE, name, DIMENSIONS[name].reach + 2, seed, narrow) for seed in range(3)]
+    assert max(SEQUENCE.extent(case)[name] for case in built) == 2**31 - 1
+    assert not any(SEQUENCE.beyond(case, narrow) for case in built)
+    assert SEQUENCE.beyond(stretched(SEQUENCE, name, 2**31), narrow) == ["wide-ids"]
 
 
 @pytest.mark.parametrize("name", DIMENSIONS)

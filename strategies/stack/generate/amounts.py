@@ -7,7 +7,7 @@ from ....oracle.stack.model import StackRequest
 from ...choices import Choices, Item
 from ...dimensions import Dimension
 from ...operation import Support
-from ..dimensions import MAGNITUDES, MODEST, NESTING, STEPS
+from ..dimensions import MAGNITUDES
 from ..numbers import ID_KINDS, NARROW_ID, IdKind, numbers_of, renamed
 
 ORDINARY = 16
@@ -25,8 +25,6 @@ def allowed(support: Support, dimension: Dimension, wanted: int) -> int:
     """`wanted`, or as much of it as the adapter's features and limits allow."""
     if not all(map(support.has, dimension.needs)):
         return 0
-    if dimension.name in (STEPS.name, NESTING.name) and not support.has("large-cases"):
-        wanted = min(wanted, MODEST)
     return support.cap(dimension.limit, wanted)
 
 

@@ -77,7 +77,7 @@ class TailSites(Lowering):
         return [LabelGoto(self.dispatch)]
 
 
-@legal("labels-tail-sites", LOWER, Support(features=(*FIRST_ORDER_FEATURES, "label-limit", "large-program")))
+@legal("labels-tail-sites", LOWER, Support(features=(*FIRST_ORDER_FEATURES, "label-limit")))
 def tail_sites(request: LowerRequest) -> Code:
     """Has tail sites, saves only live values, passes args and return points on the stack, and has gaps in its ids."""
     return TailSites(request).code()
@@ -105,7 +105,7 @@ class Dawdling(Lowering):
         ]
 
 
-@legal("labels-dawdling", LOWER, Support(features=(*FIRST_ORDER_FEATURES, "exclusive-switch-ids", "large-program")))
+@legal("labels-dawdling", LOWER, Support(features=(*FIRST_ORDER_FEATURES, "exclusive-switch-ids")))
 def dawdling(request: LowerRequest) -> Code:
     """Saves everything at sites that are not recursive too, and idles in a loop before each call."""
     return Dawdling(request).code()

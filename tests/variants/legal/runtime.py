@@ -14,13 +14,13 @@ from anfcheck.oracle.runtime.model import RunRequest, RunResult, StepResult
 from anfcheck.oracle.runtime.run import Execution, following
 from anfcheck.oracle.stack.model import Tensor
 from anfcheck.strategies.operation import Support
-from anfcheck.strategies.programs.features import ALL_FEATURES, LARGE
+from anfcheck.strategies.programs.features import ALL_FEATURES
 from anfcheck.strategies.runtime.operations import RUN_PROGRAM
 
 from ..variant import legal
 
 
-@legal("runtime-values-only", RUN_PROGRAM, Support(("steps", *ALL_FEATURES, *LARGE)))
+@legal("runtime-values-only", RUN_PROGRAM, Support(("steps", *ALL_FEATURES)))
 def values_only(request: RunRequest) -> RunResult:
     """A plain interpreter. It takes no schedule and gives no trace."""
     program, steps = request.program, []

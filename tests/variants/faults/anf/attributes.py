@@ -89,7 +89,6 @@ class BroadcastHasOneGroup(AnfAlgo):
     rules=("ANF-48", "ANF-120"),
     caught_by=("anf.copied-attribute-reads-back",),
     blind=True,
-    support=ANF.first_support,
 )
 def renaming_copy_skips_shared_primitive(script: Script) -> Answers:
     """CopyNodeAttr does nothing between two nodes that share a primitive, even when it is given a new key."""

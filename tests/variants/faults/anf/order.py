@@ -111,7 +111,6 @@ class DecayAssignIsNoWriter(AnfAlgo):
     rules=("ANF-99", "ANF-100", "ANF-101"),
     caught_by=("anf.agrees-reorder-exec-list",),
     blind=True,
-    support=ANF.first_support,
 )
 def mask_round_misses_wrapped_user(script: Script) -> Answers:
     """The round for pipelines does not resolve args, so a DropoutGenMask that is only used through a wrapper stays."""

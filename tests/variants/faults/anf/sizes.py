@@ -202,7 +202,6 @@ class WritesLostAfter128Calls(AnfAlgo):
     caught_by=("anf.agrees-get-prev-node-output",),
     blind=True,
     needs_size=True,
-    support=ANF.first_support,
 )
 def resolve_gives_up_after_wrappers(script: Script) -> Answers:
     """A guard against cycles lets resolve pass 32 wrappers in a row. It answers with the next one."""
@@ -221,7 +220,6 @@ def resolve_gives_up_after_wrappers(script: Script) -> Answers:
     caught_by=("anf.agrees-get-output-num-by-abstract",),
     blind=True,
     needs_size=True,
-    support=ANF.first_support,
 )
 def leaf_count_eight_levels(script: Script) -> Answers:
     """GetOutputNumByAbstract has a stack of 8 tuples. A tuple that is nested deeper counts as one leaf."""
@@ -241,7 +239,6 @@ def leaf_count_eight_levels(script: Script) -> Answers:
     caught_by=("anf.agrees-is-node-input-dynamic-shape",),
     blind=True,
     needs_size=True,
-    support=ANF.first_support,
 )
 def dynamic_inputs_in_sixteen_bits(script: Script) -> Answers:
     """IsNodeInputDynamicShape gathers a bit for each arg in a 16-bit mask, and so misses a later dynamic arg."""
@@ -264,7 +261,6 @@ def dynamic_inputs_in_sixteen_bits(script: Script) -> Answers:
     caught_by=("anf.agrees-get-update-state-users",),
     blind=True,
     needs_size=True,
-    support=ANF.first_support,
 )
 def eight_update_state_users(script: Script) -> Answers:
     """GetUpdateStateUsers gives the 8 inline entries of a small vector, and not those that spilled."""
@@ -278,7 +274,6 @@ def eight_update_state_users(script: Script) -> Answers:
     caught_by=("anf.agrees-reorder-posterior-exec-list",),
     blind=True,
     needs_size=True,
-    support=ANF.first_support,
 )
 def posterior_sort_unstable(script: Script) -> Answers:
     """ReorderPosteriorExecList sorts stably only up to 16 entries. In a longer list the Pulls turn round."""
@@ -299,7 +294,6 @@ def posterior_sort_unstable(script: Script) -> Answers:
     caught_by=("anf.agrees-is-label-index-in-node",),
     blind=True,
     needs_size=True,
-    support=ANF.first_support,
 )
 def label_asked_in_sixteen_bits(script: Script) -> Answers:
     """IsLabelIndexInNode takes the id as a 16-bit integer."""

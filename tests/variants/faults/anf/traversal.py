@@ -279,7 +279,6 @@ class MarkedTupleSkipped(AnfAlgo):
     rules=("ANF-35", "ANF-36"),
     caught_by=("anf.agrees-get-prev-node-output",),
     blind=True,
-    support=ANF.first_support,
 )
 def skip_nop_lost_in_tuple(script: Script) -> Answers:
     """After a TupleGetItem has cancelled against a MakeTuple, resolve goes on without `skip_nop`."""
@@ -300,7 +299,6 @@ def skip_nop_lost_in_tuple(script: Script) -> Answers:
     rules=("ANF-38",),
     caught_by=("anf.agrees-get-all-output-with-index",),
     blind=True,
-    support=ANF.first_support,
 )
 def nested_none_gets_a_port(script: Script) -> Answers:
     """GetAllOutputWithIndex leaves out a constant tuple's None only at the top level. One in an inner tuple counts."""

@@ -35,7 +35,6 @@ def return_indexes(code: Code) -> set[str]:
     caught_by=("labels.computes-the-answer",),
     blind=True,
     needs_size=True,
-    support=LOWER.first_support,
 )
 def goto_offset_in_thirteen_bits(request: LowerRequest) -> Code:
     """A goto holds a signed 13-bit distance. One that spans more than 4,096 instructions lands somewhere else."""
@@ -59,7 +58,6 @@ def goto_offset_in_thirteen_bits(request: LowerRequest) -> Code:
     caught_by=("labels.computes-the-answer",),
     blind=True,
     needs_size=True,
-    support=LOWER.first_support,
 )
 def return_index_in_four_bits(request: LowerRequest) -> Code:
     """The return index has four bits, so a function's 17th call site is returned to as its first."""
@@ -77,7 +75,6 @@ def return_index_in_four_bits(request: LowerRequest) -> Code:
     caught_by=("labels.computes-the-answer",),
     blind=True,
     needs_size=True,
-    support=LOWER.first_support,
 )
 def saves_thirty_two_cells(request: LowerRequest) -> Code:
     """A recursive site saves its return index and the cells of a 32-bit mask. Later cells are not saved."""
@@ -102,7 +99,6 @@ def saves_thirty_two_cells(request: LowerRequest) -> Code:
     rules=("LBL-47",),
     caught_by=("labels.computes-the-answer",),
     blind=True,
-    support=LOWER.first_support,
 )
 def layer_index_normalised_in_place(request: LowerRequest) -> Code:
     """A switch_layer's negative index is made positive in its own cell, which a branch or a later node then reads."""
@@ -122,7 +118,6 @@ def layer_index_normalised_in_place(request: LowerRequest) -> Code:
     rules=("LBL-47", "PRG-7"),
     caught_by=("labels.computes-the-answer",),
     blind=True,
-    support=LOWER.first_support,
 )
 def load_repeated_after_recursion(request: LowerRequest) -> Code:
     """A loaded value is restored after a recursive call by loading it again, though the callee may have assigned it."""

@@ -58,7 +58,6 @@ def relisted(
     caught_by=("labels.targets-kept",),
     blind=True,
     needs_size=True,
-    support=ASSIGN_LABELS.first_support,
 )
 def second_pass_stops_at_depth(request: LabelRequest) -> LabelResult:
     """Pass 2 keeps its path in an array of 32 graphs. The jumps of deeper graphs are left as they were."""
@@ -81,7 +80,6 @@ def second_pass_stops_at_depth(request: LabelRequest) -> LabelResult:
     caught_by=("labels.targets-kept",),
     blind=True,
     needs_size=True,
-    support=ASSIGN_LABELS.first_support,
 )
 def switch_list_of_thirty_two(request: LabelRequest) -> LabelResult:
     """A switch's list has room for 32 ids. Later targets are taken for extras."""
@@ -100,7 +98,6 @@ def switch_list_of_thirty_two(request: LabelRequest) -> LabelResult:
     caught_by=("labels.count",),
     blind=True,
     needs_size=True,
-    support=ASSIGN_LABELS.first_support,
 )
 def counts_of_eight_roots(request: LabelRequest) -> LabelResult:
     """The table of counts holds 8 roots. A ninth evicts the oldest, whose count then reads as 0."""
@@ -119,7 +116,6 @@ def counts_of_eight_roots(request: LabelRequest) -> LabelResult:
     rules=("LBL-12", "LBL-25"),
     caught_by=("labels.count",),
     blind=True,
-    support=ASSIGN_LABELS.first_support,
 )
 def shared_callee_start_counted_twice(request: LabelRequest) -> LabelResult:
     """A graph with several parents has a number reserved for its start label, even if a caller's order numbered it."""
@@ -143,7 +139,6 @@ def shared_callee_start_counted_twice(request: LabelRequest) -> LabelResult:
     rules=("LBL-17", "LBL-26"),
     caught_by=("labels.targets-kept",),
     blind=True,
-    support=ASSIGN_LABELS.first_support,
 )
 def forward_target_patched_once(request: LabelRequest) -> LabelResult:
     """A switch's targets in graphs that come later are patched in afterwards, each at its first entry only."""

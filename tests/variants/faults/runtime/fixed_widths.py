@@ -7,6 +7,7 @@ from anfcheck.oracle.programs.model import Program
 from anfcheck.oracle.runtime.model import RunRequest, RunResult
 from anfcheck.strategies.runtime.operations import RUN_PROGRAM
 
+from ...supports import SCALAR_PROGRAMS
 from ...variant import fault
 from .interpreter import Closure, Frame, Machine, run_on
 
@@ -34,7 +35,7 @@ class RingStacks(Machine):
     caught_by=("runtime.right-values",),
     blind=True,
     needs_size=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def stacks_are_rings(request: RunRequest) -> RunResult:
     """Each call's stack is a ring of 128 entries. The 129th activation that waits there overwrites the first."""
@@ -56,7 +57,7 @@ class ShortDirtyMask(Machine):
     caught_by=("runtime.right-weights",),
     blind=True,
     needs_size=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def dirty_weights_in_sixteen_bits(request: RunRequest) -> RunResult:
     """A 16-bit mask says which weights to write back after a step. Assigns to later weights are lost then."""
@@ -75,7 +76,7 @@ class ShortJumpTable(Machine):
     caught_by=("runtime.right-values",),
     blind=True,
     needs_size=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def layer_index_in_four_bits(request: RunRequest) -> RunResult:
     """The position that a switch_layer picks is kept in four bits, so the 17th function is taken for the first."""
@@ -97,7 +98,7 @@ class ReversedSpill(Machine):
     caught_by=("runtime.right-values",),
     blind=True,
     needs_size=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def spilled_arguments_reversed(request: RunRequest) -> RunResult:
     """A call passes 12 ints in registers. The rest are pushed, and the callee pops them in the wrong order."""
@@ -125,7 +126,7 @@ class ShortLiveMask(Machine):
     caught_by=("runtime.right-values",),
     blind=True,
     needs_size=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def live_values_in_one_word(request: RunRequest) -> RunResult:
     """The values to stack at a call are a 64-bit set. Inner activations overwrite a function's later values."""
@@ -149,7 +150,7 @@ class EightInputBuffers(Machine):
     caught_by=("runtime.later-steps",),
     blind=True,
     needs_size=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def input_buffers_not_refilled(request: RunRequest) -> RunResult:
     """Steps use 8 input buffers in turn, and each is filled only when it is made. The ninth step has stale inputs."""

@@ -7,6 +7,7 @@ from anfcheck.oracle.programs.model import Function, Step
 from anfcheck.oracle.runtime.model import RunRequest, RunResult
 from anfcheck.strategies.runtime.operations import RUN_PROGRAM
 
+from ...supports import SCALAR_PROGRAMS
 from ...variant import fault
 from .interpreter import Closure, Frame, Machine, run_on
 
@@ -30,7 +31,7 @@ class NegativeIndexByFunction(Machine):
     rules=("RUN-1", "PRG-6"),
     caught_by=("runtime.right-values",),
     blind=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def negative_index_finds_first_partial(request: RunRequest) -> RunResult:
     """A negative index is turned into a position by way of its function, and so finds the first partial of that."""
@@ -58,7 +59,7 @@ class UnknownCalleesArePure(Machine):
     rules=("RUN-1", "PRG-7"),
     caught_by=("runtime.right-values",),
     blind=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def loads_merged_across_unknown_call(request: RunRequest) -> RunResult:
     """Two loads of a weight are merged across a call whose function is an argument, a result or a tuple's element."""
@@ -90,7 +91,7 @@ class EffectsMissBranches(Machine):
     rules=("RUN-1", "PRG-7"),
     caught_by=("runtime.right-weights",),
     blind=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def dead_call_hides_branch_effect(request: RunRequest) -> RunResult:
     """A call with an unused result is dropped if its callee has no effect. The search for one skips branches."""
@@ -120,7 +121,7 @@ class EscapingPartialHoldsWeight(Machine):
     rules=("RUN-1", "PRG-7"),
     caught_by=("runtime.right-values",),
     blind=True,
-    support=RUN_PROGRAM.first_support,
+    support=SCALAR_PROGRAMS,
 )
 def returned_partial_holds_the_weight(request: RunRequest) -> RunResult:
     """A load that is bound in a returned partial is not copied, so the partial sees later assigns to the weight."""

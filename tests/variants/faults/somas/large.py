@@ -24,6 +24,7 @@ from anfcheck.strategies.operation import AnyOperation
 from anfcheck.strategies.somas.operations import ANCESTORS, MAY_SHARE, PLAN, STREAM_SUMMARY
 from anfcheck.strategies.somas.sharing import Sharing
 
+from ...supports import PLAIN_PROBLEMS
 from ...variant import Handler, fault
 from .misreading import believing, class_members, seeing, sharing_as, with_tensors
 
@@ -185,7 +186,7 @@ def gap_is_uint32(problem: Problem) -> Plan:
     caught_by=("somas.no-live-overlap",),
     blind=True,
     needs_size=True,
-    support=PLAN.first_support,
+    support=PLAIN_PROBLEMS,
 )
 def stream_id_in_four_bits(problem: Problem) -> Plan:
     """Stream ids are compared by their low four bits, so streams 0 and 16 are taken to run in id order."""
@@ -206,7 +207,6 @@ def stream_id_in_four_bits(problem: Problem) -> Plan:
     caught_by=("somas.may-share-is-safe",),
     blind=True,
     needs_size=True,
-    support=MAY_SHARE.first_support,
 )
 def sixteen_consumers(problem: Problem) -> MayShare:
     """A tensor records 16 consumers. Later ones wait for its producer, but do not keep it alive."""
@@ -222,7 +222,7 @@ def sixteen_consumers(problem: Problem) -> MayShare:
     caught_by=("somas.lists-contiguous",),
     blind=True,
     needs_size=True,
-    support=PLAN.first_support,
+    support=PLAIN_PROBLEMS,
 )
 def lists_cut_at_thirty_two(problem: Problem) -> Plan:
     """A block holds 32 members. A longer contiguous list becomes several blocks, which are placed apart."""
@@ -241,7 +241,7 @@ def lists_cut_at_thirty_two(problem: Problem) -> Plan:
     caught_by=("somas.no-live-overlap",),
     blind=True,
     needs_size=True,
-    support=PLAN.first_support,
+    support=PLAIN_PROBLEMS,
 )
 def class_of_twelve_lifetimes(problem: Problem) -> Plan:
     """A class records the lifetimes of 12 members. Later ones get its offset, but do not keep it reserved."""
@@ -262,7 +262,6 @@ def class_of_twelve_lifetimes(problem: Problem) -> Plan:
     caught_by=("somas.ancestors-complete",),
     blind=True,
     needs_size=True,
-    support=ANCESTORS.first_support,
 )
 def eight_waits_for_a_node(problem: Problem) -> Ancestors:
     """A node has room for 8 events to wait for. Further ones are dropped."""
@@ -282,7 +281,7 @@ def eight_waits_for_a_node(problem: Problem) -> Ancestors:
     caught_by=("somas.aligned",),
     blind=True,
     needs_size=True,
-    support=PLAN.first_support,
+    support=PLAIN_PROBLEMS,
 )
 def alignment_shift_in_four_bits(problem: Problem) -> Plan:
     """An alignment that is a power of two is kept as a shift that saturates at 15, so none exceeds 32 KiB."""

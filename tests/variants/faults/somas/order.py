@@ -137,7 +137,6 @@ add(
     rules=("SOM-7", "SOM-16"),
     caught_by=("somas.summary-follows-data",),
     blind=True,
-    support=STREAM_SUMMARY.first_support,
 )
 def unplanned_edge_carries_no_clock(problem: Problem) -> StreamSummary:
     """Reading a tensor of size 0 from another stream records its producer, but not what the producer waited for."""

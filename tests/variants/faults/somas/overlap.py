@@ -21,6 +21,7 @@ from anfcheck.oracle.somas.model import (
 from anfcheck.strategies.somas.operations import MAY_SHARE, PLAN
 from anfcheck.strategies.somas.sharing import Sharing
 
+from ...supports import PLAIN_PROBLEMS
 from ...variant import fault
 from .misreading import believing, class_members, listed, seeing, sharing_as, with_lifetimes, with_tensors
 
@@ -275,7 +276,7 @@ def all_means_end(problem: Problem) -> MayShare:
     rules=("SOM-9", "SOM-17", "SOM-18"),
     caught_by=("somas.no-live-overlap",),
     blind=True,
-    support=PLAN.first_support,
+    support=PLAIN_PROBLEMS,
 )
 def pinned_list_loses_its_gaps(problem: Problem) -> Plan:
     """A list with a pinned member is placed by a path that reserves no guard gaps."""
@@ -290,7 +291,7 @@ def pinned_list_loses_its_gaps(problem: Problem) -> Plan:
     rules=("SOM-6", "SOM-18"),
     caught_by=("somas.no-live-overlap",),
     blind=True,
-    support=PLAN.first_support,
+    support=PLAIN_PROBLEMS,
 )
 def list_alias_not_kept_to_the_end(problem: Problem) -> Plan:
     """When an alias is folded into a list's member, its users are carried over, but not that it lives to the end."""
@@ -308,7 +309,6 @@ def list_alias_not_kept_to_the_end(problem: Problem) -> Plan:
     rules=("SOM-6", "SOM-15"),
     caught_by=("somas.may-share-is-safe",),
     blind=True,
-    support=MAY_SHARE.first_support,
 )
 def group_shortcut_ignores_start(problem: Problem) -> MayShare:
     """A tensor used on one stream may share with all that a later stream of its group makes, even `start` tensors."""

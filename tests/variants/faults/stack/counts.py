@@ -131,7 +131,6 @@ class FreesDirectDataInSlotOrder(StackActor):
     rules=("STK-13",),
     caught_by=("stack.frees-what-it-consumed",),
     blind=True,
-    support=STACK.first_support,
 )
 def captured_direct_input_freed_once(request: StackRequest) -> StackResult:
     """The walk over a stacked partial skips nested partials' tensors that were freed as direct data already."""

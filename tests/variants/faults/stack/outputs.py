@@ -214,7 +214,6 @@ class SendsUnderNewestStep(LinkedStack):
     rules=("STK-1", "STK-12"),
     caught_by=("stack.reads-weights-and-constants",),
     blind=True,
-    support=STACK.first_support,
 )
 def weights_cached_while_unwinding(request: StackRequest) -> StackResult:
     """Weights that an inner activation fetched serve the outer ones too, until the step's branch ids run out."""
@@ -240,7 +239,6 @@ def weights_cached_while_unwinding(request: StackRequest) -> StackResult:
     rules=("STK-8", "STK-14"),
     caught_by=("stack.forwards-branch-id",),
     blind=True,
-    support=STACK.first_support,
 )
 def disabled_ids_not_popped(request: StackRequest) -> StackResult:
     """With branch ids disabled, an id that arrives is pushed and forwarded but not popped, and hides older ones."""
@@ -257,7 +255,6 @@ def disabled_ids_not_popped(request: StackRequest) -> StackResult:
     rules=("STK-12", "STK-15"),
     caught_by=("stack.last-in-first-out",),
     blind=True,
-    support=STACK.first_support,
 )
 def partials_interned_by_function(request: StackRequest) -> StackResult:
     """Fetching a stacked partial reuses a direct one of the same function and length, whatever it has bound."""

@@ -151,7 +151,6 @@ class InitChecksSixtyFourSlots(Init):
     caught_by=("stack.copies-partials",),
     blind=True,
     needs_size=True,
-    support=STACK.first_support,
 )
 def long_partial_not_copied(request: StackRequest) -> StackResult:
     """A partial's copy holds 8 arguments inline. A longer list stays shared with the sender."""
@@ -171,7 +170,6 @@ def long_partial_not_copied(request: StackRequest) -> StackResult:
     caught_by=("stack.retains-what-it-sends",),
     blind=True,
     needs_size=True,
-    support=STACK.first_support,
 )
 def retain_walks_twelve_levels(request: StackRequest) -> StackResult:
     """The walk that retains a partial's tensors has room for 12 levels, and skips whatever is nested deeper."""
@@ -192,7 +190,6 @@ def retain_walks_twelve_levels(request: StackRequest) -> StackResult:
     caught_by=("stack.fires-exactly-when-ready",),
     blind=True,
     needs_size=True,
-    support=STACK.first_support,
 )
 def sixteen_step_tables(request: StackRequest) -> StackResult:
     """Steps are given 16 tables in turn, so the 17th step shares the lists and stacks of the first."""
@@ -219,7 +216,6 @@ def sixteen_step_tables(request: StackRequest) -> StackResult:
     caught_by=("stack.forwards-branch-id",),
     blind=True,
     needs_size=True,
-    support=STACK.first_support,
 )
 def branch_ids_in_a_ring(request: StackRequest) -> StackResult:
     """Branch ids are kept in a ring of 64. The depth is right, but the 65th id overwrites the first."""
@@ -240,7 +236,6 @@ def branch_ids_in_a_ring(request: StackRequest) -> StackResult:
     caught_by=("stack.reordering-changes-nothing",),
     blind=True,
     needs_size=True,
-    support=STACK.first_support,
 )
 def eight_senders_in_a_group(request: StackRequest) -> StackResult:
     """A control group maps 8 senders. A control from a later one is taken to be direct."""
@@ -255,7 +250,6 @@ def eight_senders_in_a_group(request: StackRequest) -> StackResult:
     caught_by=("stack.retains-what-it-sends",),
     blind=True,
     needs_size=True,
-    support=STACK.first_support,
 )
 def fan_out_in_four_bits(request: StackRequest) -> StackResult:
     """The number of data arrows from a slot saturates at 15, so a tensor with more is retained too seldom."""
