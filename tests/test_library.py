@@ -104,11 +104,11 @@ def test_a_family_of_several_requests_fails_a_fault_that_only_it_shows():
         interleaving.assert_conforms(case, interleaving.oracle(case))
 
 
-@pytest.mark.parametrize("name", SUBJECTS)
-def test_without_within_the_cases_are_those_of_every_feature(name):
-    subject = SUBJECTS[name]
-    features = catalog.family(subject.families[0]).operation.features
-    assert subject.dimensions == subject.within(features).dimensions != subject.within().dimensions or not features
+def test_without_within_the_cases_use_every_feature():
+    plan = operations()["plan"]
+    assert {"views", "arenas", "loops"} <= {
+        name for case in drawn(SUBJECTS["plan"].cases(), 150) for name in plan.needs(case)
+    }
 
 
 def test_check_shrinks_as_far_as_a_run_does():

@@ -49,14 +49,14 @@ FIRST_ORDER_FEATURES = {
 
 FEATURES = FIRST_ORDER_FEATURES | HIGHER_ORDER_FEATURES
 
-ADDED_FEATURES = {
+RUNTIME_ONLY_FEATURES = {
     "tensor": "int32 tensors of static shape, and the ops on them",
     "dynamic-slice": "a slice or an update starts at a position that is computed",
     "constant-input": "a condition may be the constant true or false, and any input may be a constant instead",
 }
 """Those that only the `runtime` component has."""
 
-ALL_FEATURES = FEATURES | ADDED_FEATURES
+ALL_FEATURES = FEATURES | RUNTIME_ONLY_FEATURES
 
 OP_FEATURES = {
     "switch_layer": "switch-layer",
@@ -93,24 +93,6 @@ def _needs(program: Program) -> list[str]:
     for number, function in enumerate(program.functions):
         found.update(_control(graph, number), _data(function, types[number]), _tensors(function, types[number]))
     return [name for name in ALL_FEATURES if name in found]
-
-
-LARGE = {"large-program": "more than 5,000 parts in the program, or more than 64 in one type (PRG-9)"}
-"""The first release promised those bounds, so only an adapter that declares this is sent more."""
-
-
-def is_large(program: Program) -> bool:
-    functions = program.functions
-    size = sum(1 + len(each.parameters) + sum(1 + len(node.args) for node in each.nodes) for each in functions)
-    types: list[Type] = [Signature(each.parameters, each.result) for each in functions]
-    types += (type_ for each in value_types(program) for type_ in each if isinstance(type_, Tuple))
-    return size + len(program.weights) > 5_000 or any(_parts(type_) > 64 for type_ in types)
-
-
-def _parts(type_: Type) -> int:
-    if isinstance(type_, Signature):
-        return 1 + sum(map(_parts, (*type_.parameters, type_.result)))
-    return 1 + sum(map(_parts, type_.elements)) if isinstance(type_, Tuple) else 1
 
 
 def is_first_order(program: Program) -> bool:

@@ -21,7 +21,7 @@ from ..blocks.dimensions import measure
 from ..blocks.features import FEATURES
 from ..choices import Choices, composite
 from ..operation import Support
-from ..programs.features import ADDED_FEATURES, ALL_FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES
+from ..programs.features import ALL_FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
 from ..programs.generate.programs import runs
 from . import structured
 from .operations import SCHEDULE_LENGTH, STEPS
@@ -81,7 +81,7 @@ def _steps(pick: Choices, support: Support, several: float) -> int:
 @composite
 def scheduled_requests(pick: Choices, support: Support) -> RunRequest:
     if not pick.chance(0.15):  # To a schedule, a tensor is one more value.
-        support = Support(tuple(name for name in support.features if name not in ADDED_FEATURES), support.limits)
+        support = Support(tuple(name for name in support.features if name not in RUNTIME_ONLY_FEATURES), support.limits)
     request = requests.build(pick, support, with_effects=0.35)
     if support.has("pairwise") and pick.chance(0.3):
         request = replace(request, delivery="pairwise")

@@ -2,7 +2,6 @@
 
 import pytest
 
-from anfcheck.oracle.programs import typecheck
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.operation import Support
@@ -64,7 +63,7 @@ def test_an_input_that_becomes_a_constant_keeps_the_answer():
 @pytest.mark.parametrize(("family", "dimension"), STRETCHES, ids=IDS)
 def test_a_dimension_is_stretched_with_all_features_and_with_only_those_that_it_needs(family, dimension):
     value = min(dimension.most, 2**33 if dimension.name == "magnitude" else 35)
-    for support in (family.operation.full_support, Support((*family.needs, *dimension.needs, "large-program"))):
+    for support in (family.operation.full_support, Support((*family.needs, *dimension.needs))):
         case, _ = family.stretched("0", support, Stretch(dimension, value))
         family.validate(case)
         assert family.extent(case)[dimension.name] >= value and not family.beyond(case, support)
@@ -90,15 +89,6 @@ def test_cases_keep_to_each_limit_and_are_still_programs(family):
             family.validate(case)
             assert family.beyond(case, support) == [], limit
         assert sum(family.extent(case)["nodes"] > 5 for case in made) >= 4, limit
-
-
-@pytest.mark.parametrize("name", ["nodes", "parameters", "tuple_width", "tuple_depth"])
-def test_an_adapter_for_the_first_release_gets_programs_within_its_bounds(name, monkeypatch):
-    dimension = next(each for each in PROGRAMS.dimensions if each.name == name)
-    case, _ = PROGRAMS.stretched("0", PROGRAMS.operation.first_support, Stretch(dimension, dimension.reach // 2 + 9))
-    monkeypatch.setattr(typecheck, "MAX_VALUES", 5_000)
-    monkeypatch.setattr(typecheck, "MAX_TYPE_PARTS", 64)
-    assert typecheck.types_of(case.program) and PROGRAMS.extent(case)[name] > 8
 
 
 @pytest.mark.parametrize("size", [2**31 - 9, 2**31, 2**62])

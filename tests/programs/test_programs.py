@@ -333,12 +333,6 @@ def test_the_rules_page_shows_one_program_twice_and_lists_every_op_and_feature()
     assert [op for op in get_args(Op) if f"`{op}`" not in page] == []
 
 
-def test_an_adapter_without_the_added_features_gets_no_new_field(programs):
-    nodes = [node for each in programs for function in each.functions for node in function.nodes]
-    assert {tuple(msgspec.json.decode(msgspec.json.encode(node))) for node in nodes} == {("op", "args", "value")}
-    assert msgspec.json.encode(Step("load")) == b'{"op":"load","args":[],"value":0}'
-
-
 def test_loops_and_recursion_straight_through_a_partial_are_common(programs):
     def through_a_partial(program):
         graph = call_graph(program)
