@@ -18,6 +18,8 @@ class Support(Data, frozen=True):
     limits: dict[str, int] = {}
     switches: tuple[str, ...] = ()
     """Parts of the implementation, such as passes, that a request may ask to have turned off; the narrowest first."""
+    spellings: tuple[str, ...] = ()
+    """Words for other ways in which the adapter can write a program for its compiler. A request names some of them."""
 
     def has(self, feature: str) -> bool:
         return feature in self.features
