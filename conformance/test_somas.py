@@ -13,6 +13,6 @@ Each test is named PROPERTY@PORTION, where the portion is a part of one family's
 """
 
 # pytest may import this file under another name, so the import is absolute.
-from anfcheck.conformance.runner.under_pytest.plugin import PropertiesOf
+from anfcheck.conformance.runner.under_pytest.names import PropertiesOf
 
 test_somas = PropertiesOf("somas")

@@ -122,7 +122,7 @@ def test_the_python_adapter_of_the_protocol_page_passes(tmp_path):
 
 
 def test_smoke_shows_the_lines_and_judges_them(tmp_path):
-    result = anfcheck("smoke", cwd=tmp_path)
+    result = anfcheck("smoke", "--adapter", "oracle", cwd=tmp_path)
     assert result.returncode == 0 and result.stdout.startswith('> {"id":0,"operation":"hello"')
     (tmp_path / "zero.py").write_text("class Zero:\n def plan(self, problem): return dict(offsets=[], footprint=0)\n")
     assert anfcheck("smoke", "--adapter", "zero:Zero", cwd=tmp_path).returncode == 1

@@ -48,8 +48,8 @@ def flags(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def settings_from(values: Mapping[str, Any], default_adapter: str = "") -> Settings:
-    return resolve({name.replace("_", "-"): value for name, value in values.items()}, default_adapter)
+def settings_from(values: Mapping[str, Any]) -> Settings:
+    return resolve({name.replace("_", "-"): value for name, value in values.items()})
 
 
 def settings_for_files(values: Mapping[str, Any]) -> Settings:

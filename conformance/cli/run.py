@@ -14,10 +14,9 @@ from .flags import flags, settings_from
 def run(**values: Any) -> int:
     """Generate cases and check an implementation.
 
-    Without --adapter or --cmd, it checks the oracle. Every option can also be set under [tool.anfcheck] in
-    pyproject.toml.
+    Name it with --adapter or --cmd. Every option can also be set under [tool.anfcheck] in pyproject.toml.
     """
-    settings = settings_from(values, default_adapter="oracle")
+    settings = settings_from(values)
     report = launch.run(settings)
     terminal.show(report, settings.out)
     return report.exit_code

@@ -11,9 +11,9 @@ from ..common.text import one_line
 from ..formats.reading import Reading
 from ..reports import terminal
 from ..reports.explanation import explanation
-from ..runner.failures.repro_files import save_repro
 from ..runner.running.files import shrink_file
 from ..runner.running.out_folder import command_line
+from ..runner.running.repro_files import save_repro
 from .flags import IMPLEMENTATION, PATH, flags, reading_flags, settings_for_files
 from .given import read_given
 from .replacing import require_room_for_repro

@@ -22,15 +22,15 @@ from .flags import IMPLEMENTATION, flags, settings_from
 @flags(*IMPLEMENTATION)
 def smoke(**values: Any) -> int:
     """Try one trivial case per operation, and show the lines exchanged."""
-    settings = settings_from(values, default_adapter="oracle")
-    assert settings.implementation is not None
-    with Client(settings.implementation, settings.timeout) as client:
-        client.on_exchange = lambda way, line: terminal.say(
-            f"{way} {one_line(line.decode(errors='replace').strip(), 4000)}"
+    settings = settings_from(values)
+    implementation = settings.named()
+    with Client(implementation, settings.timeout) as client:
+        client.on_exchange = lambda arrow, line: terminal.say(
+            f"{arrow} {one_line(line.decode(errors='replace').strip(), 4000)}"
         )
         greeting = client.greeting
         offered = [operation for name, operation in operations().items() if name in greeting.operations]
-        if prepare := settings.implementation.extra("prepare"):
+        if prepare := implementation.extra("prepare"):
             prepare([operation.name for operation in offered])
         codes = [_try(client, operation, greeting.operations[operation.name]) for operation in offered]
     for remark in greeting.ignored():

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...strategies.family import AnyFamily, Outcome
 from ...strategies.operation import Support
-
-if TYPE_CHECKING:
-    from .cases import Failure
+from .failure import Failure
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Artefact:
     outcome: Outcome | None = None
     notes: tuple[str, ...] = ()
     """What the person should know about this file, such as what it cannot show."""
-    failure: "Failure | None" = None
+    failure: Failure | None = None
     """For a repro, how it failed when it was stored."""
     fitted: "Callable[[Mapping[str, Support]], Artefact] | None" = None
     """For a model or a program, which can be put to an adapter in several ways: the way for one that offers these."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..common.text import counted, first_lines, one_line
-from ..formats.cases import Failure, Threshold
+from ..formats.failure import Failure, Threshold
 
 _NOTATION_LINES = 40
 _STDERR_LINES = 12

@@ -4,7 +4,8 @@ from typing import Literal
 
 from ...oracle.data import Data
 from ...properties.property import Basis, Level
-from ..formats.cases import Failure, StoredCase
+from ..formats.cases import StoredCase
+from ..formats.failure import Failure
 from ..formats.pins import Figures, Share
 
 FORMAT = "anfcheck-report/1"

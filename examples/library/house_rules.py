@@ -1,4 +1,4 @@
-"""A property of one's own. Run it with `anfcheck run --properties house_rules.py --only 'somas.house-*'`."""
+"""A property of one's own: `anfcheck run --adapter oracle --properties house_rules.py --only 'somas.house-*'`."""
 
 from anfcheck.api import Violation, somas
 

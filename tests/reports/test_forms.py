@@ -14,7 +14,8 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from anfcheck.conformance.formats.cases import Failure, store
+from anfcheck.conformance.formats.cases import store
+from anfcheck.conformance.formats.failure import Failure
 from anfcheck.conformance.reports import junit, markdown, outline, page
 from anfcheck.conformance.reports.model import (
     Change,

@@ -9,7 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.formats.cases import Failure, store
+from anfcheck.conformance.formats.cases import store
+from anfcheck.conformance.formats.failure import Failure
 from anfcheck.conformance.formats.reading import read
 from anfcheck.conformance.reports import page
 from anfcheck.conformance.reports.model import FailureReport

@@ -2,7 +2,8 @@
 
 from types import SimpleNamespace
 
-from anfcheck.conformance.formats.cases import Failure, StoredCase
+from anfcheck.conformance.formats.cases import StoredCase
+from anfcheck.conformance.formats.failure import Failure
 from anfcheck.conformance.reports.model import FailureReport
 from anfcheck.conformance.runner.failures import triage
 from anfcheck.conformance.runner.failures.grouping import by_what_remains, with_needs

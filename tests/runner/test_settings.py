@@ -107,7 +107,7 @@ def test_the_flag_only_narrows_what_the_table_requires(tmp_path, flags, problems
 def test_a_misspelt_table_is_refused(tmp_path, name):
     (tmp_path / "pyproject.toml").write_text(f'[{name}]\ncmd = "./mine"\n')
     with pytest.raises(NoVerdict, match=rf"\[{name}\] would not be read; did you mean \[tool.anfcheck\]"):
-        resolve({}, "oracle")
+        resolve({})
 
 
 def test_the_tables_of_other_tools_are_left_alone(tmp_path):

@@ -111,7 +111,7 @@ def test_a_signal_that_arrives_in_a_finaliser_is_not_lost(tmp_path):
     (tmp_path / "unlucky.py").write_text(
         "import signal, time, weakref\nweakref.finalize(set(), signal.raise_signal, signal.SIGTERM)\ntime.sleep(20)\n"
     )
-    result = anfcheck("run", "--properties", "unlucky.py", *QUICK, cwd=tmp_path)
+    result = anfcheck("run", "--adapter", "oracle", "--properties", "unlucky.py", *QUICK, cwd=tmp_path)
     assert result.returncode == 2 and "interrupted" in result.stderr
 
 

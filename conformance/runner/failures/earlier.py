@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ....strategies.family import AnyFamily, Size
 from ....strategies.reduce import lower, replaced, shorter
 from ...common import catalog
-from ...formats.cases import Earlier
+from ...formats.failure import Earlier
 from ...protocol.history import Entry
 
 _PAIRED = 6

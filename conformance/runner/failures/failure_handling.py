@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ....strategies.family import AnyFamily
-from ...formats.cases import Failure
+from ...formats.failure import Failure
 from ...formats.known import Entry
 from ...protocol.client import Client
 from ..planning.job import Item, Job

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from ...common import catalog
-from ...formats.cases import Failure
+from ...formats.failure import Failure
 from ...reports.model import FailureReport
 from ..trials.results import Found, Tally
 

@@ -17,7 +17,8 @@ from ....properties.property import Violation
 from ....strategies.family import AnyFamily, Outcome, Size
 from ...common import catalog
 from ...common.text import first_lines
-from ...formats.cases import Earlier, Failure, StoredCase, store
+from ...formats.cases import StoredCase, store
+from ...formats.failure import Earlier, Failure
 from ...protocol.client import Client
 from ..trials.judging import Judges, Trial, run_case
 from ..trials.shrinker import shrink

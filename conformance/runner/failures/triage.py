@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Set
 from typing import Literal
 
-from ...formats.cases import Failure
+from ...formats.failure import Failure
 from .grouping import essential
 
 _REPEAT_SHARE = 0.4

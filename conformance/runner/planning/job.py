@@ -54,7 +54,6 @@ def plan(settings: Settings, workers: int, greets: bool = True) -> Job:
 
     Without `greets` no adapter is started, and the job is that of one which declares everything.
     """
-    assert settings.implementation is not None
     selected = select(settings)
     known = read_known(Path(settings.known)) if settings.known else NOTHING_KNOWN
     stored = [
@@ -63,7 +62,7 @@ def plan(settings: Settings, workers: int, greets: bool = True) -> Job:
     ]
     stored += _regressions(settings)
     if greets:
-        with Client(settings.implementation, settings.timeout) as client:
+        with Client(settings.named(), settings.timeout) as client:
             greeting = client.greeting
     else:
         greeting = Greeting("", {name: operation.full_support for name, operation in operations().items()})
@@ -73,7 +72,7 @@ def plan(settings: Settings, workers: int, greets: bool = True) -> Job:
         if any(family in one.families and not lacks(family, greeting.operations, one.needs) for one in selected)
     ]
     families.sort(key=lambda family: -family.examples)  # The broadest are the likeliest to fail.
-    if greets and (prepare := settings.implementation.extra("prepare")):
+    if greets and (prepare := settings.named().extra("prepare")):
         prepare(sorted({family.operation.name for family in families}))
 
     shard, shards = settings.shard

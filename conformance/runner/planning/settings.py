@@ -52,9 +52,19 @@ class Settings(Data, frozen=True):
     tx: tuple[str, ...] = ()
     out: str = ""
 
+    def named(self) -> Implementation:
+        """The implementation, for a command that needs one. There is no default: it would pass in place of yours."""
+        if self.implementation is None:
+            raise NoVerdict(
+                "name the implementation to check, with --cmd or --adapter (under pytest, --anfcheck-cmd= or "
+                "--anfcheck-adapter=), or as `cmd` or `adapter` under [tool.anfcheck] in pyproject.toml. "
+                "The reference implementation is --adapter oracle"
+            )
+        return self.implementation
 
-def resolve(flags: Mapping[str, Any], default_adapter: str = "") -> Settings:
-    """Flags, by option name, over the nearest pyproject.toml, over the defaults. A flag that was not given is empty."""
+
+def resolve(flags: Mapping[str, Any]) -> Settings:
+    """Flags, by option name, over the nearest [tool.anfcheck], over the defaults. A flag not given is empty."""
     given = {name: value for name, value in flags.items() if value not in (None, False, (), [])}
     folder, filed = _from_pyproject()
     for alternatives in (("adapter", "cmd"), ("examples", "for")):
@@ -80,7 +90,7 @@ def resolve(flags: Mapping[str, Any], default_adapter: str = "") -> Settings:
             parsed(name, _words if name == "cmd" else _something)
     elsewhere = folder != Path() and ("adapter" in filed or "cmd" in filed)
     implementation = Implementation(
-        adapter=values.get("adapter", "" if "cmd" in values else default_adapter),
+        adapter=values.get("adapter", ""),
         cmd=values.get("cmd", ""),
         in_process=values.get("in-process", False),
         folder=str(folder.resolve()) if elsewhere else None,
@@ -111,21 +121,31 @@ def resolve(flags: Mapping[str, Any], default_adapter: str = "") -> Settings:
 
 
 def _from_pyproject() -> tuple[Path, dict[str, Any]]:
-    """The folder of the nearest pyproject.toml, and its table in the form that flags have."""
-    found = next((path for path in (Path.cwd(), *Path.cwd().parents) if (path / "pyproject.toml").is_file()), None)
-    if found is None:
-        return Path(), {}
-    folder = Path(os.path.relpath(found))
-    path = folder / "pyproject.toml"
+    """The folder of the nearest pyproject.toml that has our table, and that table in the form that flags have."""
+    for above in (Path.cwd(), *Path.cwd().parents):
+        path = Path(os.path.relpath(above), "pyproject.toml")
+        if path.is_file() and (table := _table(path)) is not None:
+            return path.parent, _as_flags(table, path)
+    return Path(), {}
+
+
+def _table(path: Path) -> dict[str, Any] | None:
     try:
         document = tomllib.loads(read_text(path))
-        table = document.get("tool", {}).get("anfcheck", {}).items()
+        table = document.get("tool", {}).get("anfcheck")
     except (tomllib.TOMLDecodeError, AttributeError) as error:
         raise NoVerdict(f"{path}: cannot read [tool.anfcheck]: {error}") from None
     if misspelt := next(_misspelt_tables(document), None):
         raise NoVerdict(f"{path}: the settings in [{misspelt}] would not be read; did you mean [tool.anfcheck]?")
+    if not isinstance(table, dict | None):
+        raise NoVerdict(f"{path}: cannot read [tool.anfcheck]: it is not a table")
+    return table
+
+
+def _as_flags(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    folder = path.parent
     values: dict[str, Any] = {}
-    for key, value in table:
+    for key, value in table.items():
         if (option := _option(key)) is None:
             near = "".join(f"; did you mean `{name}`?" for name in difflib.get_close_matches(key, _OPTIONS, 1))
             raise NoVerdict(f"{path}: [tool.anfcheck] has no setting `{key}`{near}")
@@ -135,7 +155,7 @@ def _from_pyproject() -> tuple[Path, dict[str, Any]]:
         is_path = option.metavar in ("FILE", "DIR")
         texts = [str(folder / str(item)) if is_path or _is_file(option.name, item) else str(item) for item in items]
         values[option.name] = texts if option.repeatable else texts[0] if option.metavar else value
-    return folder, values
+    return values
 
 
 def _option(key: str) -> Option | None:

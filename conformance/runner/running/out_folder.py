@@ -19,8 +19,8 @@ from ...formats.stored import decode, read_text, write_json, write_whole
 from ...reports import junit, markdown
 from ...reports.model import FailureReport, Report
 from ..failures.grouping import file_stem
-from ..failures.repro_files import remove_repro, save_repro
 from ..planning.settings import Settings
+from .repro_files import remove_repro, save_repro
 
 _KEPT_LOG_CHARACTERS = 1 << 20
 _LOG_HEADING = "# anfcheck: the end of the adapter's stderr\n"

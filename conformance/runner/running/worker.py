@@ -14,7 +14,8 @@ from ...common.errors import NoVerdict
 from ...common.garbage import seldom_collected
 from ...common.user_modules import describe
 from ...formats.artefact import Artefact
-from ...formats.cases import Earlier, restore
+from ...formats.cases import restore
+from ...formats.failure import Earlier
 from ...formats.pins import DECLINED
 from ...protocol.client import Client
 from ..failures.excuses import steered

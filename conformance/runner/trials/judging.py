@@ -11,7 +11,8 @@ from ....strategies.operation import Support
 from ...common import catalog
 from ...common.text import one_line
 from ...common.user_modules import describe
-from ...formats.cases import Earlier, earlier_requests
+from ...formats.cases import earlier_requests
+from ...formats.failure import Earlier
 from ...formats.pins import DECLINED
 from ...protocol.child import NoReply
 from ...protocol.client import Client

@@ -8,7 +8,8 @@ import msgspec
 
 from ....oracle.data import Data
 from ....properties.property import Judgement, Measured, Skip, Undecided, Violation
-from ...formats.cases import Failure, StoredCase
+from ...formats.cases import StoredCase
+from ...formats.failure import Failure
 
 ORDINARY = ("hypothesis", "random")
 """The sources whose cases are alike in every run of a release, whatever its seed, length and known failures."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ....strategies.family import AnyFamily
-from ...formats.cases import Threshold
+from ...formats.failure import Threshold
 
 SMALL = 15
 """A case that goes no further than this in a dimension may well need that much just to show an ordinary bug."""

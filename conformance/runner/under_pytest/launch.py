@@ -16,6 +16,7 @@ from ..planning.settings import Settings
 from ..running.out_folder import OutFolder
 from ..running.progress import Display
 from . import plugin
+from .names import SUITE
 from .session import Controller
 from .suite import Suite
 
@@ -104,7 +105,7 @@ def _pytest(controller: Controller, settings: Settings, workers: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         arguments += ["--maxschedchunk=1", f"--basetemp={Path(scratch, 'pytest')}", "--pyargs"]
         components = dict.fromkeys(portion.family.partition(".")[0] for portion in controller.portions)
-        arguments += [f"{plugin.SUITE}.test_{component}" for component in components]
+        arguments += [f"{SUITE}.test_{component}" for component in components]
         pytest.main(arguments, plugins=[_Bare(controller)])
 
 

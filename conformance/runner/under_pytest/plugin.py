@@ -1,21 +1,11 @@
 """The pytest plugin. In a run that does not use the suite, it adds its options and does nothing else."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
 from ..planning.options import OPTIONS, XDIST_OWNS
-
-JOB_KEY = "anfcheck_job"
-"""The key under which a pytest-xdist worker is handed the job."""
-SUITE = "anfcheck.conformance"
-
-
-class PropertiesOf(NamedTuple):
-    """In a test module, stands for a test of each selected property of a component, on each portion of the cases."""
-
-    component: str
+from .names import JOB_KEY, SUITE
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

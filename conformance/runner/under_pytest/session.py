@@ -29,7 +29,7 @@ from ..planning.settings import Settings, resolve
 from ..running.out_folder import OutFolder
 from ..running.scoreboard import Scoreboard
 from ..trials.results import Found, Result
-from .plugin import JOB_KEY
+from .names import JOB_KEY
 from .portions import Portion, by_property, narrowed, whole_items
 from .suite import Suite
 
@@ -163,7 +163,7 @@ def _settings(config: pytest.Config) -> Settings:
         # Hypothesis takes any text for a seed, and prints seeds of 128 bits.
         is_ours = seed == "random" or (seed.isascii() and seed.isdigit() and len(seed) < 16)
         flags["seed"] = seed if is_ours else str(zlib.crc32(os.fsencode(seed)))
-    settings = resolve(flags, default_adapter="oracle")
+    settings = resolve(flags)
     examples = hypothesis.settings().max_examples
     if settings.examples or settings.duration or examples == _HYPOTHESIS_EXAMPLES:
         return settings

@@ -8,13 +8,13 @@ import pytest
 
 from ...common import catalog
 from ...common.text import counted, plain
-from ...formats.cases import Failure
+from ...formats.failure import Failure
 from ...reports.explanation import explanation
 from ..planning.job import Job
 from ..running.worker import Worker
 from ..trials.generation import Search
 from ..trials.results import Done, Found, Result, Tally
-from .plugin import PropertiesOf
+from .names import PropertiesOf
 from .portions import Portion, narrowed
 
 
