@@ -1,147 +1,120 @@
-"""The structured form: it means what its program means, and programs fit what an adapter declares."""
+"""Programs with blocks: what they mean, and which are valid."""
 
-import random
-import statistics
-from collections import Counter
-from itertools import islice
-
-import msgspec
 import pytest
+from msgspec.structs import replace
+from programs.literal_blocks import Builder, floats, request
 
-from anfcheck.conformance.reports.pictures import blocks as picture
 from anfcheck.oracle.data import Invalid
+from anfcheck.oracle.programs.model import Tensor
 from anfcheck.oracle.programs.structured import StructuredRequest
-from anfcheck.oracle.runtime.model import RunRequest
-from anfcheck.oracle.runtime.run import run_structured
-from anfcheck.strategies.operation import Support
-from anfcheck.strategies.programs.samples import sample
-from anfcheck.strategies.runtime import structured
-from anfcheck.strategies.runtime.families import PROGRAMS, STRUCTURED
-from anfcheck.strategies.runtime.parser import parse_request
-from anfcheck.strategies.runtime.validate import expected
-from support import CHECKOUT, cases
-from variants.legal.runtime_blocks import blocks
+from anfcheck.strategies.blocks.dimensions import measure
+from anfcheck.strategies.blocks.features import features, needs
+from anfcheck.strategies.blocks.validate import run_of, validate
 
 
-@pytest.fixture(scope="module")
-def generated():
-    return cases(STRUCTURED, 150)
+def powers(b, n, x):
+    """x to the power 2^n."""
+    return b.loop(
+        (n, x),
+        lambda n, x: [b("less", b.constant("int", 0), n)],
+        lambda n, x: [b("sub", n, b.constant("int", 1)), b("mul", x, x)],
+    )[1:]
 
 
-def check_scopes(block, visible, defined):
-    """PRG-14."""
+def running_sums(direction):
+    def body(b, first, rows):
+        step = b.block(["float", "float"], lambda total, row: [b("add", total, row), total])
+        return b.add("scan", (first, rows), ["float", floats(3)], value=1, dims=(direction,), blocks=(step,))
 
-    def define(values):
-        for value in values:
-            assert value.id not in defined
-            defined[value.id] = visible[value.id] = value.type
-
-    visible = dict(visible)
-    define(block.parameters)
-    for each in block.instructions:
-        args, results = [visible[arg] for arg in each.args], [value.type for value in each.results]
-        given = [check_scopes(inner, visible, defined) for inner in each.blocks]
-        if each.op == "while":
-            assert args == results and given == [["bool"], results]
-            assert all([value.type for value in inner.parameters] == results for inner in each.blocks)
-            assert not any(inner.blocks or inner.op in ("call", "assign") for inner in each.blocks[0].instructions)
-        else:
-            assert all(types == results for types in given)
-        define(each.results)
-    return [visible[result] for result in block.results]
+    return request(["float", floats(3)], body, (10, 1, 2, 4), gradients=True)
 
 
-def check(case):
-    request = structured.to_request(case)
-    for function in request.functions:
-        check_scopes(function, {}, {})
-    answers = [(each.values, each.weights) for each in expected(case).answers]
-    for run in (run_structured, blocks):
-        assert [(step.values, step.weights) for step in run(request).steps] == answers, STRUCTURED.show(case)
+def test_a_loop_and_its_gradient():
+    case = request(["int", "float"], powers, (2, 3), (0, 3), gradients=True)
+    assert [(each.values, each.gradients) for each in run_of(case).expected] == [((81,), (108,)), ((3,), (1,))]
+    assert needs(case) == ["steps", "loop", "float", "gradient", "gradient-loop"]
+    assert "zero-trips" in features(case) and measure(case)["max_trips"] == 2
 
 
-def test_generated_programs_mean_the_same_in_both_forms(generated):
-    for case in generated:
-        check(case)
+@pytest.mark.parametrize(
+    ("direction", "values", "gradients"), [(1, (17, 10, 11, 13), (4, 3, 2, 1)), (-1, (17, 16, 14, 10), (4, 1, 2, 3))]
+)
+def test_a_scan_stacks_each_output_at_the_place_of_its_row(direction, values, gradients):
+    (answer,) = run_of(running_sums(direction)).expected
+    assert (answer.values, answer.gradients) == (values, gradients)
 
 
-def test_so_do_the_shapes_that_only_shrinking_makes(generated):
-    pick, checked = random.Random(0), 0
-    for case in sorted(generated, key=STRUCTURED.size)[20:100:8]:
-        for _ in range(3):
-            candidates = list(islice(STRUCTURED.smaller(case), 60))
-            for case in filter(STRUCTURED.valid, pick.sample(candidates, min(8, len(candidates)))):
-                check(case)
-                checked += 1
-    assert checked > 100
+def test_a_tensor_weight_is_updated_from_step_to_step_and_a_load_is_a_copy():
+    def body(b, position, entry):
+        (cache,) = b.add("load", (), [Tensor((3,))])
+        b.add("assign", [b("update", cache, entry, position, dims=(0,))], [Tensor((3,))])
+        return [cache]
+
+    case = request(["int", Tensor((1,))], body, (0, 7), (2, 8), weights=(1, 2, 3), weight_types=(Tensor((3,)),))
+    seen = [(each.values, each.weights) for each in run_of(case).expected]
+    assert seen == [((1, 2, 3), (7, 2, 3)), ((7, 2, 3), (7, 2, 8))]
 
 
-def test_programs_have_every_feature_and_trait(generated):
-    seen = Counter(name for case in generated for name in STRUCTURED.features(case))
-    assert [name for name in (*structured.FEATURES, *structured.TRAITS) if seen[name] < 0.05 * len(generated)] == []
-    assert any(not structured.to_request(case).functions[0].parameters for case in generated)
-    assert any(len(set(case.steps)) < len(case.steps) for case in generated)
+def test_a_gradient_through_a_deep_recursion_and_a_weight():
+    callee, root = Builder(), Builder()
+
+    def times(n, x):
+        def again():
+            (rest,) = callee.add("call", (callee("sub", n, callee.constant("int", 1)), x), ["float"], value=1)
+            return [callee("add", rest, x)]
+
+        arms = callee.block([], again), callee.block([], lambda: callee.add("load", (), ["float"]))
+        return callee.add("if", [callee("less", callee.constant("int", 0), n)], ["float"], blocks=arms)
+
+    main = root.block(["int", "float"], lambda n, x: root.add("call", (n, x), ["float"], value=1))
+    case = StructuredRequest((main, callee.block(["int", "float"], times)), ((3000, 2),), (5,), ("float",), True)
+    (answer,) = run_of(case).expected
+    assert (answer.values, answer.gradients, measure(case)["max_depth"]) == ((6005,), (3000, 1), 3001)
 
 
-def ops(case):
-    return [
-        [each.op for each in function.walk() if each.blocks or each.op == "call"]
-        for function in structured.to_request(case).functions
-    ]
+def test_a_float_that_some_order_of_evaluation_would_round_is_invalid():
+    def product(b, x, y, z):
+        return [b("mul", b("mul", x, y), z)]
+
+    validate(request(["float"] * 3, product, (0, 4096, 4096)))
+    with pytest.raises(Invalid, match="rounded"):
+        validate(request(["float"] * 3, product, (0, 4096, 4097)))
 
 
-def test_only_real_calls_stay_calls():
-    loop = "def f(n, x):\n while 0 < n:\n  n, x = n - 1, x * 3\n return x\n"
-    assert ops(parse_request(f"{loop}def main(n): return f(n, 1)\nmain(2)")) == [["while"]]
-    assert ops(parse_request(f"{loop}def main(n): return f(n, f(n, 1))\nmain(2)")) == [["call", "call"], ["while"]]
-    assert ops(RunRequest(sample("fibonacci"))) == [["call"], ["if", "call", "call"]]
-    for name in ("layers", "tuples", "weights", "mutual", "loop"):
-        check(RunRequest(sample(name)))
+def test_so_is_one_whose_gradient_alone_would_be_rounded():
+    case = request(["int", "float"], powers, (25, 1))
+    validate(case)
+    with pytest.raises(Invalid, match="rounded"):
+        validate(replace(case, gradients=True))
 
 
-def test_a_value_that_a_loop_does_not_change_is_used_from_outside():
-    case = parse_request("def main(n, x, k):\n while 0 < n:\n  n, x = n - 1, x * k\n return x + k\nmain(2, 1, 5)")
-    loop = structured.to_request(case).functions[0].instructions[0]
-    assert loop.args == (0, 1) and any(2 in each.args for each in loop.blocks[1].instructions)
+def leaked(b, x):
+    inner = []
+    arms = b.block([], lambda: inner.append(b("add", x, x)) or inner), b.block([], lambda: [x])
+    b.add("if", [b("less", x, x)], ["int"], blocks=arms)
+    return inner
+
+
+def assigned(b, x):
+    return b.add("assign", [x], ["float"])
 
 
 @pytest.mark.parametrize(
     ("case", "cause"),
-    [(RunRequest(sample("closures")), "no functions as values"), (RunRequest(sample("total"), trace=True), "no trace")],
+    [
+        (request(["int"], leaked, (1,)), "not defined earlier"),
+        (request(["int"], lambda b, x: [b("less", x, x)], (1,)), "must be ints, floats or tensors"),
+        (request(["int"], lambda b, x: [x], (1, 2)), "inputs of step 1"),
+        (request(["int"], lambda b, x: [x]), "1 to 1,000 steps"),
+        (request(["int"], lambda b, x: b.add("add", [x, x], ["float"]), (1,)), "its results must be"),
+        (request(["int"], lambda b, x: b.add("tanh", [x], ["int"]), (1,)), "no such op"),
+        (request(["int"], lambda b, x: b.add("call", [x], ["int"]), (1,)), "cannot take"),
+        (request(["int"], lambda b, x: b.add("load", [], ["int"]), (1,)), "cannot take"),
+        (request(["int"], lambda b, x: [x], (1,), gradients=True), "need a float result"),
+        (request(["float"], assigned, (1,), weights=(1,), weight_types=("float",), gradients=True), "no float weight"),
+        (request(["int"], lambda b, x: b.loop([x], lambda x: [b("equal", x, x)], lambda x: [x]), *[(1,)] * 999), "end"),
+    ],
 )
-def test_what_has_no_structured_form_is_invalid(case, cause):
+def test_what_breaks_a_rule_is_invalid_with_its_cause(case, cause):
     with pytest.raises(Invalid, match=cause):
-        STRUCTURED.validate(case)
-
-
-@pytest.mark.parametrize("family", [PROGRAMS, STRUCTURED], ids=lambda family: family.id)
-@pytest.mark.parametrize("limit", ["max_recursive_calls", "max_call_sites"])
-def test_programs_without_recursion_or_calls_are_rich(family, limit):
-    made = cases(family, 40, support=Support(tuple(family.operation.features), {limit: 0}))
-    reached = [family.operation.measure(*family.requests(case)) for case in made]
-    assert {(each[limit], each["max_recursive_calls"]) for each in reached} == {(0, 0)}
-    assert statistics.mean(each["max_control_ops"] for each in reached) > 2
-    assert sum(each["max_nesting"] > 1 for each in reached) > 10
-    assert sum(each["max_trips"] > 0 for each in reached) > 10
-
-
-def test_the_rules_page_shows_one_program_twice_and_lists_every_feature():
-    page = (CHECKOUT / "docs/rules/programs.md").read_text()
-    source, sent = (page.split(f"```{language}\n")[1].split("\n```")[0] for language in ("python", "json"))
-    assert structured.to_request(parse_request(source)) == msgspec.json.decode(sent, type=StructuredRequest)
-    listed = structured.FEATURES | structured.TRAITS
-    assert [name for name, meaning in listed.items() if f"| `{name}` | {meaning} |" not in page] == []
-
-
-def test_the_picture_has_a_line_for_each_instruction(generated):
-    request = next(each for each in map(structured.to_request, generated) if 10 < len([*each.functions[0].walk()]) < 30)
-    drawn = str(picture.paint(request))
-    assert all(f"%{each.results[-1].id} = " in drawn for each in request.functions[0].walk())
-
-
-def test_a_function_that_is_its_own_branch_counts_as_the_recursion_that_is_sent():
-    case = parse_request("def f(n): return f(n) if n < n else n\ndef main(n): return f(n)\nmain(0)")
-    request = structured.to_request(case)
-    assert len(request.functions) == 2
-    limits = {"max_functions": 1, "max_call_sites": 0, "max_recursive_calls": 0}
-    assert STRUCTURED.beyond(case, Support(tuple(structured.FEATURES), limits)) == sorted(limits)
+        validate(case)
