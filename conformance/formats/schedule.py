@@ -1,9 +1,9 @@
 """A planning problem on one stream, written down step by step as a reader walks through another compiler's graph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from ...oracle.data import Invalid
 from ...oracle.somas.model import Branch, Bytes, Lifelong, Node, NodeId, Overwrite, Problem, Span, Tensor, TensorId
@@ -11,9 +11,34 @@ from ...strategies.somas.families import PROBLEMS
 from ..common.errors import NoVerdict
 from ..common.text import one_line
 
-MAX_NODES = 1_000_000
+Graph = TypeVar("Graph", bound=Hashable)
+
+MAX_OPERATORS = 1_000_000
 MAX_NESTING = 100
-"""Of subgraphs. It also ends the walk through a subgraph that runs itself."""
+
+
+def require_small(main: Graph, calls: Callable[[Graph], Iterable[Iterable[Graph]]]) -> None:
+    """Refuse a graph that is too large with each subgraph written out where it runs, without writing them out.
+
+    `calls` gives, for each operator of a graph, the subgraphs that it runs.
+    """
+    measured: dict[Graph, tuple[int, int]] = {}
+
+    def measure(graph: Graph, depth: int) -> tuple[int, int]:
+        """Its operators, and the levels of subgraphs below it."""
+        operators, levels = measured.get(graph, (0, 0))
+        if depth + levels > MAX_NESTING:
+            raise NoVerdict(f"a subgraph runs itself, or they are nested more than {MAX_NESTING} deep")
+        if graph not in measured:
+            for called in calls(graph):
+                inner = [measure(each, depth + 1) for each in called]
+                operators += 1 + sum(count for count, _ in inner)
+                levels = max([levels, *(below + 1 for _, below in inner)])
+            measured[graph] = operators, levels
+        return operators, levels
+
+    if measure(main, 0)[0] > MAX_OPERATORS:
+        raise NoVerdict(f"with its subgraphs written out, the graph has more than {MAX_OPERATORS:,} operators")
 
 
 @dataclass
@@ -32,12 +57,9 @@ class Schedule:
         self._overwrites: dict[Overwrite, None] = {}
         self._branches: list[Branch] = []
         self._loops: list[Span] = []
-        self._depth = 0
 
     def step(self, name: str, reads: Iterable[TensorId] = ()) -> None:
         """Add the next node."""
-        if len(self._nodes) == MAX_NODES:
-            raise NoVerdict(f"the graph has more than {MAX_NODES:,} steps")
         for id in set(reads):
             self._tensors[id].consumers.append(len(self._nodes))
         self._nodes.append(Node(name=one_line(name)))
@@ -60,14 +82,6 @@ class Schedule:
 
     def size(self, id: TensorId) -> Bytes:
         return self._tensors[id].size
-
-    @contextmanager
-    def subgraph(self) -> Iterator[None]:
-        if self._depth == MAX_NESTING:
-            raise NoVerdict(f"a subgraph runs itself, or they are nested more than {MAX_NESTING} deep")
-        self._depth += 1
-        yield
-        self._depth -= 1
 
     @contextmanager
     def arm(self, arms: list[Span]) -> Iterator[None]:

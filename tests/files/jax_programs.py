@@ -49,11 +49,20 @@ def library_calls(x):
     return jnp.linalg.solve(x, jnp.cumsum(x, 0)), x.at[places[0]].set(0), jnp.argsort(top), jnp.fft.fft(x).real
 
 
+def update_inside_a_fusion(x):
+    return jnp.tanh((x @ x).at[0].set(1.0)) @ x @ x
+
+
+def wide_state(x):
+    return lax.fori_loop(0, 5, lambda _, state: (*state[1:], state[0] @ x), tuple(x * k for k in range(2, 9)))
+
+
 def donated(x):
     return jnp.tanh(x @ x) + x
 
 
 PROGRAMS = [gradient, cond, switch, loop, scan, gradient_of_scan, nested, library_calls, donated]
+PROGRAMS += [update_inside_a_fusion, wide_state]
 
 if __name__ == "__main__":
     for program in PROGRAMS:

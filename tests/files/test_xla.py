@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from anfcheck.conformance.formats.reading import read
 from anfcheck.conformance.formats.xla import hlo
-from anfcheck.conformance.formats.xla.in_place import overwritable
+from anfcheck.conformance.formats.xla.in_place import InPlace
 from anfcheck.oracle.somas.aliases import arena_numbers
 from anfcheck.properties.somas.sweep.search import find_overlap
 
@@ -87,28 +87,93 @@ def test_a_failing_plan_shrinks_and_a_dump_can_be_planned_afresh(cli, dump):
     assert cli("plan", dump / f"loop{PLAN}", "-o", "plan.json")[0] == cli("check", "plan.json")[0] == 0
 
 
+def overwritable(body, given="[4,4]{1,0}", operands="a, b", kind="kLoop", result=()):
+    """Of a fusion with the parameters p and q. M is the usual matrix, and N one that is stored by columns."""
+
+    def parameters(*names):
+        return [f"{name} = f32{given} parameter({number})" for number, name in enumerate(names)]
+
+    *inner, root = body.split("; ")
+    shape = re.match(r"r = (.*?) [a-z-]+\(", root)[1]
+    nested = ["g {", *parameters("u", "v"), "ROOT w = M dynamic-update-slice(u, v)", "}"]
+    fused = ["f {", *parameters("p", "q"), *inner, f"ROOT {root}", "}"]
+    call = f'ROOT c = {shape} fusion({operands}), kind={kind}, metadata={{op_name=", calls=main"}}, calls=f'
+    text = "\n".join(
+        ["HloModule m, is_scheduled=true", *nested, *fused, "ENTRY main {", *parameters("a", "b"), call, "}"]
+    )
+    module = hlo.parse(re.sub(r"\bN\b", "f32[4,4]{0,1}", re.sub(r"\bM\b", "f32[4,4]{1,0}", text)))
+    found = InPlace(module).overwritable(module.entry, module.entry.instructions["c"], result)
+    return "".join(sorted({name for name, _ in found}))
+
+
 @pytest.mark.parametrize(
-    ("body", "allowed"),
+    ("body", "options", "allowed"),
     [
-        (["ROOT %r = f32[4,4]{1,0} add(%p, %q)"], ["a", "b"]),
-        (["%t = f32[4,4]{1,0} transpose(%q), dimensions={1,0}", "ROOT %r = f32[4,4]{1,0} add(%p, %t)"], ["a"]),
+        ("r = M add(p, q)", {}, "ab"),
+        ("t = M transpose(q), dimensions={1,0}; r = M add(p, t)", {}, "a"),
+        ("t = M transpose(q), dimensions={1,0}; r = M add(p, t)", {"operands": "a, a"}, ""),
+        ("t = M dot(p, p); u = M add(p, q); r = M add(t, u)", {"kind": "kOutput"}, "b"),
+        ("t = f32[] reduce(p); u = M broadcast(t); r = M add(p, u)", {"kind": "kInput"}, "b"),
+        # Layouts count by what they mean, and only at the two ends.
+        ("r = N copy(p)", {}, "b"),
+        ("t = N copy(p); u = N tanh(t); r = M copy(u)", {}, "ab"),
+        ("t = N copy(p); r = M bitcast(t)", {}, "b"),
+        ("t = f32[16]{0} bitcast(p); r = f32[16]{0} tanh(t)", {}, "ab"),
+        ("r = f32[4,4] tanh(p)", {}, "ab"),
+        ("r = f32[4,4]{1,0:S(1)} tanh(p)", {}, "ab"),
+        ("r = f32[4,4]{1,0:T(2,2)} copy(p)", {}, "b"),
+        ("r = f32[1,4]{0,1} copy(p)", {"given": "[1,4]{1,0}"}, "ab"),
+        ("r = s8[4,4,4]{2,1,0} bitcast-convert(p)", {}, "b"),
+        # An update is in step with what it updates, wherever it stands.
+        ("r = M dynamic-update-slice(p, q)", {}, "a"),
+        ("t = M dynamic-update-slice(p, q); r = M tanh(t)", {}, "a"),
+        ("t = M tanh(p); r = M scatter(t, q, q)", {}, "a"),
+        ("t = M fusion(p, q), kind=kLoop, calls=g; r = M tanh(t)", {}, "a"),
+        # Only one at the root may also read it elsewhere.
+        ("s = f32[1,4] slice(p); t = M dynamic-update-slice(p, s); r = M tanh(t)", {}, "b"),
+        ("s = f32[1,4] slice(p); t = M dynamic-update-slice(p, s); r = f32[16] bitcast(t)", {}, "ab"),
+        ("s = M reverse(p); r = M fusion(p, s), kind=kLoop, calls=g", {}, "ab"),
+        # Each of several results has its own.
         (
-            ["%t = f32[4,4]{1,0} dot(%p, %p)", "%u = f32[4,4]{1,0} add(%p, %q)", "ROOT %r = f32[4,4]{1,0} add(%t, %u)"],
-            ["b"],
+            "s = M dynamic-update-slice(p, q); t = M dynamic-update-slice(q, p); r = (M, M) tuple(s, t)",
+            {"result": (1,)},
+            "b",
         ),
-        (["ROOT %r = f32[4,4]{0,1} copy(%p)"], ["b"]),
-        (["ROOT %r = f32[4,4]{1,0} dynamic-update-slice(%p, %q)"], ["a"]),
+        ("s = M tanh(p); t = M reverse(q); r = (M, M) tuple(s, t)", {"result": (0,)}, "a"),
+        ("s = M tanh(p); t = f32[] reduce(p); r = (M, f32[]) tuple(s, t)", {"result": (0,)}, "b"),
+        ("s = M tanh(p); t = f32[] reduce(p); r = (M, f32[]) tuple(s, t)", {"result": (0,), "kind": "kInput"}, "ab"),
     ],
 )
-def test_a_fusion_may_overwrite_what_it_reads_element_by_element(body, allowed):
-    def parameters(*names):
-        return [f"%{name} = f32[4,4]{{1,0}} parameter({number})" for number, name in enumerate(names)]
+def test_a_fusion_may_overwrite_what_it_updates_or_reads_in_step(body, options, allowed):
+    assert overwritable(body, **options) == allowed
 
-    fused = ["%f () -> f32[4,4] {", *parameters("p", "q"), *body, "}"]
-    call = 'ROOT %c = f32[4,4]{1,0} fusion(%a, %b), metadata={op_name="calls=%main"}, calls=%f'
-    entry = ["ENTRY %main () -> f32[4,4] {", *parameters("a", "b"), call, "}"]
-    module = hlo.parse("\n".join(["HloModule m, is_scheduled=true", *fused, *entry]))
-    assert [name for name, _ in overwritable(module, module.entry, module.entry.instructions["c"], ())] == allowed
+
+@pytest.mark.parametrize("operand", [r"\1", r"(f32[4]{0:T(2)}, /*index=5*/s32[]) %\1"])
+def test_each_way_in_which_xla_prints_operands_gives_the_same_problem(dump, operand):
+    lines = (dump / "loop.txt").read_text().split("\n")
+    printed = "\n".join(re.sub(r"(?:(?<=\()|(?<=, ))%([\w.-]+)", operand, line) for line in lines)
+    (dump / "loop.txt").write_text(
+        printed if "%" in operand else re.sub(r" \(.*\) -> .*\{", " {", printed).replace("%", "")
+    )
+    assert read(dump / f"loop{PLAN}") == read(HERE / "xla" / f"loop{PLAN}")
+
+
+def test_a_value_takes_the_bytes_of_its_shape_however_few_it_was_given(cli, dump):
+    edit(dump / f"loop{PLAN}", r"(ynn_fusion.1 .*)size=1024,offset=\d+", r"\1size=4,offset=2076")
+    code, output = cli("check", dump)
+    assert code == 1 and "somas.in-bounds" in output
+
+
+@pytest.mark.parametrize(("depth", "calls", "cause"), [(40, 2, "1,000,000 operators"), (2000, 1, "100 deep")])
+def test_calls_past_the_limits_are_refused_before_they_are_walked(cli, depth, calls, cause):
+    lines = ["HloModule m, is_scheduled=true", "c0 {", "ROOT p = f32[] parameter(0)", "}"]
+    for level in range(depth):
+        lines += [f"{'ENTRY ' * (level == depth - 1)}c{level + 1} {{", "ROOT p = f32[] parameter(0)"]
+        lines += [*(f"r{call} = f32[] call(p), to_apply=c{level}" for call in range(calls)), "}"]
+    Path("m.txt").write_text("\n".join(lines))
+    Path(f"m{PLAN}").write_text("BufferAssignment:\nallocation 0: size 4:\n value: <0 p @0> (size=4,offset=0): f32[]")
+    code, refusal = cli("check", f"m{PLAN}")
+    assert code == 2 and cause in refusal
 
 
 @pytest.mark.parametrize(
@@ -120,6 +185,8 @@ def test_a_fusion_may_overwrite_what_it_reads_element_by_element(body, allowed):
         (PLAN, "copy.7", "copy.77", r"line 3: loop.txt has no copy.77; is it of another dump"),
         (PLAN, "ynn_fusion.2", "copy.7", "line 4: copy.7 has its place already, on line 3"),
         (".txt", r"(?s)  %while.7.*", "", "in loop.txt: the file ends before"),
+        (PLAN, "thread-local", "preallocated-temp", "cannot tell when reduce_sum.5 is live"),
+        (".txt", "body=%region_0.1", "body=%main.4", "lacks what"),
         (".txt", "is_scheduled=true", "", "is_scheduled=true"),
         (".txt", "body=%region_0.1", "body=%gone", "needs a condition and a body|lacks what"),
         (".txt", r"copy\(%x.1\)", "copy-start(%x.1)", "copy.2 is asynchronous"),
@@ -129,12 +196,6 @@ def test_a_damaged_dump_never_passes(cli, dump, file, old, new, cause):
     edit(dump / f"loop{file}", old, new)
     code, refusal = cli("check", dump)
     assert code == 2 and re.search(cause, refusal)
-
-
-def test_values_of_a_computation_that_is_not_seen_to_run_are_told(cli, dump):
-    assert "not judged" not in cli("check", dump)[1]
-    edit(dump / f"loop{PLAN}", "thread-local", "preallocated-temp")
-    assert "not judged: 1 value that no step is seen to write, such as reduce_sum.5" in cli("check", dump)[1]
 
 
 def test_each_half_of_a_dump_names_the_other(cli, dump):
@@ -156,7 +217,7 @@ def fresh_dump(tmp_path_factory):
 
 def test_all_that_jax_compiles_passes(cli, fresh_dump):
     code, output = cli("check", fresh_dump)
-    assert code == 0 and "(9 cases" in output and "skipped" not in output and "not judged" not in output
+    assert code == 0 and "(11 cases" in output and "skipped" not in output
 
 
 @pytest.mark.parametrize("program", ["gradient", "switch", "loop", "scan", "gradient_of_scan"])

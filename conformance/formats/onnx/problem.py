@@ -58,9 +58,8 @@ class _Walk:
         """The tensors of its outputs."""
         scope = outer.new_child(dict.fromkeys(constants(graph)))
         sizes = {each.name: size for each in values(graph) if (size := size_of(each)) is not None}
-        with self._schedule.subgraph():
-            for place, node in enumerate(graph.node):
-                self._node(node.name or f"{node.op_type}#{place}", node, scope, sizes)
+        for place, node in enumerate(graph.node):
+            self._node(node.name or f"{node.op_type}#{place}", node, scope, sizes)
         return _look_up(scope, [each.name for each in graph.output], "an output")
 
     def _node(self, name: str, node: Any, scope: Scope, sizes: Mapping[str, Bytes]) -> None:

@@ -63,10 +63,9 @@ class _Walk:
     def _run(self, graph: Subgraph) -> list[TensorId]:
         """The tensors of its outputs."""
         where = f"subgraph{number}/" if (number := self._graphs.index(graph)) else ""
-        with self._schedule.subgraph():
-            for place, operator in enumerate(graph.operators):
-                self._unreached.difference_update(operator.subgraphs)
-                self._operator(f"{where}{operator.code}#{place}", operator)
+        for place, operator in enumerate(graph.operators):
+            self._unreached.difference_update(operator.subgraphs)
+            self._operator(f"{where}{operator.code}#{place}", operator)
         return list(map(self._read, graph.outputs))
 
     def _operator(self, name: str, this: Operator) -> None:

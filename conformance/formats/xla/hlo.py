@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from math import prod
+from typing import NamedTuple
 
 from ...common.errors import NoVerdict
 from ...common.text import one_line
@@ -11,31 +13,46 @@ Index = tuple[int, ...]
 """A place in a result that may be a tuple of tuples. The whole is ()."""
 
 _NAME = r"[\w.-]+"
-_COMPUTATION = re.compile(rf"(ENTRY )?%({_NAME}) .*\{{")
-_INSTRUCTION = re.compile(rf"(ROOT )?%({_NAME}) = (.+?) ([a-z][a-z0-9-]*)\((.*)")
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
-_SHAPE_PART = re.compile(r"[()]|\w+\[[^\]]*\](?:\{[^}]*\})?")
+_COMPUTATION = re.compile(rf"(ENTRY )?%?({_NAME}) .*\{{")
+_INSTRUCTION = re.compile(rf"(ROOT )?%?({_NAME}) = (.+?) ([a-z][a-z0-9-]*)\((.*)")
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|/\*[^*]*\*/')
+_SHAPE_PART = re.compile(r"[()]|\b(\w+)\[([^\[\]]*)\](?:\{([\d,]*)([^{}]*)\})?")
+_TILES = re.compile(r"T(?:\([\d,*]*\))+")
 _ALIAS = re.compile(r"\{([\d, ]{0,200})\}: \((\d{1,9}), \{([\d, ]{0,200})\}")
 
 
-@dataclass(frozen=True)
+class Layout(NamedTuple):
+    """Where each element of an array lies. Axes of length 1 make no difference, and nor does the memory space."""
+
+    dims: tuple[int, ...]
+    minor_to_major: tuple[int, ...]
+    tiles: tuple[str, ...]
+
+
+class Shape(NamedTuple):
+    layout: Layout
+    least_bytes: int
+
+
+@dataclass(frozen=True, eq=False)
 class Instruction:
     line: int
     name: str
-    shapes: dict[Index, str]
-    """For each part of the result its type, such as `f32[4,4]{1,0}`. That of a tuple is empty."""
+    shapes: dict[Index, Shape | None]
+    """For each part of the result. A tuple has None."""
     opcode: str
     arguments: str
     attributes: str
+    operands: list[str]
 
     @property
-    def operands(self) -> list[str]:
-        return re.findall(f"%({_NAME})", self.arguments)
+    def layout(self) -> Layout | None:
+        return shape.layout if (shape := self.shapes.get(())) else None
 
     def called(self, *attributes: str) -> list[str]:
         """The computations that these attributes name, in their order."""
-        found = (re.search(rf"\b{name}=(\{{[^}}]*|%{_NAME})", self.attributes) for name in attributes)
-        return [name for match in found if match for name in re.findall(f"%({_NAME})", match[1])]
+        found = (re.search(rf", {name}=(\{{[^}}]*|%?{_NAME})", self.attributes) for name in attributes)
+        return [name for match in found if match for name in re.findall(_NAME, match[1])]
 
     def number(self) -> int:
         """Which parameter it is, or which element it gets."""
@@ -45,11 +62,13 @@ class Instruction:
         return int(match[1] or match[2])
 
 
-@dataclass
+@dataclass(eq=False)
 class Computation:
     instructions: dict[str, Instruction] = field(default_factory=dict)
     """By name, in the order in which they run."""
     root: str = ""
+    end: int = 0
+    """Its last line."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +79,11 @@ class Module:
     """The parameters, and the parts of them, whose bytes the caller gives up."""
 
     def called_by(self, instruction: Instruction, *attributes: str) -> list[Computation]:
-        names = instruction.called(*attributes)
-        if not names or not all(name in self.computations for name in names):
+        called = [self.computations.get(name) for name in instruction.called(*attributes)]
+        earlier = [each for each in called if each and each.end < instruction.line]
+        if not called or earlier != called:
             raise NoVerdict(f"line {instruction.line} of the module: it lacks what {instruction.name} calls")
-        return [self.computations[name] for name in names]
+        return earlier
 
 
 def recognises(text: str) -> bool:
@@ -71,7 +91,7 @@ def recognises(text: str) -> bool:
 
 
 def index_of(text: str) -> Index:
-    return tuple(map(int, re.findall(r"\d+", text)))
+    return tuple(map(int, re.findall(r"\d{1,19}", text)))
 
 
 def aliases(text: str) -> list[tuple[Index, int, Index]]:
@@ -88,17 +108,24 @@ def parse(text: str) -> Module:
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if current is None:
             if match := _COMPUTATION.fullmatch(line):
+                if match[2] in computations:
+                    raise NoVerdict(f"line {number}: an earlier computation is named {match[2]} too")
                 current = computations[match[2]] = Computation()
                 entry = current if match[1] else entry
         elif line.startswith("}"):
             if not current.root:
                 raise NoVerdict(f"line {number}: this computation has no ROOT")
-            current = None
-        elif match := _INSTRUCTION.fullmatch(_STRING.sub('""', line)):
-            instruction = Instruction(number, match[2], _shapes(match[3]), match[4], *_split(match[5]))
+            current.end, current = number, None
+        elif match := _INSTRUCTION.fullmatch(_STRING_OR_COMMENT.sub("", line)):
+            arguments, attributes = _split(match[5])
+            names = "" if match[4] in ("parameter", "constant") else _SHAPE_PART.sub("", arguments)
+            instruction = Instruction(
+                number, match[2], _shapes(match[3]), match[4], arguments, attributes, re.findall(_NAME, names)
+            )
             if missing := [name for name in instruction.operands if name not in current.instructions]:
                 raise NoVerdict(f"line {number}: no earlier instruction is named {missing[0]}")
-            current.instructions[instruction.name] = instruction
+            if current.instructions.setdefault(instruction.name, instruction) is not instruction:
+                raise NoVerdict(f"line {number}: an earlier instruction is named {instruction.name} too")
             current.root = instruction.name if match[1] else current.root
         elif line:
             raise NoVerdict(f"line {number}: `{one_line(line, 80)}` is not an instruction")
@@ -118,18 +145,27 @@ def _split(text: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=1024)
-def _shapes(text: str) -> dict[Index, str]:
-    shapes: dict[Index, str] = {}
+def _shapes(text: str) -> dict[Index, Shape | None]:
+    shapes: dict[Index, Shape | None] = {}
     place: list[int] = []
-    for part in _SHAPE_PART.findall(text):
-        if part == "(":
-            shapes[tuple(place)] = ""
+    for part in _SHAPE_PART.finditer(text):
+        if part[0] == "(":
+            shapes[tuple(place)] = None
             place.append(0)
             continue
-        if part == ")":
+        if part[0] == ")":
             del place[-1:]
         else:
-            shapes[tuple(place)] = part
+            shapes[tuple(place)] = _shape(*part.groups(""))
         if place:
             place[-1] += 1
     return shapes
+
+
+def _shape(element: str, lengths: str, order: str, more: str) -> Shape:
+    """Of `f32[4,4]{1,0:T(2,2)}`. The first number in the name of an element type is its bits."""
+    dims = index_of(lengths)
+    long_axes = {axis for axis, length in enumerate(dims) if length != 1}
+    axes = tuple(axis for axis in index_of(order) or reversed(range(len(dims))) if axis in long_axes)
+    bits = next(iter(index_of(element)), element == "pred")
+    return Shape(Layout(dims, axes, tuple(_TILES.findall(more))), -(-prod(dims) * bits // 8))

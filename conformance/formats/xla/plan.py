@@ -5,24 +5,30 @@ Lifetimes are worked out from the module's instructions. XLA's own, in `*-live-r
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ....oracle.somas.model import Arena, Plan, Span, TensorId, View
 from ....strategies.somas.families import PROBLEMS
 from ...common.errors import NoVerdict
-from ...common.text import counted
 from ..artefact import Artefact
-from ..schedule import Schedule
+from ..schedule import Schedule, require_small
 from ..stored import read_text
 from . import assignment, hlo
 from .assignment import SUFFIX, Assignment, Value
 from .hlo import Computation, Index, Instruction, Module
-from .in_place import overwritable
+from .in_place import InPlace
 
 Parts = dict[Index, TensorId]
 """The tensor that holds each part of a result."""
 
 _PASSED_ON = ("bitcast", "opt-barrier", "domain", "add-dependency")
+_RUNS = {
+    "call": ("to_apply",),
+    "while": ("condition", "body"),
+    "conditional": ("true_computation", "false_computation", "branch_computations"),
+}
+"""The attributes that name the computations which an instruction runs as steps."""
 _ASYNCHRONOUS = ("-start", "-update", "-done", "send", "recv")
 
 
@@ -60,14 +66,16 @@ class _Walk:
 
     def __init__(self, module: Module, assigned: Assignment) -> None:
         self._module, self._assigned = module, assigned
-        self._schedule = Schedule()
+        self._schedule, self._in_place = Schedule(), InPlace(module)
         self._values: list[Value] = []
         """For each tensor."""
         self._ties: dict[View, None] = {}
 
     def artefact(self) -> Artefact:
+        require_small(self._module.entry, lambda graph: map(self._called, graph.instructions.values()))
         self._schedule.step("(start)")
         self._schedule.step("(end)", self._run(self._module.entry, None).values())
+        self._require_all_seen()
         members = defaultdict(list)
         for id, value in enumerate(self._values):
             members[value.allocation].append(id)
@@ -77,25 +85,26 @@ class _Walk:
         problem = self._schedule.problem(arenas=arenas, views=tuple(self._ties))
         offsets = tuple(value.offset for value in self._values)
         plan = Plan(offsets, 0 if first is None else sizes[first], tuple(sizes[number] for number in further))
-        return Artefact(PROBLEMS, problem, (plan,), notes=self._notes())
+        return Artefact(PROBLEMS, problem, (plan,))
 
-    def _notes(self) -> tuple[str, ...]:
-        judged, local = set(self._values), self._assigned.local
-        left = [
-            key for key, value in self._assigned.values.items() if value not in judged and value.allocation not in local
-        ]
-        if not left:
-            return ()
-        return (f"not judged: {counted(len(left), 'value')} that no step is seen to write, such as {_label(*left[0])}",)
+    def _require_all_seen(self) -> None:
+        seen = {value.line for value in self._values}
+        for key, value in self._assigned.values.items():
+            if value.line not in seen and value.allocation not in self._assigned.local:
+                raise NoVerdict(
+                    f"line {value.line}: anfcheck cannot tell when {_label(*key)} is live: no step writes it"
+                )
+
+    def _called(self, this: Instruction) -> list[Computation]:
+        return self._module.called_by(this, *_RUNS[this.opcode]) if this.opcode in _RUNS else []
 
     def _run(self, computation: Computation, arguments: Sequence[Parts] | None) -> Parts:
         """The root's parts. The entry computation has no arguments."""
         results: dict[str, Parts] = {}
-        with self._schedule.subgraph():
-            for name, each in computation.instructions.items():
-                results[name] = parts = self._instruction(computation, each, results, arguments)
-                if missing := [index for index in each.shapes if index not in parts]:
-                    raise NoVerdict(f"{_label(name, missing[0])} has no place in the assignment; is the file whole?")
+        for name, each in computation.instructions.items():
+            results[name] = parts = self._instruction(computation, each, results, arguments)
+            if missing := [index for index in each.shapes if index not in parts]:
+                raise NoVerdict(f"{_label(name, missing[0])} has no place in the assignment; is the file whole?")
         return results[computation.root]
 
     def _instruction(
@@ -117,7 +126,7 @@ class _Walk:
                 inner = {(place, *index): id for place, parts in enumerate(operands) for index, id in parts.items()}
                 return inner | self._written(this)
             case "call", _:
-                return self._run(self._module.called_by(this, "to_apply")[0], operands)
+                return self._run(self._called(this)[0], operands)
             case "while", [initial]:
                 return self._while(this, initial)
             case "conditional", [selector, *rest]:
@@ -132,7 +141,7 @@ class _Walk:
         self._schedule.step(this.name, (id for name in this.operands for id in results[name].values()))
         parts = dict(results[this.operands[0]]) if this.opcode == "copy" and len(this.shapes) > 1 else {}
         for index, value in self._defined(this):
-            found = (results[name].get(part) for name, part in overwritable(self._module, computation, this, index))
+            found = (results[name].get(part) for name, part in self._in_place.overwritable(computation, this, index))
             inputs = [id for id in found if id is not None and self._schedule.size(id) == value.size]
             parts[index] = self._schedule.write(_label(this.name, index), value.size, inputs)
             self._values.append(value)
@@ -140,7 +149,7 @@ class _Walk:
 
     def _while(self, this: Instruction, initial: Parts) -> Parts:
         """State that changes has a value of its own in the condition, in the body and after the loop."""
-        computations = self._module.called_by(this, "condition", "body")
+        computations = self._called(this)
         parameters = [each for one in computations for each in one.instructions.values() if each.opcode == "parameter"]
         if len(computations) != 2 or len(parameters) != 2:
             raise NoVerdict(f"line {this.line} of the module: {this.name} needs a condition and a body")
@@ -155,7 +164,7 @@ class _Walk:
         return self._take_over(this, [tested])
 
     def _conditional(self, this: Instruction, selector: Parts, operands: Sequence[Parts]) -> Parts:
-        computations = self._module.called_by(this, "true_computation", "false_computation", "branch_computations")
+        computations = self._called(this)
         if len(computations) != len(operands):
             raise NoVerdict(f"line {this.line} of the module: {this.name} needs one operand for each branch")
         self._schedule.step(f"{this.name}(choose)", selector.values())
@@ -185,8 +194,10 @@ class _Walk:
                 self._ties[View(ids[1], ids[0])] = None
 
     def _defined(self, this: Instruction) -> Iterator[tuple[Index, Value]]:
-        values = self._assigned.values
-        return ((index, values[this.name, index]) for index in this.shapes if (this.name, index) in values)
+        """A value takes the bytes that its shape needs, even if it was given fewer."""
+        for index, shape in this.shapes.items():
+            if value := self._assigned.values.get((this.name, index)):
+                yield index, replace(value, size=max(value.size, shape.least_bytes)) if shape else value
 
     def _written(self, this: Instruction) -> Parts:
         parts = {}
