@@ -9,6 +9,7 @@ from anfcheck.oracle.labels.code import Code, Kernel
 from anfcheck.oracle.labels.lowering import lower
 from anfcheck.oracle.labels.machine import execute
 from anfcheck.oracle.programs.interpreter import interpret
+from anfcheck.oracle.programs.model import Program
 from anfcheck.properties.labels import lowering, numbering
 from anfcheck.properties.labels.jumps import targets_kept
 from anfcheck.properties.property import SKIP, Violation
@@ -19,7 +20,7 @@ from anfcheck.strategies.labels.inputs import trials
 from anfcheck.strategies.labels.operations import ASSIGN_LABELS, LOWER, lower_request
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.dimensions import CALL_SITES, PASSED_INTS
-from anfcheck.strategies.programs.features import FIRST_ORDER_FEATURES, SQUARE
+from anfcheck.strategies.programs.features import EXAMPLE, FIRST_ORDER_FEATURES
 from anfcheck.strategies.programs.parser import parse
 from support import cases
 from variants.variant import variants
@@ -113,7 +114,7 @@ def test_inputs_on_which_the_program_is_invalid_are_left_out():
 def test_code_with_nothing_to_decide_is_not_judged():
     straight = Code((Kernel("y", "mul", ("x", "x")),), 0, ("x",), ("y",))
     for property in (lowering.stack_ends_empty, lowering.exclusive_switch_ids, lowering.within_label_limit):
-        assert property.judge(SQUARE, [straight]) == SKIP
+        assert property.judge(Program(EXAMPLE.functions[1:], EXAMPLE.inputs), [straight]) == SKIP
 
 
 def test_a_wrong_count_gives_no_hint_about_earlier_requests():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from anfcheck.strategies.operation import AnyOperation
+from anfcheck.strategies.operation import AnyOperation, Support
 
 from ..variant import fault
 
@@ -15,6 +15,7 @@ Subclass = TypeVar("Subclass", bound=type)
 class Subclassing:
     bases: Mapping[type, tuple[AnyOperation, Callable[[Any, Any], Any]]]
     """For each class that may be subclassed: its operation, and how to answer a request with a subclass of it."""
+    support: Support | None = None
 
     def __call__(
         self, name: str, rules: str, *caught_by: str, upstream: str = "", blind: bool = False, needs_size: bool = False
@@ -39,6 +40,7 @@ class Subclassing:
                 upstream=upstream,
                 blind=blind,
                 needs_size=needs_size,
+                support=self.support,
             )(handler)
             return subclass
 

@@ -1,41 +1,18 @@
-"""Runtimes for the structured form that share a buffer, run a loop or fold a constant wrongly (RUN-10)."""
+"""Runtimes for programs with blocks that share a buffer, run a loop or fold a constant wrongly (RUN-10)."""
 
-import math
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
-from anfcheck.oracle.data import Refusal
-from anfcheck.oracle.programs.structured import Block, Id, Instruction
-from anfcheck.oracle.programs.values import Content
-from anfcheck.oracle.runtime.model import RunResult
-from anfcheck.strategies.runtime.operations import RUN_STRUCTURED
+from anfcheck.oracle.programs.structured import Block, Instruction
 
-from ...legal.runtime_blocks import Buffer, Float32Machine, Machine, Running, Scope
-from ..subclassing import Subclassing
-
-wrong = Subclassing({Machine: (RUN_STRUCTURED, lambda machine, request: machine(request).run())})
-
-
-class Counting(Machine):
-    done = 0
-    allowed = math.inf
-
-    def simple(self, instruction: Instruction, operands: list[Buffer], spare: set[Id]) -> Buffer:
-        self.done += 1
-        if self.done > self.allowed:
-            raise Refusal("endless")
-        return super().simple(instruction, operands, spare)
-
-
-class Faulty(Counting):
-    """A wrong counter can make a run endless. One that takes far longer than the right run is refused."""
-
-    def run(self) -> RunResult:
-        right = Counting(self.request)
-        right.run()
-        self.allowed = 8 * right.done + 1_000
-        return super().run()
-
+from ...buffered.buffers import Array, Buffer, Hold, holding
+from ...buffered.faulty import Faulty, wrong
+from ...buffered.machine import Running, Scope
+from ...buffered.tape import Record, Tape
+from ...legal.runtime_blocks import Float32Machine
 
 # Buffers
 
@@ -44,54 +21,55 @@ class Faulty(Counting):
 class BranchResultOverwritten(Faulty):
     """The result of an `if` is taken for a new buffer, although a branch may give a value from outside."""
 
-    OWNED = Machine.OWNED | {"if", "case", "select"}
+    def choose(self, choice: Instruction, scope: Scope, selector: int) -> Running:
+        results = yield from super().choose(choice, scope, selector)
+        return self.passed("arm", choice, results, [Buffer.new(each.array) for each in results])
 
 
 @wrong("view-overwritten", "RUN-10 PRG-15", "right-values")
 class ViewOverwritten(Faulty):
     """A kernel writes over the result of a reshape, which shares its buffer with a value that is still needed."""
 
-    OWNED = Machine.OWNED | {"reshape"}
+    def kernel(self, node: Instruction, operands: list[Buffer]) -> Buffer:
+        result = super().kernel(node, operands)
+        return Buffer.new(result.array) if node.op == "reshape" else result
 
 
 @wrong("constant-overwritten", "RUN-4 PRG-15", "later-steps")
 class ConstantOverwritten(Faulty):
-    """A kernel writes over a constant of the root that it alone uses, so the next step has another constant."""
+    """A kernel writes over a constant of the root at its last use, so the next step has another constant."""
 
-    def owned(self, function: Block, block: Block) -> set[Id]:
-        constants = [
-            each for each in block.instructions if each.op == "constant" and block is self.request.functions[0]
-        ]
-        return super().owned(function, block) | {each.results[0].id for each in constants}
+    def constant(self, instruction: Instruction) -> Buffer:
+        result = super().constant(instruction)
+        return result if self.place else Buffer.new(result.array)
 
 
 @wrong("last-use-in-a-loop", "RUN-10 PRG-15", "right-values")
 class LastUseInALoop(Faulty):
-    """A value from outside is written over at its only use, although that is in a loop's body."""
+    """A value from outside is written over at its last use, although that is in a loop's body."""
 
-    def owned(self, function: Block, block: Block) -> set[Id]:
-        return {value.id for each in function.walk() if each.op in self.OWNED for value in each.results}
+    def holds(self, buffer: Buffer, writer: Instruction) -> list[Hold]:
+        return [hold for hold in super().holds(buffer, writer) if hold.reason != "captured" or writer.blocks]
 
 
 @wrong("argument-overwritten", "RUN-10 PRG-15", "right-values")
 class ArgumentOverwritten(Faulty):
     """A callee writes over a parameter, which its caller still needs."""
 
-    def owned(self, function: Block, block: Block) -> set[Id]:
-        is_callee = block is function and function is not self.request.functions[0]
-        return super().owned(function, block) | {each.id for each in block.parameters if is_callee}
+    def holds(self, buffer: Buffer, writer: Instruction) -> list[Hold]:
+        return [hold for hold in super().holds(buffer, writer) if hold.instruction.op != "call"]
+
+
+class OverwritesInputs(Faulty):
+    def is_writable(self, buffer: Buffer) -> bool:
+        return buffer.array.flags.writeable and buffer.storage.owner in ("step", "input")
 
 
 @wrong("input-overwritten", "RUN-4 PRG-15", "later-steps")
-class InputOverwritten(Faulty):
+class InputOverwritten(OverwritesInputs):
     """The root writes over an input, and inputs that are the same as in the step before are not uploaded again."""
 
     latest: tuple[int, ...] | None = None
-
-    def owned(self, function: Block, block: Block) -> set[Id]:
-        return super().owned(function, block) | {
-            each.id for each in block.parameters if block is self.request.functions[0]
-        }
 
     def upload(self, inputs: tuple[int, ...]) -> None:
         if inputs != self.latest:
@@ -99,12 +77,41 @@ class InputOverwritten(Faulty):
         self.latest = inputs
 
 
+@wrong("inputs-always-donated", "RUN-11", "inputs-kept")
+class InputsAlwaysDonated(OverwritesInputs):
+    """The root writes over an input at its last use, whether or not the caller donated it."""
+
+
 @wrong("repeated-output-moved", "RUN-10 PRG-15", "right-values")
 class RepeatedOutputMoved(Faulty):
     """A result's buffer is moved to the caller, so a value that is returned twice is zeros the second time."""
 
-    def download(self, results: list[Buffer]) -> tuple[int, ...]:
-        return tuple(cell * (each not in results[:at]) for at, each in enumerate(results) for cell in each.cells)
+    def hand_over(self, results: list[Buffer]) -> list[Array]:
+        handed = super().hand_over(results)
+        return [np.zeros_like(each) if results[at] in results[:at] else each for at, each in enumerate(handed)]
+
+
+@wrong("result-buffers-reused", "RUN-12", "results-kept")
+class ResultBuffersReused(Faulty):
+    """Every step puts its results in the same buffers."""
+
+    handed: list[Array] | None = None
+
+    def hand_over(self, results: list[Buffer]) -> list[Array]:
+        self.handed = self.handed or [each.array.copy() for each in results]
+        for array, result in zip(self.handed, results, strict=True):
+            array[...] = result.array
+        return self.handed
+
+
+@wrong("donated-input-freed-early", "RUN-10 PRG-22", "right-values")
+class DonatedInputFreedEarly(Faulty):
+    """With the spelling `donated`, the inputs are cleared before the results that lie in them are read."""
+
+    def hand_over(self, results: list[Buffer]) -> list[Array]:
+        for each in self.inputs * self.is_donated:
+            each.array[...] = 0
+        return super().hand_over(results)
 
 
 # Loops
@@ -116,58 +123,111 @@ class CarriedOneByOne(Faulty):
 
     def carry(self, carried: list[Buffer], results: list[Buffer]) -> None:
         for target, source in zip(carried, results, strict=True):
-            target.cells[:] = source.cells
+            target.array[...] = source.array
 
 
 @wrong("carried-share-a-buffer", "RUN-10 PRG-16", "right-values")
 class CarriedShareABuffer(Faulty):
     """Two carried values that start as one value get one buffer."""
 
-    def enter(self, first: list[Buffer]) -> list[Buffer]:
-        copies = {each: each.copy() for each in first}
-        return [copies[each] for each in first]
+    def enter(self, loop: Instruction, first: list[Buffer]) -> list[Buffer]:
+        homes = dict(zip(first, super().enter(loop, first), strict=True))
+        return [homes[each] for each in first]
 
 
 @wrong("first-carried-not-copied", "RUN-10 PRG-16", "right-values")
 class FirstCarriedNotCopied(Faulty):
     """A loop carries a tensor in the buffer of its first value, which is still needed after the loop."""
 
-    def enter(self, first: list[Buffer]) -> list[Buffer]:
-        return [each if each.shape and each not in first[:at] else each.copy() for at, each in enumerate(first)]
+    def may_take(self, loop: Instruction, first: Buffer) -> bool:
+        return bool(first.array.shape) and not first.is_view
 
 
 @wrong("loop-runs-at-least-once", "RUN-10 PRG-16", "right-values")
 class LoopRunsAtLeastOnce(Faulty):
     """The condition is moved to the end of the body, with no test before the first round."""
 
-    def goes_on(self, condition: int, rounds: int) -> bool:
-        return bool(condition) or not rounds
+    def goes_on(self, condition: bool, rounds: int) -> bool:
+        return condition or not rounds
 
 
 @wrong("no-round-no-tensor", "RUN-10 PRG-16", "right-values")
 class NoRoundNoTensor(Faulty):
     """Only a round writes a loop's tensor results, so after none they are zeros."""
 
-    def leave(self, carried: list[Buffer], rounds: int) -> list[Buffer]:
-        return [Buffer(each.shape, [0] * len(each.cells)) if each.shape and not rounds else each for each in carried]
+    def leave(self, loop: Instruction, first: list[Buffer], carried: list[Buffer], rounds: int) -> list[Buffer]:
+        for each in carried:
+            if each.array.shape and not rounds:
+                each.array[...] = 0
+        return super().leave(loop, first, carried, rounds)
 
 
 @wrong("load-hoisted", "RUN-10 PRG-7", "right-values")
 class LoadHoisted(Faulty):
     """A load has no operands, so it is moved out of a loop, although the loop assigns that weight."""
 
-    before: list[int] | None = None
+    before: list[Array] | None = None
 
     def loop(self, loop: Instruction, scope: Scope, first: list[Buffer]) -> Running:
-        outer, self.before = self.before, self.before or list(self.weights)
+        outer, self.before = self.before, self.before or [each.array.copy() for each in self.weights]
         results = yield from super().loop(loop, scope, first)
         self.before = outer
         return results
 
-    def simple(self, instruction: Instruction, operands: list[Buffer], spare: set[Id]) -> Buffer:
+    def simple(self, instruction: Instruction, operands: list[Buffer]) -> Buffer:
+        result = super().simple(instruction, operands)
         if instruction.op == "load" and self.before:
-            return Buffer((), [self.before[instruction.value]])
-        return super().simple(instruction, operands, spare)
+            return self.passed("enter", instruction, [result], [Buffer.new(self.before[instruction.value], "weight")])[
+                0
+            ]
+        return result
+
+
+@wrong("scan-always-forwards", "RUN-10 PRG-19", "right-values")
+class ScanAlwaysForwards(Faulty):
+    """A scan ignores its direction."""
+
+    def rows(self, scan: Instruction, tensors: list[Buffer]) -> range:
+        return range(len(tensors[0].array))
+
+
+@wrong("scan-stacks-by-round", "RUN-10 PRG-19", "right-values")
+class ScanStacksByRound(Faulty):
+    """A scan appends each output to those before, so in reverse they come out upside down."""
+
+    def scan(self, scan: Instruction, scope: Scope, operands: list[Buffer]) -> Running:
+        results = yield from super().scan(scan, scope, operands)
+        for stack in results[scan.value :]:
+            stack.array[...] = stack.array[:: scan.dims[0]]
+        return results
+
+
+# Weights
+
+
+@wrong("tensor-weight-not-kept", "RUN-4 PRG-21", "later-steps")
+class TensorWeightNotKept(Faulty):
+    """A weight that is a tensor is uploaded with the inputs, so each step starts from its first contents."""
+
+    first: list[Array] | None = None
+
+    def upload(self, inputs: tuple[int, ...]) -> None:
+        super().upload(inputs)
+        self.first = self.first or [each.array.copy() for each in self.weights]
+        for weight, array in zip(self.weights, self.first, strict=True):
+            if array.shape:
+                weight.array[...] = array
+
+
+@wrong("assign-copies-one-row", "RUN-10 PRG-21", "right-weights")
+class AssignCopiesOneRow(Faulty):
+    """An assign takes the length of a tensor's first axis for its number of elements."""
+
+    def assign(self, instruction: Instruction, source: Buffer) -> None:
+        mixed = self.weights[instruction.value].array.copy()
+        length = len(mixed) if mixed.shape else 1
+        mixed.flat[:length] = source.array.flat[:length]
+        super().assign(instruction, Buffer.new(mixed))
 
 
 # Folding
@@ -186,10 +246,10 @@ class ConstantFalseIsTrue(Faulty):
 class UnrolledOnceTooFew(Faulty):
     """A loop that counts down from a constant is unrolled, and loses its last round."""
 
-    def enter(self, first: list[Buffer]) -> list[Buffer]:
-        carried = super().enter(first)
-        if first[0] in self.constants.values() and first[0].cells[0] > 1:
-            carried[0].cells[0] -= 1
+    def enter(self, loop: Instruction, first: list[Buffer]) -> list[Buffer]:
+        carried = super().enter(loop, first)
+        if loop.op == "while" and first[0] in self.constants.values() and first[0].array.flat[0] > 1:
+            carried[0].array.flat[0] -= 1
         return carried
 
 
@@ -200,7 +260,8 @@ class BothBranchesRun(Faulty):
     def choose(self, choice: Instruction, scope: Scope, selector: int) -> Running:
         inside = [each for block in choice.blocks for each in block.instructions]
         if choice.op == "if" and not any(each.blocks or each.op == "call" for each in inside):
-            yield from super().choose(choice, scope, 1 - selector)
+            with holding(scope.values(), choice, "later"):
+                yield from super().choose(choice, scope, 1 - selector)
         return (yield from super().choose(choice, scope, selector))
 
 
@@ -211,25 +272,124 @@ class BothBranchesRun(Faulty):
 class TransposeInverted(Faulty):
     """A transpose takes its `dims` as where each axis goes. That differs only from three axes on."""
 
-    def simple(self, instruction: Instruction, operands: list[Buffer], spare: set[Id]) -> Buffer:
-        if instruction.op != "transpose":
-            return super().simple(instruction, operands, spare)
-        inverse = tuple(map(instruction.dims.index, range(len(instruction.dims))))
-        cells = super().simple(replace(instruction, dims=inverse), operands, set()).cells
-        return Buffer(tuple(operands[0].shape[axis] for axis in instruction.dims), cells)
+    def kernel(self, node: Instruction, operands: list[Buffer]) -> Buffer:
+        result = super().kernel(node, operands)
+        if node.op != "transpose":
+            return result
+        return Buffer.new(operands[0].array.transpose(np.argsort(node.dims)).copy().reshape(result.array.shape))
 
 
 @wrong("update-ignores-its-offset", "RUN-10 PRG-12", "right-values")
 class UpdateIgnoresItsOffset(Faulty):
     """An update starts at the fixed part of its position."""
 
-    def compute(self, instruction: Instruction, operands: list[Content]) -> Content:
-        return super().compute(instruction, operands[:2] if instruction.op == "update" else operands)
+    def compute(self, node: Instruction, operands: list[Array]) -> Any:
+        return super().compute(node, operands[:2] if node.op == "update" else operands)
+
+
+@wrong("matmul-reads-columns-as-rows", "RUN-10 PRG-12", "right-values")
+class MatmulReadsColumnsAsRows(Faulty):
+    """A matrix product takes its second operand to be stored column by column."""
+
+    def compute(self, node: Instruction, operands: list[Array]) -> Any:
+        if node.op == "matmul":
+            operands = [operands[0], operands[1].reshape(operands[1].shape[::-1]).T]
+        return super().compute(node, operands)
+
+
+@wrong("broadcast-tiles", "RUN-10 PRG-12", "right-values")
+class BroadcastTiles(Faulty):
+    """A broadcast repeats all its operand's elements in turn, which is right only for leading axes."""
+
+    def kernel(self, node: Instruction, operands: list[Buffer]) -> Buffer:
+        if node.op == "broadcast":
+            return Buffer.new(np.resize(operands[0].array, node.dims).copy())
+        return super().kernel(node, operands)
+
+
+@wrong("reverse-ignores-its-axis", "RUN-10 PRG-12", "right-values")
+class ReverseIgnoresItsAxis(Faulty):
+    """A reverse always turns the first axis round."""
+
+    def view(self, node: Instruction, operands: list[Buffer]) -> Array | None:
+        return super().view(replace(node, value=0) if node.op == "reverse" else node, operands)
+
+
+@wrong("sum-axis-adds-neighbours", "RUN-10 PRG-12", "right-values")
+class SumAxisAddsNeighbours(Faulty):
+    """A sum along an axis adds elements that lie side by side, as if that axis were the last."""
+
+    def compute(self, node: Instruction, operands: list[Array]) -> Any:
+        if node.op == "sum_axis":
+            shape = np.moveaxis(operands[0], node.value, -1).shape
+            node, operands = replace(node, value=len(shape) - 1), [operands[0].reshape(shape)]
+        return super().compute(node, operands)
+
+
+@wrong("gather-sorts-its-indices", "RUN-10 PRG-12", "right-values")
+class GatherSortsItsIndices(Faulty):
+    """A gather sorts its indices, to read memory in order, and does not put the results back in theirs."""
+
+    def compute(self, node: Instruction, operands: list[Array]) -> Any:
+        return super().compute(node, [operands[0], np.sort(operands[1])] if node.op == "gather" else operands)
 
 
 @wrong("computes-in-float32", "RUN-10 PRG-5", "right-values")
 class ComputesInFloat32(Faulty, Float32Machine):
     """Ints are computed in float32, and no limit on their range is declared."""
+
+
+@wrong("floats-compared-as-bits", "RUN-10 PRG-18", "right-values")
+class FloatsComparedAsBits(Faulty):
+    """Floats are compared by the kernel for ints, which gets two negative ones the wrong way round."""
+
+    def compute(self, node: Instruction, operands: list[Array]) -> Any:
+        return super().compute(node, [each.view(np.int32) for each in operands] if node.op == "less" else operands)
+
+
+@wrong("floats-in-bfloat16", "RUN-10 PRG-18", "right-values")
+class FloatsInBfloat16(Faulty):
+    """The result of a kernel on floats keeps only its first 8 bits, as in bfloat16."""
+
+    def compute(self, node: Instruction, operands: list[Array]) -> Any:
+        result = np.asarray(super().compute(node, operands), order="C")
+        return (result.view(np.int32) & -(2**16)).view(np.float32) if result.dtype == np.float32 else result
+
+
+# Gradients
+
+
+@wrong("gradient-of-sub-not-negated", "PRG-20", "right-gradients")
+class GradientOfSubNotNegated(Tape):
+    """A subtraction has the gradient of an addition."""
+
+    def push(self, record: Record) -> None:
+        if record.instruction.op == "sub":
+            record.instruction = replace(record.instruction, op="add")
+        super().push(record)
+
+
+@wrong("gradient-stops-at-a-loop", "PRG-20", "right-gradients")
+class GradientStopsAtALoop(Tape):
+    """No gradient reaches the first values of a `while`."""
+
+    def pop(self, record: Record) -> None:
+        if (record.kind, record.instruction.op) != ("enter", "while"):
+            super().pop(record)
+
+
+@wrong("weight-gradients-pile-up", "RUN-4 PRG-20", "later-steps")
+class WeightGradientsPileUp(Faulty):
+    """The gradients of the weights are not cleared between steps."""
+
+    def block(self, block: Block, scope: Scope, given: Sequence[Buffer] = ()) -> Running:
+        if block is self.root:
+            self.tape.gradients |= {each: self.before.gradient_of(each) for each in self.weights}
+        return super().block(block, scope, given)
+
+    def upload(self, inputs: tuple[int, ...]) -> None:
+        super().upload(inputs)
+        self.before = self.tape
 
 
 # Sizes
@@ -239,8 +399,8 @@ class ComputesInFloat32(Faulty, Float32Machine):
 class RoundsCountedIn8Bits(Faulty):
     """A loop ends after 255 rounds."""
 
-    def goes_on(self, condition: int, rounds: int) -> bool:
-        return bool(condition) and rounds < 255
+    def goes_on(self, condition: bool, rounds: int) -> bool:
+        return condition and rounds < 255
 
 
 @wrong("carried-mask-of-64", "RUN-10 PRG-16", "right-values", needs_size=True)
@@ -255,7 +415,5 @@ class CarriedMaskOf64(Faulty):
 class TileOf256(Faulty):
     """A sum adds only the first tile of 256 elements."""
 
-    def simple(self, instruction: Instruction, operands: list[Buffer], spare: set[Id]) -> Buffer:
-        if instruction.op == "sum":
-            operands = [Buffer((len(tile := operands[0].cells[:256]),), tile)]
-        return super().simple(instruction, operands, spare)
+    def compute(self, node: Instruction, operands: list[Array]) -> Any:
+        return super().compute(node, [operands[0].ravel()[:256]] if node.op == "sum" else operands)
