@@ -69,14 +69,16 @@ def plan(file: Path, output: Path | None, capacity: int | None, optimal: bool, e
     say(f"{one_line(str(file))}: {counted(len(problem.tensors), 'tensor')}, {quality(problem, found)}")
     for note in artefact.notes:
         say(f"Note: {one_line(note, 600)}")
-    if proved:
+    if artefact.left_out:
+        say(f"this plan leaves out {artefact.left_out}, so the least footprint of the model is not known")
+    elif proved:
         say("this footprint is optimal: no legal plan is smaller")
     elif optimal:
         say(f"z3 could not prove a minimum within --effort {effort}; this is the oracle's plan")
     if output is not None:
         kept = Reading(reading.lifetimes).flags() if as_csv and _table_in(file) else []
         say(shell_line(["anfcheck", "check", f"./{output}" if str(output).startswith("-") else str(output), *kept]))
-    return 2 if optimal and not proved else 0
+    return 2 if artefact.left_out or (optimal and not proved) else 0
 
 
 def _problem(file: Path, artefact: Artefact, capacity: int | None) -> Problem:

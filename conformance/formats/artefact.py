@@ -22,3 +22,5 @@ class Artefact:
     """For a repro, how it failed when it was stored."""
     fitted: "Callable[[Mapping[str, Support]], Artefact] | None" = None
     """For a model or a program, which can be put to an adapter in several ways: the way for one that offers these."""
+    left_out: str = ""
+    """For a model, what needs memory too and is not in the problem. Then no footprint is the least for the model."""

@@ -3,18 +3,21 @@
 import struct
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.reading import read
 from anfcheck.conformance.formats.tflite import model, plan
 
-Op = pytest.importorskip("tflite").BuiltinOperator
+tflite = pytest.importorskip("tflite")
 from tests.files import tflite_models as models  # noqa: E402
 
+Op, Type = tflite.BuiltinOperator, tflite.TensorType
 IMAGE = 1024
 
 
@@ -71,9 +74,87 @@ def test_a_reshape_may_share_a_live_input_and_a_variable_shares_nothing(cli, sta
     assert cli("check", planned(graph.model, {"image": 0, "early": 0, "flat": 0, "late": 1, "state": state}))[0] == code
 
 
-def test_what_is_left_to_the_runtime_is_told(cli):
+def test_what_the_format_leaves_to_the_runtime_is_told_and_no_plan_without_it_is_optimal(cli):
     code, output = cli("check", planned(models.all_on_the_npu(), {"image": 0, "a": 1}))
-    assert code == 0 and "not judged: 2 tensors that the plan leaves to the runtime" in output
+    assert code == 0 and "does not cover 2 tensors that the runtime places" in output
+    code, output = cli("plan", "model.tflite", "--optimal")
+    assert code == 2 and "leaves out 2 tensors" in output and "optimal" not in output
+
+
+@pytest.mark.parametrize(
+    ("options", "size"),
+    [
+        ({"kind": Type.INT4}, 32),
+        ({"kind": Type.RESOURCE}, 128),
+        ({"kind": Type.BFLOAT16}, 64),
+        ({"data": np.zeros(32, np.int8)}, 0),
+        ({"data": np.zeros(32, np.int8), "variable": True}, 32),
+    ],
+)
+def test_a_tensor_takes_what_tflite_micros_allocator_gives_it(options, size):
+    graph = models.Graph(models.Model())
+    graph.outputs = [graph.tensor("it", (32,), 16, **options), graph.apply(Op.VAR_HANDLE, [], "handle", offset=512)]
+    graph.outputs.append(graph.input("x", (1,), 0))
+    artefact = plan.parse(graph.model.bytes(planned=True))
+    assert {each.name: each.size for each in artefact.case.tensors} == {"x": 1, "handle": 0, "it": size}
+    assert artefact.outcome[0].footprint == (16 + size if size else 1)
+
+
+def handing_on(code, changed):
+    """Subgraphs are given x and k, and hand k on. With `changed`, the last one adds to it. k is read afterwards."""
+    main, first, last = models.Graph(built := models.Model()), models.Graph(built), models.Graph(built)
+    for name, graph in {"main": main, "first": first, "last": last}.items():
+        graph.outputs = [graph.input(f"{name}.x"), graph.input(f"{name}.k")]
+    if changed:
+        last.outputs[1] = last.apply(Op.ADD, [1, 1], "sum")
+    if code == Op.IF:
+        inputs, options = [0, 0, 1], ("IfOptions", {"ThenSubgraphIndex": 1, "ElseSubgraphIndex": 2})
+    else:
+        inputs, options = [0, 1], ("WhileOptions", {"CondSubgraphIndex": 1, "BodySubgraphIndex": 2})
+    main.operators.append((code, inputs, [main.tensor("out.x"), main.tensor("out.k")], options))
+    main.outputs = [1, 2, 3]
+    return built
+
+
+APART = {f"{graph}.{name}": at for at, (graph, name) in enumerate(product(["main", "first", "last", "out"], "xk"))}
+
+
+@pytest.mark.parametrize("code", [Op.IF, Op.WHILE])
+@pytest.mark.parametrize(
+    ("moved", "changed", "verdict"),
+    [
+        ({"first.k": 1, "last.k": 1, "out.k": 1}, False, 0),
+        ({"out.k": 1}, False, 0),  # What comes back is what lies there already.
+        ({"first.k": 0}, False, 0),
+        ({"first.k": 1.5}, False, 1),
+        ({"first.x": 1}, False, 1),
+        ({"first.k": 1, "sum": 8}, True, 0),
+        ({"out.k": 1, "sum": 8}, True, 1),
+        ({"last.k": 1, "sum": 1}, True, 1),
+    ],
+)
+def test_a_copy_may_land_on_the_same_contents_and_on_nothing_else_that_is_live(cli, code, moved, changed, verdict):
+    # Tensors are copied in order, so an IF is done with x when it copies k. A WHILE copies x once more.
+    verdict |= code == Op.WHILE and moved == {"first.k": 0}
+    assert cli("check", planned(handing_on(code, changed), APART | moved))[0] == verdict
+
+
+def test_a_model_that_cannot_be_judged_whole_is_refused(cli):
+    built = models.all_on_the_npu()
+    models.Graph(built).input("elsewhere")
+    assert "runs subgraph 1" in cli("check", planned(built, CHAIN | {"elsewhere": 0}))[1]
+    built.graphs[0].input("text", kind=Type.STRING)
+    assert "text has the element type STRING" in cli("check", planned(built, CHAIN))[1]
+
+
+@pytest.mark.parametrize(("last", "cause"), [(41, "1,000,000 operators"), (0, "runs itself")])
+def test_subgraphs_past_the_limits_are_refused_before_they_are_walked(last, cause):
+    built = models.Model()
+    for called in [*range(1, 41), last]:
+        models.Graph(built).operators = [(Op.CALL_ONCE, [], [], ("CallOnceOptions", {"InitSubgraphIndex": called}))] * 2
+    models.Graph(built)
+    with pytest.raises(NoVerdict, match=cause):
+        plan.parse(built.bytes())
 
 
 @pytest.mark.parametrize(

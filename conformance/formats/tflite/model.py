@@ -10,15 +10,14 @@ from ...common.errors import NoVerdict
 from ...common.extras import import_extra
 
 _PLAN = b"OfflineMemoryAllocation"
-_BITS = {
-    "INT4": 4,
-    **dict.fromkeys(("BOOL", "INT8", "UINT8"), 8),
-    **dict.fromkeys(("INT16", "UINT16", "FLOAT16", "BFLOAT16"), 16),
-    **dict.fromkeys(("INT32", "UINT32", "FLOAT32"), 32),
-    **dict.fromkeys(("INT64", "UINT64", "FLOAT64", "COMPLEX64"), 64),
-    "COMPLEX128": 128,
-    **dict.fromkeys(("STRING", "RESOURCE", "VARIANT"), 0),
+_ELEMENT_BYTES = {
+    **dict.fromkeys(("BOOL", "INT4", "INT8", "UINT8"), 1),
+    **dict.fromkeys(("INT16", "UINT16", "FLOAT16", "BFLOAT16"), 2),
+    **dict.fromkeys(("INT32", "UINT32", "FLOAT32", "RESOURCE"), 4),
+    **dict.fromkeys(("INT64", "UINT64", "FLOAT64", "COMPLEX64"), 8),
+    "COMPLEX128": 16,
 }
+"""As TFLite Micro's `TfLiteTypeSizeOf` has them. It packs nothing, and has no size for the other types."""
 _SUBGRAPHS = {
     "IF": ("IfOptions", "ThenSubgraphIndex", "ElseSubgraphIndex"),
     "WHILE": ("WhileOptions", "CondSubgraphIndex", "BodySubgraphIndex"),
@@ -31,7 +30,7 @@ _SUBGRAPHS = {
 class Tensor:
     name: str
     size: Bytes
-    constant: bool
+    """In the arena. It is 0 for one that lies elsewhere, as a constant does."""
     variable: bool
     offset: Bytes | None
     """None if the model leaves it to the runtime."""
@@ -92,16 +91,22 @@ class _Reader:
         codes = list(map(self._code, self._list(self._model, "OperatorCodes")))
         found = []
         for graph, tables in zip(graphs, tensors, strict=True):
-            own = [self._tensor(each, place, filled[each.Buffer()], next(offsets)) for place, each in enumerate(tables)]
+            listed = [(each, codes[each.OpcodeIndex()]) for each in self._list(graph, "Operators")]
+            # The kernel of VAR_HANDLE points its output at memory of its own.
+            handles = {place for each, code in listed if code == "VAR_HANDLE" for place in self._list(each, "Outputs")}
+            own = [
+                self._tensor(each, place, filled[each.Buffer()] or place in handles, next(offsets))
+                for place, each in enumerate(tables)
+            ]
             by_place = dict(enumerate(own))
             operators = [
                 Operator(
-                    code := codes[each.OpcodeIndex()],
+                    code,
                     [None if place == -1 else by_place[place] for place in self._list(each, "Inputs")],
                     [by_place[place] for place in self._list(each, "Outputs")],
                     self._called(each, code, len(graphs)),
                 )
-                for each in self._list(graph, "Operators")
+                for each, code in listed
             ]
             inputs, outputs = ([by_place[place] for place in self._list(graph, name)] for name in ("Inputs", "Outputs"))
             found.append(Subgraph(own, inputs, outputs, operators))
@@ -120,14 +125,16 @@ class _Reader:
             raise NoVerdict(f"its offline memory plan is for {stated:,} tensors, but the model has {count:,}")
         return [None if offset == -1 else offset for offset in struct.unpack_from(f"<{count}i", data, 12)]
 
-    def _tensor(self, table: Any, place: int, constant: bool, offset: Bytes | None) -> Tensor:
+    def _tensor(self, table: Any, place: int, has_data: bool, offset: Bytes | None) -> Tensor:
         name = (table.Name() or b"").decode(errors="replace") or f"tensor{place}"
-        bits, shape = _BITS.get(self._types.get(table.Type(), "")), self._list(table, "Shape")
-        if bits is None and not constant:
-            raise NoVerdict(f"{name} has the element type {table.Type()}, whose size anfcheck does not know")
+        if has_data and not table.IsVariable():
+            return Tensor(name, 0, False, None)
+        kind, shape = self._types.get(table.Type(), str(table.Type())), self._list(table, "Shape")
+        if kind not in _ELEMENT_BYTES:
+            raise NoVerdict(f"{name} has the element type {kind}, which has no size in TFLite Micro")
         if len(shape) > 64 or min(shape, default=0) < 0:
             raise NoVerdict(f"{name} has no fixed size")
-        return Tensor(name, -(-prod(shape) * (bits or 0) // 8), constant, table.IsVariable(), offset)
+        return Tensor(name, prod(shape) * _ELEMENT_BYTES[kind], table.IsVariable(), offset)
 
     def _code(self, table: Any) -> str:
         number = max(table.BuiltinCode(), table.DeprecatedBuiltinCode())
