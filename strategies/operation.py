@@ -44,10 +44,6 @@ class Operation(Generic[Request, Result]):
     """A trivial request that needs no feature, for `anfcheck smoke`."""
     features: Mapping[str, str] = field(default_factory=dict)
     """The features an adapter may declare, each with its meaning."""
-    added_features: tuple[str, ...] = ()
-    """Those of the features that the first release lacked. Nothing written for that release is ever asked for them."""
-    added: bool = False
-    """The first release lacked the whole operation."""
     needs: Callable[[Request], Iterable[str]] = lambda request: ()
     """The features that a request uses."""
     dimensions: tuple[Dimension, ...] = ()
@@ -66,11 +62,6 @@ class Operation(Generic[Request, Result]):
     @property
     def full_support(self) -> Support:
         return Support(features=tuple(self.features))
-
-    @property
-    def first_support(self) -> Support:
-        """All that the first release had."""
-        return Support(features=tuple(name for name in self.features if name not in self.added_features))
 
     def beyond(self, request: Request, support: Support) -> list[str]:
         """The features and limits by which a request goes beyond what an adapter declared."""

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ...strategies.operation import Support
 from ..common import catalog
 from ..common.errors import NoVerdict
@@ -26,9 +24,7 @@ class Given:
     notes: tuple[str, ...]
 
     def judged(self, settings: Settings) -> Report:
-        report = judge_files(self.artefacts, settings)
-        on_reading = (f"{name}: {note}" for name, artefact in self.artefacts.items() for note in artefact.notes)
-        return replace(report, notes=tuple(dict.fromkeys((*self.notes, *report.notes, *on_reading))))
+        return judge_files(self.artefacts, settings, self.notes)
 
 
 def read_given(paths: Sequence[Path], settings: Settings, reading: Reading) -> Given:

@@ -6,8 +6,8 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from ..common.errors import NoVerdict
 from ..formats.reading import Reading
+from ..protocol.child import is_bad_ending
 from ..reports import terminal
 from ..runner.running.out_folder import OutFolder
 from .flags import IMPLEMENTATION, JUDGING, PATH, flags, reading_flags, settings_for_files
@@ -26,10 +26,11 @@ def replay(files: tuple[Path, ...], out: str | None, reading: Reading, **values:
     model, or any file that `check` reads a plan from. The implementation must be named: a file never says what to run.
     """
     settings = settings_for_files(values)
-    if settings.implementation is None:
-        raise NoVerdict("name the implementation to replay on, with --adapter or --cmd")
+    settings.named()
     report = read_given(files, settings, reading).judged(settings)
     if failing := list(dict.fromkeys(one.file for one in report.failures)):
+        if any(is_bad_ending(one.failure.violation.kind) for one in report.failures):  # Any file may be its cause.
+            failing = list(map(str, files))
         report = replace(report, replay=command("replay", failing, settings, reading))
     if out:
         OutFolder(replace(settings, out=out)).save(report)

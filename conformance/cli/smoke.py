@@ -11,6 +11,7 @@ from ...strategies.operation import AnyOperation, Support
 from ..common import catalog
 from ..common.errors import NoVerdict
 from ..common.text import one_line
+from ..protocol.child import NoReply
 from ..protocol.client import Client
 from ..reports import terminal
 from ..runner.planning.selection import lacks
@@ -33,16 +34,30 @@ def smoke(**values: Any) -> int:
         if prepare := implementation.extra("prepare"):
             prepare([operation.name for operation in offered])
         codes = [_try(client, operation, greeting.operations[operation.name]) for operation in offered]
-    for remark in greeting.ignored():
-        terminal.say(f"Note: {one_line(remark)}")
+        ending = _end(client)
     if not codes:
         raise NoVerdict(f"the adapter offers none of the operations {', '.join(operations())}")
-    code = 1 if 1 in codes else max(codes)
+    code = 1 if ending or 1 in codes else max(codes)
     word = ("PASSED", "FAILED", "NO VERDICT")[code]
     terminal.say(
         f"{word}: {one_line(greeting.name, 100)}: {codes.count(0)} of {len(codes)} operations answered rightly"
     )
     return code
+
+
+def _end(client: Client) -> int:
+    try:
+        client.end()
+    except NoReply as ending:
+        _show_stderr(client)
+        terminal.say(f"FAILED: {ending.seen}", "bold red")
+        return 1
+    return 0
+
+
+def _show_stderr(client: Client) -> None:
+    for line in client.take_stderr().splitlines()[-12:]:
+        terminal.say(f"stderr | {one_line(line)}")
 
 
 def _try(client: Client, operation: AnyOperation, support: Support) -> int:
@@ -65,8 +80,7 @@ def _try(client: Client, operation: AnyOperation, support: Support) -> int:
         return 2
     family, case = usable[0]
     judgements = judges_for(family, required, support, {}).judge(run_case(client, family, case))
-    for line in client.take_stderr().splitlines()[-12:]:
-        terminal.say(f"stderr | {one_line(line)}")
+    _show_stderr(client)
     code = 0
     for id, judgement in judgements.items():
         if isinstance(judgement, Violation):

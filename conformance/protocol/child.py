@@ -21,15 +21,20 @@ _GLANCE_SECONDS = 0.1
 _PAUSE_SECONDS = 0.5
 """Of a longer time between two looks only this much counts, since we were stopped, as by Ctrl-Z, and the child may
 have been waiting for us to read."""
+_BAD_ENDING = "bad-ending:"
 
 
 class NoReply(Exception):
-    """The adapter gave no usable reply."""
+    """The adapter gave no usable reply, or did not end cleanly."""
 
     def __init__(self, kind: str, seen: str) -> None:
         super().__init__(seen)
         self.kind = kind
         self.seen = seen
+
+
+def is_bad_ending(kind: str) -> bool:
+    return kind.startswith(_BAD_ENDING)
 
 
 def _hint(program: str, folder: str | None, error: OSError) -> str:
@@ -108,25 +113,29 @@ class Child:
         self._log.clear()
         return text
 
-    def close(self, grace: float = 0) -> str:
-        """End the child's input, give it `grace` seconds to exit, and kill its whole process group.
-
-        Returns how it ended, if it used that time to end badly, as it does when a sanitizer finds a leak.
-        """
+    def end(self, timeout: float) -> None:
+        """End the child's input, and wait for it to exit cleanly. One that a sanitizer finds a leak in does not."""
         self._pipes[0].close()
-        try:
-            deadline = time.monotonic() + grace
-            while self._process.poll() is None and time.monotonic() < deadline:
-                if not self._read_stderr():
-                    time.sleep(0.005)
-            return self._how_it_ended() if grace and self._process.poll() else ""
-        finally:
-            kill_group(self._process.pid)
-            self._process.wait()
-            self._guardian.watch(0)
-            self._read_stderr()
-            for pipe in self._pipes:
-                pipe.close()
+        deadline = time.monotonic() + timeout
+        while (code := self._process.poll()) is None:
+            if time.monotonic() > deadline:
+                raise NoReply(f"{_BAD_ENDING}never", f"the adapter still ran {timeout:g} s after the end of its input")
+            with contextlib.suppress(BlockingIOError):
+                os.read(self._stdout, 1 << 16)
+            if not self._read_stderr():
+                time.sleep(0.005)
+        if code:
+            how = f"signal-{-code}" if code < 0 else f"code-{code}"
+            raise NoReply(f"{_BAD_ENDING}{how}", f"at the end of its input, {self._how_it_ended()}")
+
+    def close(self) -> None:
+        """Kill the child's whole process group."""
+        kill_group(self._process.pid)
+        self._process.wait()
+        self._guardian.watch(0)
+        self._read_stderr()
+        for pipe in self._pipes:
+            pipe.close()
 
     def _write(self, data: memoryview) -> memoryview:
         try:

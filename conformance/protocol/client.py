@@ -1,7 +1,9 @@
 """An implementation under test: started on demand, greeted, asked, and started afresh after it breaks."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, Protocol, Self
 
@@ -12,6 +14,7 @@ from ...strategies.operation import AnyOperation
 from ..common.errors import NoVerdict
 from ..common.text import one_line
 from .child import KEPT_STDERR_BYTES, Child, NoReply
+from .greeting import read_greeting
 from .guardian import Guardian
 from .history import History
 from .lines import HELLO, Greeting, Hello, Reply, call_line, value_of
@@ -19,6 +22,8 @@ from .server import Server
 
 GREETING_TIMEOUTS = 5
 """The greeting may take this many times as long as a reply."""
+SECONDS_TO_START, SECONDS_TO_END = 30, 5
+"""An adapter has at least this long, however quick its replies must be."""
 
 
 class Startable(Protocol):
@@ -37,7 +42,8 @@ class Startable(Protocol):
 class Connection(Protocol):
     def exchange(self, line: bytes, timeout: float | None) -> bytes: ...
     def take_stderr(self) -> str: ...
-    def close(self, grace: float = 0) -> str: ...
+    def end(self, timeout: float) -> None: ...
+    def close(self) -> None: ...
 
 
 class _InProcess:
@@ -57,8 +63,11 @@ class _InProcess:
     def take_stderr(self) -> str:
         return ""
 
-    def close(self, grace: float = 0) -> str:
-        return ""
+    def end(self, timeout: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
 
 
 class Client:
@@ -69,6 +78,8 @@ class Client:
         """Is shown each line, with ">" for one sent and "<" for one received."""
         self.history = History()
         """The cases that the latest process was sent."""
+        self.ends_each_case = False
+        """Whether each case gets a process of its own, whose ending is judged with it."""
         self._guardian: Guardian | None = None
         self._connection: Connection | None = None
         self._greeting: Greeting | None = None
@@ -113,18 +124,35 @@ class Client:
         text, self._stderr = self._stderr + (self._connection.take_stderr() if self._connection else ""), ""
         return text[-KEPT_STDERR_BYTES:]
 
-    def stop(self, grace: float = 0) -> str:
+    def stop(self) -> None:
+        """Kill the process. The next request starts another."""
         connection, self._connection = self._connection, None
-        if connection is None:
-            return ""
-        ending = connection.close(grace)
-        self._stderr += connection.take_stderr()
-        return ending
+        if connection:
+            connection.close()
+            self._stderr += connection.take_stderr()
 
-    def close(self, grace: float = 1) -> str:
-        """End the adapter's input. Returns how it ended, if that was badly; its last words are in `take_stderr`."""
+    def end(self, seconds: float = 0) -> None:
+        """End the process's input. Raises `NoReply` unless it exits cleanly; its last words are in `take_stderr`."""
         try:
-            return self.stop(grace)
+            if self._connection:
+                self._connection.end(seconds or max(SECONDS_TO_END, self.timeout or math.inf))
+        finally:
+            self.stop()
+
+    @contextmanager
+    def ending_each_case(self, wanted: bool = True) -> Iterator[None]:
+        """For shrinking and replaying a bad ending."""
+        before, self.ends_each_case = self.ends_each_case, wanted
+        try:
+            yield
+        finally:
+            self.ends_each_case = before
+
+    def close(self) -> None:
+        """Let the adapter go, without judging how it ends."""
+        try:
+            with suppress(NoReply):
+                self.end(seconds=1)
         finally:
             guardian, self._guardian = self._guardian, None
             if guardian:
@@ -138,15 +166,15 @@ class Client:
             self._connection = Child(self.implementation.command(), self.implementation.folder, self._guardian)
         self._next_id, self.history = 0, History()
         try:
-            greeting = self._call(HELLO, Hello(), Greeting, GREETING_TIMEOUTS * self.timeout)
+            wait = self.timeout and max(SECONDS_TO_START, GREETING_TIMEOUTS * self.timeout)
+            greeting = self._call(HELLO, Hello(), dict[str, Any], wait)
         except NoReply as no_reply:
             raise NoVerdict(self._why_no_greeting(no_reply)) from None
         if isinstance(greeting, Error):
             self.stop()
             raise NoVerdict(f"the adapter refused the greeting: {one_line(greeting.message or greeting.kind)}")
-        assert isinstance(greeting, Greeting)
-        self._greeting = greeting
-        return greeting
+        self._greeting = read_greeting(greeting)
+        return self._greeting
 
     def _why_no_greeting(self, no_reply: NoReply) -> str:
         said = [one_line(line) for line in self.take_stderr().splitlines() if line.strip()][-3:]

@@ -1,12 +1,11 @@
 """The lines of the adapter protocol (docs/protocol.md)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from ...oracle.data import Data, Error
-from ...strategies import components
 from ...strategies.operation import Support
 
 VERSION = 1
@@ -29,18 +28,6 @@ class Greeting(Data, frozen=True):
     """What reports call this implementation."""
     operations: dict[str, Support]
     """The operations it offers, by name."""
-
-    def ignored(self) -> Iterator[str]:
-        """A remark on each name that this release does not know. It may be a later one's, or misspelt."""
-        known = components.operations()
-        for name, support in self.operations.items():
-            if name not in known:
-                yield f"There is no operation named {name}, so that was ignored."
-                continue
-            unknown = [feature for feature in support.features if feature not in known[name].features]
-            unknown += [limit for limit in support.limits if limit not in known[name].limits]
-            if unknown:
-                yield f"`{name}` has no feature or limit named {', '.join(unknown[:10])}, so that was ignored."
 
 
 class Call(Data, Generic[Body], frozen=True, omit_defaults=True):

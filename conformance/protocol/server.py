@@ -1,9 +1,10 @@
 """A Python adapter, speaking the protocol."""
 
+import difflib
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from ...strategies.operation import Support
 from ..common.errors import NoVerdict
 from ..common.garbage import seldom_collected
 from ..common.user_modules import describe
+from .greeting import nearest, require_known
 from .lines import HELLO, Call, Greeting, Reply
 
 _decode_call = msgspec.json.Decoder(Call[msgspec.Raw]).decode
@@ -25,11 +27,12 @@ class Server:
         self._operations = {key: value for key, value in operations().items() if hasattr(self._adapter, key)}
         if not self._operations:
             raise NoVerdict(f"{name} has no method named after an operation ({', '.join(operations())})")
+        declared = getattr(self._adapter, "supports", {})
         try:
-            declared = getattr(self._adapter, "supports", {})
             supports = msgspec.convert(declared, dict[str, Support], from_attributes=True)
         except msgspec.ValidationError as error:
             raise NoVerdict(f"the `supports` of {name} is malformed: {error}") from None
+        _require_methods(name, adapter, declared)
         self._greeting = Greeting(
             str(getattr(self._adapter, "name", name)), {key: supports.get(key, Support()) for key in self._operations}
         )
@@ -62,6 +65,22 @@ class Server:
         if any(support.switches for support in self._greeting.operations.values()):
             self._adapter.switch = call.switch
         return msgspec.json.decode(call.request, type=self._operations[call.operation].request_type)
+
+
+def _require_methods(name: str, adapter: Any, declared: Mapping[str, Any]) -> None:
+    """What is declared must reach the greeting, where the rest of its words are checked."""
+    attributes = [attribute for attribute in dir(adapter) if not attribute.startswith("_")]
+    for attribute in attributes if not declared else ():
+        is_near = attribute != "supports" and difflib.get_close_matches(attribute.lower(), ["supports"], cutoff=0.85)
+        if is_near and isinstance(getattr(adapter, attribute), dict):
+            raise NoVerdict(f"the `{attribute}` of {name} would not be read; did you mean `supports`?")
+    require_known(declared, operations(), "there is no operation")
+    for operation, support in declared.items():
+        if not hasattr(adapter, operation):
+            methods = (one for one in attributes if one not in ("name", "supports"))
+            raise NoVerdict(f"{name} declares `{operation}`, but has no such method{nearest(operation, methods)}")
+        if isinstance(support, Mapping):
+            require_known(support, Support.__struct_fields__, f"`{operation}` has no key")
 
 
 def _line(reply: Reply[Any]) -> bytes:

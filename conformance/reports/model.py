@@ -133,8 +133,6 @@ class Report(Data, frozen=True, kw_only=True):
     problems: tuple[str, ...] = ()
     """What stands in the way of exit code 0, apart from the failures."""
     notes: tuple[str, ...] = ()
-    ending: str = ""
-    """How the adapter ended when its input did, if that was badly."""
     cases: int
     seconds: float
     cases_per_second: float = 0

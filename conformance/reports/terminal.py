@@ -54,6 +54,15 @@ def lines(report: Report, folder: str = "") -> Iterator[Text]:
         yield Text(report.replay)
 
 
+def causes(report: Report) -> Iterator[Text]:
+    """In short, all that sets the exit code."""
+    yield Text(headline(report))
+    for property in report.properties:
+        if property.verdict == "failed":
+            yield Text(one_line(f"{property.id}: {outline.status(property)}", 600))
+    yield from (Text(one_line(problem, 600)) for problem in report.problems)
+
+
 def headline(report: Report) -> str:
     word = outline.RESULTS[report.exit_code]
     seed = f", seed {report.seed}" if report.command == "run" else ""

@@ -1,33 +1,21 @@
-"""Adapters that judge next to nothing get no pass, and those of the first release are asked for nothing newer."""
+"""Adapters that judge next to nothing get no pass."""
 
-import json
-import shlex
-import sys
 import time
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
-from anfcheck.conformance.common import catalog
-from anfcheck.conformance.formats.known import NOTHING_KNOWN
 from anfcheck.conformance.formats.stored import write_json
 from anfcheck.conformance.protocol.child import NoReply
 from anfcheck.conformance.protocol.client import Client
-from anfcheck.conformance.protocol.lines import Greeting
 from anfcheck.conformance.reports import junit, markdown, page, terminal
-from anfcheck.conformance.runner.gate import demands
-from anfcheck.conformance.runner.planning.job import Job
-from anfcheck.conformance.runner.planning.settings import Settings
-from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.data import Refusal
-from anfcheck.strategies.components import COMPONENTS, operations
+from anfcheck.strategies.components import operations
 from anfcheck.strategies.operation import Support
-from ci.measure.hunting import hunt
-from support import CHECKOUT, anfcheck, moody
+from support import anfcheck, moody
 
 OVERLAP = "somas.no-live-overlap"
-FIRST = json.loads((CHECKOUT / "tests" / "first_release.json").read_text())
 
 
 def verdicts(report):
@@ -165,27 +153,6 @@ def test_no_summary_speaks_of_what_the_adapter_does_not_offer(gate):
     assert {one.verdict for one in report.properties if one.component == "stack"} == {"unsupported"}
 
 
-def warnings(offered, *require, **settings):
-    job = Job(Settings(require=require, **settings), Greeting("old", offered), NOTHING_KNOWN, (), "", 0)
-    return list(demands.warnings(job))
-
-
-@pytest.mark.parametrize("component", COMPONENTS)
-@pytest.mark.parametrize("strict", [False, True])
-def test_a_glob_demands_nothing_newer_than_the_adapter(component, strict):
-    offered = {name: Support(tuple(features)) for name, features in FIRST["features"].items()}
-    assert warnings(offered, component, strict=strict) == warnings(offered, f"{component}.*", strict=strict) == []
-    assert warnings({}, component)
-
-
-def test_a_newer_property_is_demanded_by_name_and_every_newer_operation_is_marked():
-    offered = {name: Support(tuple(features)) for name, features in FIRST["features"].items()}
-    added = set(operations()["plan"].added_features)
-    newer = next(one.id for one in catalog.properties("somas") if added.intersection(one.needs))
-    assert f"{newer}: required, but the adapter lacks" in warnings(offered, newer)[0]
-    assert {name for name, operation in operations().items() if not operation.added} == set(FIRST["features"])
-
-
 def test_an_impossible_requirement_is_warned_of_at_once_and_the_run_goes_on(tmp_path):
     flags = ["--cmd", moody(), "--only", "somas", "--require", "somas", "--examples", 10, "-n", 0]
     result = anfcheck("run", *flags, cwd=tmp_path)
@@ -207,9 +174,3 @@ def test_half_of_a_time_limited_run_goes_to_new_cases_however_slow_shrinking_is(
     report = gate.plan("somas", overlaps=lambda problem: True, first=slowly, duration=30, examples=None, shrink_for=300)
     assert report.exit_code == 1 and report.cases >= 30 and report.cases_per_second == 2
     assert report.shrinking_seconds > 0 and clock[0] <= 40
-
-
-def test_the_first_release_s_planner_still_meets_a_glob_that_now_matches_a_newer_property():
-    assert "somas.views-in-place" in [one.id for one in catalog.matching(["somas.[cv]*"])]
-    planner = Implementation(cmd=shlex.join([sys.executable, str(CHECKOUT / "examples/python-planner/planner.py")]))
-    assert hunt(Settings(planner, only=("somas",), require=("somas.[cv]*",), examples=10)).exit_code == 0

@@ -59,7 +59,6 @@ def test_a_flaky_failure_is_reported_as_failing_and_flaky(tmp_path):
         (["--cmd", "false"], "did not greet: the adapter exited with code 1"),
         (["--cmd", "echo hello"], "did not greet"),
         (["--cmd", "cat"], "exactly one of"),
-        (["--cmd", "sleep 600", "--timeout", "0.1"], "no reply within 0.5 s"),
         (["--adapter", "absent"], "no adapter named 'absent'"),
         (["--adapter", "fault/stack-absent"], "no adapter named"),
         (["--adapter", "absent:thing"], "cannot import absent"),

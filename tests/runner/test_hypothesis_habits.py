@@ -33,7 +33,8 @@ def take_requests(folder):
 
 def outcomes(path):
     cases = ElementTree.parse(path).iter("testcase")
-    return {case.get("name"): next((child.tag for child in case), "passed") for case in cases}
+    tests = (case for case in cases if case.get("name") != "verdict")
+    return {case.get("name"): next((child.tag for child in case), "passed") for case in tests}
 
 
 def test_each_case_runs_once_for_all_its_properties_and_both_workers_get_some(tmp_path):
@@ -54,7 +55,7 @@ def test_k_selects_properties(tmp_path, workers):
 
 def test_a_crash_fails_the_selected_property_s_test(tmp_path):
     result = run_pytest(tmp_path, "-k", "complete", "-x", moods=["exit"])
-    assert result.returncode == 1 and "1 failed" in result.stdout and "FAILED somas.answers" in result.stdout
+    assert result.returncode == 1 and "2 failed" in result.stdout and "FAILED somas.answers" in result.stdout
 
 
 def test_x_stops_and_lf_reruns_only_what_failed(tmp_path):

@@ -162,7 +162,10 @@ def test_an_interrupted_run_keeps_its_repros_and_report(tmp_path):
     assert verdicts(report_in(tmp_path))[OVERLAP] == "failed" and repros_in(tmp_path)
 
 
-def test_a_run_that_never_starts_leaves_no_earlier_report_but_keeps_its_repros(tmp_path):
+def test_a_run_that_never_starts_says_so_in_each_report_and_keeps_the_earlier_repros(tmp_path):
     run_moody(tmp_path, "nonsense")
     assert anfcheck("run", "--cmd", "false", cwd=tmp_path).returncode == 2
-    assert [path.name for path in (tmp_path / "anfcheck-out").iterdir()] == ["repros"] and repros_in(tmp_path)
+    report = report_in(tmp_path)
+    assert (report["exit_code"], report["properties"]) == (2, []) and repros_in(tmp_path)
+    for form in ("junit.xml", "report.html", "summary.md"):
+        assert "did not greet" in (tmp_path / "anfcheck-out" / form).read_text()

@@ -92,7 +92,7 @@ def test_only_and_require_in_the_table_do_not_bind_given_files(tmp_path):
     ("flags", "problems"),
     [
         ({"only": ["somas.in-bounds"]}, ()),
-        ({"only": ["somas.in-bounds", "somas.pins-kept"]}, ("required, but not judged: somas.pins-kept",)),
+        ({"only": ["somas.in-bounds", "somas.[cp]*"]}, ("required, but not judged: somas.pins-kept",)),
         ({"only": ["somas.in-bounds"], "require": ["stack.answers"]}, ("required, but not judged: stack.answers",)),
     ],
 )

@@ -1,6 +1,7 @@
 """Slow replies, hangs and thresholds on stretched cases."""
 
 import dataclasses
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,7 @@ from anfcheck.conformance.reports.explanation import explanation
 from anfcheck.conformance.runner.failures.repro import FailedTrial, Reducer
 from anfcheck.conformance.runner.trials.generation import Batch, Pace, Search
 from anfcheck.conformance.runner.trials.judging import Judges, run_case
-from anfcheck.conformance.runner.trials.patience import Patience
+from anfcheck.conformance.runner.trials.late_replies import LateReplies
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.somas.model import Node, Problem, Tensor
 from anfcheck.strategies.dimensions import Dimension, Stretch
@@ -34,7 +35,7 @@ class Pretending(Client):
         super().__init__(Implementation(adapter="oracle", in_process=True), timeout=10)
         self.seconds, self.waited = seconds, 0
 
-    def ask(self, operation, request, short_wait=False, timeout=None):
+    def ask(self, operation, request, short_wait=False, timeout=None, switch=""):
         needed, wait = self.seconds(len(request.nodes)), timeout or self.timeout
         self.waited += min(needed, wait)
         if needed > wait:
@@ -42,31 +43,44 @@ class Pretending(Client):
         return super().ask(operation, request)
 
 
-def stretched(patience, nodes):
-    return patience.run(FAMILY, chain(nodes), Stretch(NODES, nodes))
+def stretched(late, nodes):
+    return late.run(FAMILY, chain(nodes), Stretch(NODES, nodes))
 
 
 def test_a_slow_reply_is_waited_for_and_judged():
-    assert stretched(Patience(Pretending(lambda nodes: (nodes / 60) ** 2)), 300).outcome is not None
+    assert stretched(LateReplies(Pretending(lambda nodes: (nodes / 60) ** 2)), 300).outcome is not None
 
 
 def test_a_case_that_is_too_slow_is_not_judged_and_is_waited_for_once():
     client = Pretending(lambda nodes: (nodes / 30) ** 2)
-    patience = Patience(client)
-    assert stretched(patience, 300) is None
+    late = LateReplies(client)
+    assert stretched(late, 300) is None
     client.waited = 0
-    assert (stretched(patience, 280), client.waited) == (None, 0)
-    assert (stretched(patience, 150), client.waited) == (None, 10)
-    assert stretched(patience, 70).outcome is not None
+    assert (stretched(late, 280), client.waited) == (None, 0)
+    ceiling = late.ceilings["plan", "nodes"]
+    assert 16 <= ceiling <= 94 and stretched(late, ceiling).outcome is not None  # 94 nodes take the whole time-out.
 
 
 def test_a_hang_from_a_threshold_is_a_hang():
-    trial = stretched(Patience(Pretending(lambda nodes: 1e9 if nodes >= 256 else 0)), 300)
+    trial = stretched(LateReplies(Pretending(lambda nodes: 1e9 if nodes >= 256 else 0)), 300)
     assert trial.timed_out and len(trial.case.nodes) == 256
 
 
+def test_the_time_that_an_adapter_takes_to_start_does_not_hide_a_hang(monkeypatch):
+    """Each late reply costs a start, which here takes an hour."""
+    now = [0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+
+    def seconds(nodes):
+        now[0] += 3600 * (nodes > 100)
+        return 1e9 if nodes > 100 else 0
+
+    trial = stretched(LateReplies(Pretending(seconds)), 300)
+    assert trial.timed_out and len(trial.case.nodes) == 101
+
+
 def test_a_hang_that_has_a_small_form_is_a_hang():
-    trial = stretched(Patience(Pretending(lambda nodes: 1e9 if nodes >= 3 else 0)), 300)
+    trial = stretched(LateReplies(Pretending(lambda nodes: 1e9 if nodes >= 3 else 0)), 300)
     assert trial.timed_out and len(trial.case.nodes) == 3
 
 

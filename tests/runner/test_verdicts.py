@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from anfcheck.conformance.protocol.lines import Greeting
 from anfcheck.conformance.reports import terminal
 from anfcheck.conformance.runner.planning.job import plan
 from anfcheck.conformance.runner.planning.settings import Settings
@@ -10,7 +9,6 @@ from anfcheck.conformance.runner.running.scoreboard import Scoreboard
 from anfcheck.conformance.runner.running.worker import Worker
 from anfcheck.conformance.runner.trials.results import Found
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.strategies.operation import Support
 from support import hunt
 from variant_adapters import adapter
 
@@ -36,11 +34,3 @@ def test_a_limit_does_not_change_what_is_measured():
     id = "somas.footprint-over-optimum"
     free, limited = (hunt("legal/somas-careful", id, shrinks=False, examples=8, limits=one) for one in ({}, {id: 1.2}))
     assert limited.exit_code == 1 and [replace(measure, limit=None) for measure in limited.measures] == [*free.measures]
-
-
-def test_names_in_a_greeting_that_mean_nothing_are_pointed_out():
-    offered = {"run-program": Support(), "plan": Support(features=("streams", "stream"), limits={"most": 1})}
-    assert list(Greeting("mine", offered).ignored()) == [
-        "There is no operation named run-program, so that was ignored.",
-        "`plan` has no feature or limit named stream, most, so that was ignored.",
-    ]

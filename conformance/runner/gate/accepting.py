@@ -174,7 +174,7 @@ def _pin(runs: Sequence[Report], entries: Sequence[Entry]) -> Pin:
         hypothesis=runs[0].hypothesis,
         implementation=runs[0].implementation,
         seed=runs[0].seed,
-        ends_cleanly=not may_be_dead and all(run.hypothesis and not run.ending for run in runs),
+        ends_cleanly=not may_be_dead and all(run.hypothesis for run in runs),
         operations={one.name: Support(one.declared, one.limits) for run in runs for one in run.operations},
         judged={id: Judged(number, cases[id]) for id, number in judged.items() if number},
         measures={

@@ -1,11 +1,10 @@
-"""What a run must judge, by `--require` and by the pin of its known failures, and what of that it did not."""
+"""What a run must judge, by its settings and by the pin of its known failures, and what of that it did not."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 
 from ....properties.property import Property
 from ....strategies.components import COMPONENTS
-from ....strategies.family import AnyFamily
 from ....strategies.operation import Support
 from ...common import catalog
 from ...common.text import few
@@ -25,7 +24,8 @@ def warnings(job: Job) -> Iterator[str]:
     for property in _required(job, listed=()):
         if cause := _obstacle(property, job, selected):
             causes[cause].append(property.id)
-    problems = [f"{few(ids, 3)}: required, but {cause}" for cause, ids in causes.items()] + list(_lost_at_once(job))
+    problems = [f"{few(ids, 3)}: required, but {cause}" for cause, ids in causes.items()]
+    problems += [*_asked_in_vain(job), *_lost_at_once(job)]
     return (f"{problem}. The run goes on, but cannot pass." for problem in problems)
 
 
@@ -41,6 +41,8 @@ def unmet(job: Job, judged: Mapping[str, Judged], repeated: Collection[str], is_
     unjudged = [one for one in _required(job, judged) if not (one.id in judged and judged[one.id].cases)]
     if missing := [one.id for one in unjudged if not is_in_another_shard(one)]:
         yield f"required, but not judged: {few(missing, 3)}"
+    if is_run and any(one.cases for one in judged.values()):
+        yield from _asked_in_vain(job)
     if is_run and (pin := job.known.pin):
         yield from _lost_at_once(job)
         lost = [
@@ -53,8 +55,19 @@ def unmet(job: Job, judged: Mapping[str, Judged], repeated: Collection[str], is_
             yield f"{few(lost, 3)}: judged in the accepted run, but now no case gave it anything to judge"
 
 
+def _asked_in_vain(job: Job) -> Iterator[str]:
+    """Each glob of --only must leave the run something to judge, and so must each selected measure with a limit."""
+    selected = select(job.settings)
+    ids = {one.id for one in selected}
+    for flag, globs in (("--only", job.settings.only), ("--limit", job.settings.limits)):
+        for glob in globs:
+            obstacles = [_obstacle(one, job, ids) for one in selected if catalog.matches(one.id, [glob])]
+            if obstacles and all(obstacles):
+                yield f"{flag} asks for {glob}, but {obstacles[0]}"
+
+
 def _required(job: Job, listed: Collection[str]) -> list[Property]:
-    """A glob stands for the checks at the run's level that are not newer than the adapter; if none, for all."""
+    """A glob stands for the checks at the run's level; if it matches none, for all."""
     settings, required = job.settings, {}
     for glob in settings.require:
         named = catalog.matching([glob])
@@ -63,7 +76,6 @@ def _required(job: Job, listed: Collection[str]) -> list[Property]:
             for one in named
             if settings.strict or one.level == "required"
             if one.id in listed or _is_generated_check(one, job)
-            if not all(_is_newer(family, one.needs, job.greeting.operations) for family in _generated(one))
         ]
         for one in wanted or named:
             if not (settings.require_within_only and settings.only) or catalog.matches(one.id, settings.only):
@@ -71,21 +83,9 @@ def _required(job: Job, listed: Collection[str]) -> list[Property]:
     return list(required.values())
 
 
-def _generated(property: Property) -> Sequence[AnyFamily]:
-    return [family for family in property.families if family.examples] or property.families
-
-
 def _is_generated_check(property: Property, job: Job) -> bool:
     is_check = property.basis != "measure" or property.id in job.settings.limits
     return is_check and any(family.examples for family in property.families)
-
-
-def _is_newer(family: AnyFamily, needs: Sequence[str], offered: Mapping[str, Support]) -> bool:
-    """It takes an operation or a feature that the first release lacked, and that the adapter does not declare."""
-    operation = family.operation
-    support = offered.get(operation.name)
-    undeclared = {*family.needs, *needs}.difference(support.features if support else ())
-    return (operation.added and support is None) or not undeclared.isdisjoint(operation.added_features)
 
 
 def _obstacle(property: Property, job: Job, selected: set[str]) -> str:

@@ -14,6 +14,7 @@ from ...formats.cases import StoredCase, restore
 from ...formats.known import NOTHING_KNOWN, read_known
 from ...formats.reading import read_all
 from ...formats.vectors.files import Recorded
+from ...protocol.child import is_bad_ending
 from ...protocol.client import Client
 from ...protocol.lines import Greeting
 from ...reports.model import Report
@@ -21,6 +22,7 @@ from ..failures.repro import FailedTrial, Reducer, reduce_recorded
 from ..planning.job import Item, Job
 from ..planning.settings import Settings
 from ..trials.judging import Judges, Trial
+from .conclusion import Remark
 from .scoreboard import Scoreboard
 from .worker import Worker
 
@@ -33,7 +35,7 @@ def read_given(paths: Sequence[Path], settings: Settings) -> dict[str, Artefact]
     return artefacts
 
 
-def judge_files(artefacts: dict[str, Artefact], settings: Settings) -> Report:
+def judge_files(artefacts: dict[str, Artefact], settings: Settings, notes: Sequence[str] = ()) -> Report:
     """Run the cases on the settings' implementation or, if they name none, judge the outcomes that the files hold."""
     if settings.implementation:
         with Client(settings.implementation, settings.timeout) as client:
@@ -46,16 +48,16 @@ def judge_files(artefacts: dict[str, Artefact], settings: Settings) -> Report:
     items = tuple(Item(name, artefact.family.id) for name, artefact in artefacts.items())
     job = Job(settings, greeting, known, items, os.getcwd(), time.time())
     scoreboard = Scoreboard(job, "replay" if settings.implementation else "check")
+    on_reading = (f"{name}: {note}" for name, artefact in artefacts.items() for note in artefact.notes)
+    scoreboard.remarks += [Remark("files", note) for note in (*notes, *on_reading)]
     worker = Worker(job, scoreboard.add, shrinks=False)
     try:
         for item in items:
-            if not settings.implementation:
-                scoreboard.notes += [f"{item.id}: {note}" for note in artefacts[item.id].notes]
             worker.run(item, artefacts[item.id])
     except KeyboardInterrupt:
         scoreboard.interrupted = True
     finally:
-        worker.close()
+        worker.close(scoreboard.interrupted)
     return scoreboard.report()
 
 
@@ -91,5 +93,6 @@ def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> Store
     failed = FailedTrial(judges, failure.property, trial, failure.violation, failure.stderr)
     if settings.implementation is None:
         return reduce_recorded(failed, report.implementation, settings.shrink_for)
-    with Client(settings.implementation, settings.timeout) as client:
+    ends = is_bad_ending(failure.violation.kind)
+    with Client(settings.implementation, settings.timeout) as client, client.ending_each_case(ends):
         return Reducer(client, settings.shrink_for).reduce(failed)[0]

@@ -7,7 +7,8 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -69,6 +70,30 @@ class OutFolder:
                 (self.path / name).unlink()
         except OSError as error:
             raise NoVerdict(f"cannot write to {self.path}: {error.strerror}; name another --out") from None
+
+    @contextlib.contextmanager
+    def starting(self) -> Iterator[None]:
+        """Claim the folder for a run. If that does not get started, every form of the report says why."""
+        self.claim()
+        try:
+            yield
+        except NoVerdict as error:
+            implementation = self._settings.implementation
+            self.save(
+                Report(
+                    version=version("anfcheck"),
+                    command="run",
+                    implementation=implementation.flags()[1] if implementation else "no implementation",
+                    seed=self._settings.seed,
+                    shard=self._settings.shard,
+                    exit_code=2,
+                    problems=(str(error),),
+                    cases=0,
+                    seconds=0,
+                    properties=(),
+                )
+            )
+            raise
 
     def _lock(self) -> None:
         try:

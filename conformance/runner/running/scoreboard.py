@@ -8,7 +8,6 @@ from importlib.metadata import version
 from ....properties.property import Property
 from ....strategies.family import AnyFamily
 from ...common import catalog
-from ...common.text import counted, one_line
 from ...formats.pins import DECLINED, Judged, Share
 from ...reports.model import (
     FailureReport,
@@ -16,23 +15,24 @@ from ...reports.model import (
     KnownReport,
     MeasureReport,
     OperationReport,
-    PropertyReport,
     Report,
 )
 from ..failures import grouping
 from ..gate import comparison, demands
 from ..gate.changes import Changes
 from ..planning.job import Job
-from ..planning.selection import lacking, select
-from ..trials.results import Done, Ended, Found, Record, Result, Tally
-from . import verdicts
+from ..planning.selection import select
+from ..trials.late_replies import STRETCHED_TIMEOUTS
+from ..trials.results import Done, Found, Record, Result, Tally
+from . import conclusion, verdicts
+from .conclusion import Remark
 
 
 class Scoreboard:
     def __init__(self, job: Job, command: str) -> None:
         self.job = job
         self.interrupted = False
-        self.notes: list[str] = []
+        self.remarks: list[Remark] = []
         self.ended: set[str] = set()
         self.tallies: dict[str, Tally] = defaultdict(Tally)
         self._command = command
@@ -41,15 +41,11 @@ class Scoreboard:
         """By family and item."""
         self._unfinished: dict[str, str] = {}
         self._stale: set[str] = set()
-        self._ending = ""
 
     def add(self, result: Result) -> None:
         if isinstance(result, Found):
             way = result.failure.property, result.failure.violation.kind
             self._found[result.item, result.case_number, way, result.met_while_shrinking] = result
-        elif isinstance(result, Ended):
-            said = next((line for line in result.stderr.splitlines() if any(map(str.isalpha, line))), "")
-            self._ending = self._ending or result.how + (f": {one_line(said.strip(), 200)}" if said else "")
         elif result.item not in self.ended:
             self._add_done(result)
 
@@ -60,10 +56,7 @@ class Scoreboard:
             self._records[done.family][done.item] = done.record
         if done.unfinished:
             self._unfinished.setdefault(done.family, done.unfinished)
-        if done.skipped and not done.item.startswith("known-"):
-            self.notes.append(f"{done.item} was skipped: {done.skipped}")
-        if done.tally.declined and "stored" in done.tally.sources:
-            self.notes.append(f"{done.item} was declined: {next(iter(done.tally.declined))}")
+        self.remarks += conclusion.on_item(done, self._command)
         if done.stale:
             self._stale.add(done.item)
 
@@ -80,7 +73,7 @@ class Scoreboard:
         failures, known = self._failures(totals), list(self._known(totals))
         listed = self._listed(totals, failures)
         measures, shares = list(self._measures(listed, totals)), list(self._shares()) if is_run else []
-        changes = Changes(self.job, failures, known, shares, measures, self._records, self._ending)
+        changes = Changes(self.job, failures, known, shares, measures, self._records, "")
 
         met = {
             one.failure.property: "on a case like the failing ones"
@@ -93,7 +86,8 @@ class Scoreboard:
             one.failure.property: met.get(one.failure.property, "in a batch that was cut short") for one in failures
         }
         faults = changes.faults() | reasons
-        evidence = verdicts.Evidence(self.job, self.tallies, self._gaps(so_far), faults)
+        gaps = self._gaps(so_far)
+        evidence = verdicts.Evidence(self.job, self.tallies, gaps, faults)
         checks = [
             one
             for one in listed
@@ -102,12 +96,16 @@ class Scoreboard:
         properties = verdicts.judge(checks, totals, evidence)
         judged = {one.id: Judged(one.cases, one.family_cases) for one in properties}
         repeated = {one.id for one in checks if changes.repeats(one.families)}
-        problems = [
-            *changes.problems(),
-            *self._problems(properties),
-            *demands.unmet(self.job, judged, repeated, is_run),
+        remarks = [
+            *(Remark("gate", text) for text in changes.problems()),
+            *conclusion.on_whole(self.job, self._command, properties, self.tallies, gaps),
+            *(Remark("demand", text) for text in demands.unmet(self.job, judged, repeated, is_run)),
+            *self.remarks,
+            *(Remark("comparison", text) for text in changes.notes()),
         ]
-        failed = changes.ends_worse() or bool(faults) or any(one.verdict == "failed" for one in properties)
+        if (so_far or self.interrupted) and not gaps:  # How the adapter ends is still to be seen.
+            remarks.append(Remark("trouble", "the run was interrupted"))
+        exit_code, problems, notes = conclusion.conclude(properties, remarks)
         return Report(
             version=version("anfcheck"),
             hypothesis=version("hypothesis"),
@@ -116,10 +114,9 @@ class Scoreboard:
             seed=settings.seed,
             only=settings.only,
             shard=settings.shard,
-            exit_code=1 if failed else 2 if problems else 0,
-            problems=tuple(problems),
-            notes=(*self.notes, *self._notes(totals), *changes.notes()),
-            ending=self._ending,
+            exit_code=exit_code,
+            problems=problems,
+            notes=notes,
             cases=totals.cases,
             seconds=round(time.time() - self.job.planned_at, 1),
             cases_per_second=_speed(totals),
@@ -160,58 +157,22 @@ class Scoreboard:
 
     def _gaps(self, so_far: bool) -> dict[str, str]:
         cause = "the run was interrupted" if so_far or self.interrupted else "a worker was lost"
-        return {item.family: cause for item in self.job.items if item.id not in self.ended} | self._unfinished
+        lost = {item.family: cause for item in self.job.items if item.id not in self.ended}
+        return (
+            {id: self._too_slow(id) for id, tally in self.tallies.items() if tally.too_slow} | lost | self._unfinished
+        )
 
-    def _problems(self, properties: Sequence[PropertyReport]) -> Iterator[str]:
-        undecided = defaultdict(list)
-        for property in properties:
-            if property.verdict == "undecided":
-                undecided[property.reason].append(property.id)
-        for reason, ids in undecided.items():
-            yield f"{ids[0] + ' is' if len(ids) == 1 else f'{len(ids)} properties are'} undecided: {reason}"
-        if undecided or self._found:
-            return
-        if not any(property.cases for property in properties):
-            yield f"nothing was checked{self._why_nothing()}"
-        elif self._command == "run" and self.job.settings.shard[1] == 1:
-            yield from self._empty_operations()
-
-    def _why_nothing(self) -> str:
-        offered, selected = self.job.greeting.operations, select(self.job.settings)
-        if self.cases:
-            return ": no case gave the selected properties anything to judge"
-        if not self.job.items and self.job.settings.shard[1] > 1 and not all(lacking(one, offered) for one in selected):
-            return ": there are more shards than batches, and this one has none"
-        return "" if self._command == "check" else f" (the adapter's operations: {', '.join(offered) or 'none'})"
-
-    def _empty_operations(self) -> Iterator[str]:
-        """Those whose limits are so narrow that nothing is left to get wrong."""
-        has_substance: dict[str, bool] = defaultdict(bool)
-        for id in dict.fromkeys(item.family for item in self.job.items if item.batch):
-            name, tally = catalog.family(id).operation.name, self.tallies.get(id, Tally())
-            judged = (one.judged for id, one in tally.properties.items() if not id.endswith(".answers"))
-            only_answers = all(id.endswith(".answers") for id in tally.properties)
-            has_substance[name] |= any(judged) or (only_answers and tally.cases > 0)
-        for name, support in self.job.greeting.operations.items():
-            if support.limits and not has_substance.get(name, True):
-                limits = ", ".join(f"{limit} = {bound}" for limit, bound in support.limits.items())
-                yield f"nothing was checked of `{name}`: no case within its limits had anything to judge ({limits})"
-
-    def _notes(self, totals: Tally) -> Iterator[str]:
-        implementation = self.job.settings.implementation
-        if implementation and implementation.adapter == "oracle" and self._command == "run":
-            yield "This run checked the oracle, on which agreements cannot fail. Name yours with --cmd or --adapter."
-        if implementation:
-            yield from self.job.greeting.ignored()
-        if self._ending:
-            yield f"At the end of its input, {self._ending}"
-        for id, kinds in sorted(totals.failing.items()):
-            for kind, failing in sorted(kinds.items()):
-                if failing.side_effects:
-                    yield (
-                        f"{id} failed with `{kind}` on {counted(failing.side_effects, 'case')} that also had a known "
-                        "failure, and shrinking did not separate the two. That was taken for the same bug."
-                    )
+    def _too_slow(self, family: str) -> str:
+        operation, whole = catalog.family(family).operation, Tally()
+        for id, tally in self.tallies.items():
+            if catalog.family(id).operation is operation:
+                whole.add(tally)
+        limits = ", ".join(f"max_{dimension} = {value}" for dimension, value in sorted(whole.in_time.items()))
+        waited = STRETCHED_TIMEOUTS * self.job.settings.timeout
+        return (
+            f"the adapter is too slow on large cases: it gave no reply within {waited:g} s. Declare the limit"
+            f"{'s' * (len(whole.in_time) > 1)} {limits} for `{operation.name}`, or try --timeout {waited:g}"
+        )
 
     def _known(self, totals: Tally) -> Iterator[KnownReport]:
         for index, entry in enumerate(self.job.known.entries):

@@ -1,6 +1,5 @@
 """From what the cases showed of one property to its verdict."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,8 +13,8 @@ from ..trials.results import PropertyTally, Tally
 
 _NEARLY_ALL = 0.9
 """If the adapter declines this share of the generated cases, or breaks on them, the few others earn it no pass."""
-_SEVERAL, _MANY = 3, 30
-"""Enough properties or cases that it is no chance if none is judged."""
+_SEVERAL = 3
+"""Enough cases that it is no chance if none is judged."""
 
 
 class Evidence(NamedTuple):
@@ -32,7 +31,7 @@ class Evidence(NamedTuple):
 
 
 def judge(checks: Sequence[Property], totals: Tally, evidence: Evidence) -> list[PropertyReport]:
-    silent = _silent_features(checks, totals, evidence)
+    silent = _silent_features(checks, totals)
     return [_report(one, totals.of(one.id), evidence, silent.get(one.id, "")) for one in checks]
 
 
@@ -98,16 +97,12 @@ def _too_few_answers(property: Property, own: PropertyTally, tallies: Mapping[st
     return ""
 
 
-def _silent_features(checks: Sequence[Property], totals: Tally, evidence: Evidence) -> dict[str, str]:
-    """By property, a declared feature of which the replies show no sign, such as a `trace` that is always empty."""
-    alike = defaultdict(list)
-    for property in checks:
-        if len(property.needs) == 1 and not lacking(property, evidence.job.greeting.operations):
-            alike[property.families[0].component, property.needs[0]].append(property)
+def _silent_features(checks: Sequence[Property], totals: Tally) -> dict[str, str]:
+    """By property, a declared feature that the replies withheld, and of which none showed a sign."""
+    shown = {(one.families[0].component, need) for one in checks if totals.of(one.id).judged for need in one.needs}
     return {
         property.id: f"the adapter declares `{feature}`, but no reply had anything of it to judge"
-        for (_, feature), group in alike.items()
-        if len(group) >= _SEVERAL and not any(totals.of(one.id).judged for one in group)
-        for property in group
-        if sum(tally.cases for tally in evidence.of(property).values()) >= _MANY
+        for property in checks
+        for feature in property.needs
+        if totals.of(property.id).withheld and (property.families[0].component, feature) not in shown
     }

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from ...formats.artefact import Artefact
 from ...formats.cases import restore
 from ...formats.failure import Earlier
 from ...formats.pins import DECLINED
+from ...protocol.child import NoReply, is_bad_ending
 from ...protocol.client import Client
 from ..failures.excuses import steered
 from ..failures.failure_handling import FailureHandler, JudgedCase
@@ -26,12 +28,12 @@ from ..failures.triage import Breakages
 from ..planning.job import Item, Job
 from ..planning.selection import lacks, select
 from ..trials.generation import Generated, Pace, Search, Stop
-from ..trials.judging import Judges, Trial, judges_for, run_case
-from ..trials.patience import Patience
-from ..trials.results import ORDINARY, AboveLimit, Done, Ended, Record, Result, Tally
+from ..trials.judging import Judges, Trial, judges_for, run_case, violation_of
+from ..trials.late_replies import LateReplies
+from ..trials.results import ORDINARY, AboveLimit, Done, Record, Result, Tally
+from ..trials.withheld import Withheld
 
 _KEPT_LOG_CHARACTERS = 16_000
-_SECONDS_TO_END = 3
 _STEERED_SHARE = 1 / 3
 """A case that ends at a known failure is followed by one steered away from it, up to this share of a batch's own."""
 
@@ -43,7 +45,10 @@ class Worker:
         self._send = send
         self._selected = select(settings, sorted({item.family.partition(".")[0] for item in job.items}))
         self._client = Client(settings.implementation, settings.timeout) if settings.implementation else None
-        self._patience = Patience(self._client) if self._client else None
+        self._late = LateReplies(self._client) if self._client else None
+        self._withheld = Withheld()
+        self._last: tuple[Item, Judges, Trial] | None = None
+        """The latest case that the adapter was sent."""
         self._rechecks = Rechecks(job.known, self._client) if self._client else None
         self._failures = FailureHandler(job, self._client, send, shrinks)
         self._breakages = Breakages()
@@ -52,9 +57,27 @@ class Worker:
         self._lost = ""
         """Why the adapter could not be started again."""
 
-    def close(self) -> None:
-        if self._client and (how := self._client.close(grace=_SECONDS_TO_END)):
-            self._send(Ended(how, self._client.take_stderr()))
+    def close(self, interrupted: bool = False) -> None:
+        if self._client:
+            with self._client, suppress(NoVerdict):  # A bad ending is reported before the adapter is started again.
+                if not interrupted:
+                    self._end_adapter()
+
+    def _end_adapter(self) -> None:
+        """A bad ending is a failure of the last case, after those before it. Shrinking finds the ones that matter."""
+        if self._client is None or self._last is None:
+            return
+        (item, judges, trial), self._last = self._last, None
+        try:
+            self._client.end()
+        except NoReply as ending:
+            history, stderr = self._client.history.add(item.family, trial.case), self._client.take_stderr()
+            done = Done(f"ending after {item.id}", item.family, Tally(), stderr=stderr)
+            with self._client.ending_each_case():
+                trial = Trial(trial.case, None, violation_of(ending), history=history)
+                self._count(Item(item.id, item.family), judges, trial, "stored", stderr, done)
+            done.tally.unanswered = 0
+            self._send(done)
 
     @seldom_collected()
     def run(self, item: Item, artefact: Artefact | None = None, search: Search | None = None) -> Done:
@@ -142,25 +165,33 @@ class Worker:
     def _replay(self, item: Item, artefact: Artefact, done: Done) -> Done:
         family, failure = artefact.family, artefact.failure
         after = failure.earlier if failure and self._client else ()
+        among = self._selected + (self._its_own_property(artefact) if item.entry is None else [])
+        if self._job.settings.only and not any(family in one.families for one in among):
+            return replace(done, skipped="no selected property judges it", unselected=True)
         for of, case in [(family, artefact.case), *((catalog.family(one.family), one.case) for one in after)]:
             if missing := lacks(of, self._job.greeting.operations):
-                return replace(done, skipped=f"the adapter lacks {missing}")
+                return replace(done, skipped=f"the adapter lacks {missing}", undeclared=True)
             if beyond := of.beyond(case, self._support(of)):
-                return replace(done, skipped=f"it goes beyond what the adapter declares: {', '.join(beyond)}")
+                reason = f"it goes beyond what the adapter declares: {', '.join(beyond)}"
+                return replace(done, skipped=reason, undeclared=True)
         limits = {failure.property: failure.limit} if failure and failure.limit is not None else {}
-        among = self._selected + (self._its_own_property(artefact) if item.entry is None else [])
         judges = judges_for(family, among, self._support(family), limits | self._job.settings.limits)
         if not judges.properties:
-            return replace(done, skipped="no selected property judges it")
+            return replace(done, skipped="the adapter lacks what the selected properties need", undeclared=True)
+        done = replace(done, skipped=self._why_not_rejudged(failure.property, judges) if failure else "")
         if self._client is None:
             done.tally.count_case("stored", {})
             self._count(item, judges, Trial(artefact.case, artefact.outcome), "stored", "", done)
             return done
         done.record.begin(artefact.case)
-        for _ in range(FLAKY_TRIES if failure and failure.flaky else 1):
-            judgements, _ = self._examine(item, judges, Generated(artefact.case, "stored"), done, after)
-            if any(isinstance(judgement, Violation | Undecided) for judgement in judgements.values()):
-                break
+        ends = failure is not None and is_bad_ending(failure.violation.kind)
+        if ends or after:
+            self._end_adapter()
+        with self._client.ending_each_case(ends):
+            for _ in range(FLAKY_TRIES if failure and failure.flaky else 1):
+                judgements, _ = self._examine(item, judges, Generated(artefact.case, "stored"), done, after)
+                if any(isinstance(judgement, Violation | Undecided) for judgement in judgements.values()):
+                    break
         if item.entry is None:
             return done
         entry = self._job.known.entries[item.entry]
@@ -175,24 +206,37 @@ class Worker:
         unselected = [one for one in catalog.properties(artefact.family.component) if one.level == "strict"]
         return [one for one in unselected if one.id == failed and one not in self._selected]
 
+    def _why_not_rejudged(self, id: str, judges: Judges) -> str:
+        """Why the property that a repro once failed cannot judge it now, although --only does not leave it out."""
+        only = self._job.settings.only
+        if id == judges.answers or judges.only(id).properties or (only and not catalog.matches(id, only)):
+            return ""
+        for one in catalog.properties(judges.family.component):
+            if one.id == id:
+                missing = lacks(judges.family, self._job.greeting.operations, one.needs)
+                return f"the adapter lacks {missing}, which {id} needs" if missing else f"{id} needs --strict"
+        return f"there is no property {id}; is a --properties module missing?"
+
     def _support(self, family: AnyFamily) -> Support:
         return self._job.greeting.operations[family.operation.name]
 
     def _examine(
         self, item: Item, judges: Judges, generated: Generated, done: Done, after: tuple[Earlier, ...] = ()
     ) -> tuple[dict[str, Judgement], JudgedCase | None]:
-        assert self._client is not None and self._patience is not None
+        assert self._client is not None and self._late is not None
         family, case, stretch, started = judges.family, generated.case, generated.stretch, time.monotonic()
         if not stretch:
             # A run that has found a new hang fails in any case, so it need not wait long for the next.
             trial = run_case(self._client, family, case, bool(item.batch) and self._breakages.has_hung, after=after)
-        elif in_time := self._patience.run(family, case, stretch):
+        elif in_time := self._late.run(family, case, stretch):
             trial = in_time
         else:
-            done.tally.count_too_slow(stretch.dimension.name)
+            dimension = stretch.dimension.name
+            done.tally.count_too_slow(dimension, self._late.ceilings[family.operation.name, dimension])
             return {}, None
         seconds, stderr = time.monotonic() - started, self._client.take_stderr()
         self._log = (self._log + stderr)[-_KEPT_LOG_CHARACTERS:]
+        self._last = item, judges, trial
         self._failures.cases_run += 1
         done.tally.count_case(generated.source, family.extent(trial.case))
         judgements, judged = self._count(item, judges, trial, generated.source, stderr, done)
@@ -216,6 +260,8 @@ class Worker:
         tally.unanswered += isinstance(answers, Violation)
         if isinstance(answers, Skip):
             tally.count_declined(trial.declined or "")
+        for id in self._withheld.properties(judges, trial, judgements):
+            tally.of(id).withheld += 1
         ways = set()
         for id, judgement in judgements.items():
             excused = False

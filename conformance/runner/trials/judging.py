@@ -14,12 +14,13 @@ from ...common.user_modules import describe
 from ...formats.cases import earlier_requests
 from ...formats.failure import Earlier
 from ...formats.pins import DECLINED
-from ...protocol.child import NoReply
+from ...protocol.child import NoReply, is_bad_ending
 from ...protocol.client import Client
 from ...protocol.history import Entry
 from .results import AboveLimit
 
 _A_REPLY = "one well-formed reply to each valid request, in time"
+_AN_ENDING = "an exit with code 0 at the end of the input"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Trial:
         return next((one_line(error.message.strip(), 100) or "no reason given" for error in errors), None)
 
 
+def violation_of(no_reply: NoReply) -> Violation:
+    return Violation(no_reply.kind, _AN_ENDING if is_bad_ending(no_reply.kind) else _A_REPLY, no_reply.seen)
+
+
 def run_case(
     client: Client,
     family: AnyFamily,
@@ -64,8 +69,10 @@ def run_case(
                 client.ask(operation, request)
             client.take_stderr()
         outcome = [client.ask(family.operation, request, short_wait, timeout) for request in family.requests(case)]
+        if client.ends_each_case:
+            client.end()
     except NoReply as no_reply:
-        broke = Violation(no_reply.kind, _A_REPLY, no_reply.seen)
+        outcome, broke = None, violation_of(no_reply)
     for one in after:
         for _ in range(one.times):
             client.history.add(one.family, one.case)

@@ -39,6 +39,8 @@ class PropertyTally(msgspec.Struct, omit_defaults=True):
     undecided: int = 0
     why_undecided: str = ""
     declined: dict[str, int] = {}
+    withheld: int = 0
+    """Cases whose reply gave it nothing to judge, although the oracle's does."""
     measured: int = 0
     measured_sum: float = 0
     measured_worst: float = 0
@@ -65,6 +67,7 @@ class PropertyTally(msgspec.Struct, omit_defaults=True):
         self.undecided += other.undecided
         self.why_undecided = self.why_undecided or other.why_undecided
         _add(self.declined, other.declined)
+        self.withheld += other.withheld
         self.measured += other.measured
         self.measured_sum += other.measured_sum
         self.measured_worst = max(self.measured_worst, other.measured_worst)
@@ -109,6 +112,8 @@ class Tally(msgspec.Struct, omit_defaults=True):
     """By dimension."""
     too_slow: dict[str, int] = {}
     """Stretched cases that were not judged, since the adapter takes too long on them; by dimension."""
+    in_time: dict[str, int] = {}
+    """For each of those dimensions, the value up to which it answers in time."""
     features: dict[str, int] = {}
     counts: dict[str, int] = {}
     properties: dict[str, PropertyTally] = {}
@@ -132,8 +137,8 @@ class Tally(msgspec.Struct, omit_defaults=True):
         _add(self.sources, {source: 1})
         _keep_largest(self.largest, extent)
 
-    def count_too_slow(self, dimension: str) -> None:
-        _add(self.too_slow, {dimension: 1})
+    def count_too_slow(self, dimension: str, in_time: int) -> None:
+        self.add(Tally(too_slow={dimension: 1}, in_time={dimension: in_time}))
 
     def count_declined(self, reason: str) -> None:
         is_listed = reason in self.declined or len(self.declined) < _REASONS_KEPT
@@ -157,6 +162,7 @@ class Tally(msgspec.Struct, omit_defaults=True):
         _add(self.declined, other.declined)
         _add(self.sources, other.sources)
         _add(self.too_slow, other.too_slow)
+        self.in_time |= {name: min(value, self.in_time.get(name, value)) for name, value in other.in_time.items()}
         _keep_largest(self.largest, other.largest)
         _add(self.features, other.features)
         _add(self.counts, other.counts)
@@ -224,17 +230,14 @@ class Done(Data, frozen=True, tag=True):
     unfinished: str = ""
     """Why some of its cases were not judged, if any were not."""
     skipped: str = ""
-    """Why its stored case does not apply to this run."""
+    """Why its stored case was not judged, or not by the property that it once failed."""
+    unselected: bool = False
+    """That is because of --only."""
+    undeclared: bool = False
+    """That is because it goes beyond what the adapter declares."""
     stale: bool = False
     """It replayed a known failure, which no longer fails."""
     stderr: str = ""
 
 
-class Ended(Data, frozen=True, tag=True):
-    """The adapter ended badly when its input did, as after a sanitizer's report of a leak."""
-
-    how: str
-    stderr: str
-
-
-Result = Found | Done | Ended
+Result = Found | Done

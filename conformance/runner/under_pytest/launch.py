@@ -22,9 +22,9 @@ from .suite import Suite
 
 
 def run(settings: Settings) -> Report:
-    OutFolder(settings).claim()
     workers = _workers(settings)
-    job = plan(settings, len(settings.tx) or workers)
+    with OutFolder(settings).starting():
+        job = plan(settings, len(settings.tx) or workers)
     controller = Controller(job)
     controller.begin()
     display = Display(controller.scoreboard)
@@ -73,13 +73,8 @@ class _Bare:
         _end_workers()
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
-        self._controller.scoreboard.notes.append(f"pytest stopped, with {excinfo.exconly().splitlines()[-1]}")
+        self._controller.trouble(f"pytest stopped, with {excinfo.exconly().splitlines()[-1]}")
         return True
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, error: object) -> None:
-        if error:
-            self._controller.scoreboard.notes.append(f"A worker went down: {str(error).strip().splitlines()[-1]}")
 
 
 def _pytest(controller: Controller, settings: Settings, workers: int) -> None:

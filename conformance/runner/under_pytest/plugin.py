@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ..planning.options import OPTIONS, XDIST_OWNS
-from .names import JOB_KEY, SUITE
+from .names import JOB_KEY, SUITE, PropertiesOf
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,6 +36,12 @@ def pytest_configure(config: pytest.Config) -> None:
         start_under_pytest(config)
     elif not config.option.help and any(str(word).startswith("--anfcheck-") for word in config.invocation_params.args):
         pytest.exit("anfcheck: its options need the suite; add --pyargs anfcheck.conformance", returncode=2)
+
+
+@pytest.hookimpl(trylast=True)  # The suite, if it has started, has answered already.
+def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> None:
+    if isinstance(obj, PropertiesOf):
+        raise collector.CollectError(f"anfcheck: these tests run only if the suite is named; add --pyargs {SUITE}")
 
 
 def _names_the_suite(argument: str) -> bool:

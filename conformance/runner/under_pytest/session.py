@@ -10,7 +10,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import hypothesis
 import msgspec
@@ -26,6 +26,7 @@ from ..gate import demands
 from ..planning.job import Job, plan
 from ..planning.options import OPTIONS, XDIST_OWNS
 from ..planning.settings import Settings, resolve
+from ..running.conclusion import Remark
 from ..running.out_folder import OutFolder
 from ..running.scoreboard import Scoreboard
 from ..trials.results import Found, Result
@@ -35,6 +36,7 @@ from .suite import Suite
 
 _HYPOTHESIS_EXAMPLES = 100
 """Hypothesis's own `max_examples`. A profile that leaves it so leaves each family its own number."""
+VERDICT = "anfcheck::verdict"
 
 
 class Controller:
@@ -80,6 +82,14 @@ class Controller:
         channel.setcallback(lambda text: self.receive(msgspec.json.decode(text, type=Result)))
         node.workerinput[JOB_KEY] = (*self._handed, channel)
 
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        if error and not self.scoreboard.interrupted:
+            self.trouble(f"a worker went down: {str(error).strip().splitlines()[-1]}")
+
+    def trouble(self, text: str) -> None:
+        self.scoreboard.remarks.append(Remark("trouble", text))
+
     def pytest_keyboard_interrupt(self) -> None:
         self.scoreboard.interrupted = True
 
@@ -91,6 +101,9 @@ class _UnderPytest(Controller):
     """In the user's own pytest run, which may select only some items, or none, and has other tests."""
 
     _active = False
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._config = session.config
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> LoadGroupScheduling | None:
@@ -115,14 +128,20 @@ class _UnderPytest(Controller):
                 self.begin()
             except NoVerdict as error:
                 self._active = False
-                _give_up(error)
+                _give_up(self._config, error)
             for warning in demands.warnings(job):
                 terminal.warn(warning)
 
+    @pytest.hookimpl(tryfirst=True)  # After the suite has ended its adapter, and before pytest writes its JUnit file.
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if self._active:
             self.scoreboard.interrupted |= bool(session.shouldfail or session.shouldstop)
-            code = self.finish().exit_code
+            try:
+                report = self.finish()
+                code, told = report.exit_code, "\n".join(line.plain for line in terminal.causes(report))
+            except NoVerdict as error:
+                code, told = 2, str(error)
+            _tell_verdict(session.config, code, told)
             others = 0 if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED else exitstatus
             session.exitstatus = 1 if code == 1 else others or code
 
@@ -138,18 +157,41 @@ def start_under_pytest(config: pytest.Config) -> None:
     workers = max(1, len(config.getoption("tx", None) or ()))
     try:
         settings = _settings(config)
-        if not listing:
-            OutFolder(settings).claim()
-        job = plan(settings, workers, greets=not listing)
+        with contextlib.nullcontext() if listing else OutFolder(settings).starting():
+            job = plan(settings, workers, greets=not listing)
     except NoVerdict as error:
-        _give_up(error)
+        refuse(config, error)
+        return
     controller = _UnderPytest(job, workers)
     if not listing:
         config.pluginmanager.register(controller)
     config.pluginmanager.register(Suite(job, controller.portions, controller.receive))
 
 
-def _give_up(error: NoVerdict) -> NoReturn:
+def refuse(config: pytest.Config, error: NoVerdict) -> None:
+    """End pytest with no verdict, but only once its session has begun, so that it writes its reports."""
+
+    class Refusal:
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_collection(self) -> None:
+            _give_up(config, error)
+
+    config.pluginmanager.register(Refusal())
+
+
+def _tell_verdict(config: pytest.Config, code: int, told: str) -> None:
+    """One more test, for the run as a whole. Not all that sets the exit code belongs to one portion of the cases."""
+    for when in ("setup", "call", "teardown"):
+        failed = when == {1: "call", 2: "setup"}.get(code)
+        outcome: Literal["failed", "passed"] = "failed" if failed else "passed"
+        if when != "call" or code != 2:
+            location = ("anfcheck", None, "anfcheck's verdict")
+            report = pytest.TestReport(VERDICT, location, {}, outcome, plain(told) if failed else None, when)
+            config.hook.pytest_runtest_logreport(report=report)
+
+
+def _give_up(config: pytest.Config, error: NoVerdict) -> NoReturn:
+    _tell_verdict(config, 2, str(error))
     pytest.exit(plain(f"anfcheck: {error}"), returncode=2)
 
 

@@ -60,10 +60,10 @@ class Suite:
         self.job = narrowed(self.job, self._portions, self.selected)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
         """Before the report is made, which tells how the adapter ended."""
         if self._worker:
-            self._worker.close()
+            self._worker.close(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
 
 
 class _PortionRun:

@@ -1,0 +1,45 @@
+"""Checks the words of a greeting. One that is misspelt would leave something untested, and the run green."""
+
+import difflib
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from ...strategies.components import operations
+from ...strategies.operation import Support
+from ..common.errors import NoVerdict
+from ..common.text import one_line
+from .lines import Greeting
+
+
+def read_greeting(result: Mapping[str, Any]) -> Greeting:
+    """Beside `name` and `operations` an adapter may say what it likes, unless that looks like a declaration."""
+    known, outer, inner = operations(), Greeting.__struct_fields__, Support.__struct_fields__
+    for key in result:
+        if key not in outer and (near := difflib.get_close_matches(key.lower(), [*outer, *inner, *known], 1, 0.8)):
+            place = "" if near[0] in outer else ", inside `operations`"
+            raise NoVerdict(f"the greeting has no key `{one_line(key, 80)}`; did you mean `{near[0]}`{place}?")
+    try:
+        greeting = msgspec.convert(result, Greeting)
+    except msgspec.ValidationError as error:
+        raise NoVerdict(f"the adapter's greeting is malformed: {one_line(str(error))}") from None
+    require_known(greeting.operations, known, "there is no operation")
+    for name, support in greeting.operations.items():
+        require_known(result["operations"][name], inner, f"`{name}` has no key")
+        require_known(support.features, known[name].features, f"`{name}` has no feature")
+        require_known(support.limits, known[name].limits, f"`{name}` has no limit")
+    return greeting
+
+
+def require_known(words: Iterable[str], known: Collection[str], lack: str) -> None:
+    for word in words:
+        if word not in known:
+            raise NoVerdict(
+                f"{lack} `{one_line(word, 80)}`{nearest(word, known)}. Correct the word in the greeting, delete it, "
+                "or upgrade anfcheck; `anfcheck list features` shows what there is to declare"
+            )
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    return "".join(f"; the nearest is `{one}`" for one in difflib.get_close_matches(word[:80].lower(), known, 1, 0))
