@@ -1,37 +1,44 @@
 """Programs from their notation. It reads all that `notation.show` prints; docs/rules/programs.md describes it."""
 
 import ast
-import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
 from ...oracle.data import Invalid
-from ...oracle.programs.model import ROOT, Op, Program, Signature, Tensor, Tuple, ValueId, type_name
+from ...oracle.programs.model import (
+    ROOT,
+    Op,
+    Program,
+    Signature,
+    Tensor,
+    Tuple,
+    Type,
+    ValueId,
+    dtype_of,
+    leaves,
+    type_name,
+)
 from ...oracle.programs.typecheck import MAX_VALUES, check_type, types_of
-from ...oracle.programs.values import Array, elements_of
 from .builders import FunctionBuilder, ProgramBuilder
 from .notation import MAX_NESTING
-from .syntax import annotated_type, at, content, integer, integers, is_literal, names, needed, quoted, returns
+from .syntax import (
+    Module,
+    annotated_type,
+    at,
+    constant,
+    integer,
+    is_literal,
+    kernel_call,
+    names,
+    needed,
+    quoted,
+    reading,
+    returns,
+)
 
-MAX_CHARACTERS = 4_000_000
-
-OPERATORS: dict[type[ast.AST], Op] = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Lt: "less", ast.Eq: "equal"}
-
-BUILT_IN = {
-    "load": "load(w0)",
-    "assign": "assign(w0, x)",
-    "partial": "partial(f, x)",
-    "switch": "switch(c, a, b)",
-    "reshape": "reshape(a, (2, 3))",
-    "transpose": "transpose(a, (1, 0))",
-    "slice": "slice(a, axis, start, stop) or slice(a, axis, start, stop, offset)",
-    "update": "update(a, part, axis, start) or update(a, part, axis, start, offset)",
-    "concat": "concat(axis, a, b)",
-    "sum": "sum(a)",
-}
-"""How each is written."""
+_ONLY_WITH_BLOCKS = "only a program with blocks has {}; such a text begins with the line `# form: blocks`"
 
 
 def parse(source: str) -> Program:
@@ -41,18 +48,11 @@ def parse(source: str) -> Program:
 
 def parse_steps(source: str) -> tuple[Program, tuple[tuple[int, ...], ...]]:
     """A well-typed program, and the inputs of its further steps. Raises `Invalid`, with the line where there is one."""
-    if len(source) > MAX_CHARACTERS:
-        raise Invalid(f"a program's text may have {MAX_CHARACTERS:,} characters")
-    try:
-        program, later_inputs = _Parser(ast.parse(textwrap.dedent(source)).body).read()
-    except SyntaxError as error:
-        raise Invalid(f"line {error.lineno or 1}: {error.msg}") from None
-    except (RecursionError, MemoryError):
-        raise Invalid("the text is nested too deeply") from None
-    except ValueError as error:
-        raise Invalid(str(error)) from None
+    with reading():
+        module = Module(source)
+        program = _Parser(module).read()
     types_of(program)
-    return program, later_inputs
+    return program, module.steps[1:]
 
 
 @dataclass(frozen=True)
@@ -81,47 +81,22 @@ class _Scope:
 
 
 class _Parser:
-    def __init__(self, lines: list[ast.stmt]) -> None:
+    def __init__(self, module: Module) -> None:
+        self.module, self.definitions = module, module.definitions
         self.program_builder = ProgramBuilder()
-        self.weights: dict[str, int] = {}
-        self.definitions: dict[str, ast.FunctionDef] = {}
-        self.launches: list[ast.Call] = []
         self.functions: dict[str, FunctionBuilder] = {}
-        self.mentions = Counter(node.id for line in lines for node in ast.walk(line) if isinstance(node, ast.Name))
+        self.mentions = Counter(node.id for node in ast.walk(module.tree) if isinstance(node, ast.Name))
         self.statements = 0
-        for line in lines:
-            with at(line):
-                self.declare(line)
 
-    def declare(self, line: ast.stmt) -> None:
-        match line:
-            case ast.Assign([ast.Name(name)]) | ast.FunctionDef(name) if (
-                name in self.weights or name in self.definitions
-            ):
-                raise Invalid(f"`{name}` is defined twice")
-            case ast.FunctionDef(name) if name in (*BUILT_IN, "tensor"):
-                raise Invalid(f"`{name}` is built in, so a function needs another name")
-            case ast.Assign([ast.Name(name)], value):
-                self.weights[name] = integer(value)
-            case ast.FunctionDef(name, ast.arguments([], given, None, [], [], None, []), _, []):
-                if len({each.arg for each in given}) < len(given):
-                    raise Invalid(f"two parameters of `{name}` have one name")
-                self.definitions[name] = line
-            case ast.Expr(ast.Call(ast.Name(), _, []) as call):
-                self.launches.append(call)
-            case _:
-                raise Invalid(f"{quoted(line)} is no weight (w0 = 5), plain `def`, or call of the root (main(3))")
-
-    def read(self) -> tuple[Program, tuple[tuple[int, ...], ...]]:
-        if not self.launches:
-            raise Invalid("the last line must call the root, as in main(3)")
-        root = ast.unparse(self.launches[0].func)
-        for name, line in sorted(self.definitions.items(), key=lambda entry: entry[0] != root):
+    def read(self) -> Program:
+        if any(weight.type != "int" for weight in self.module.weights.values()):
+            raise Invalid(_ONLY_WITH_BLOCKS.format("weights that are not ints"))
+        for name, line in self.definitions.items():
             with at(line):
-                parameters = tuple(annotated_type(arg.annotation) for arg in line.args.args)
-                check_type(Signature(parameters, result := annotated_type(line.returns)))
+                parameters, result = self.module.parameters(name), annotated_type(line.returns)
+                check_type(Signature(parameters, result))
+                _refuse_floats(Tuple((*parameters, result)))
                 self.functions[name] = self.program_builder.new(parameters, result)
-        first, *later = (self.inputs(launch, root) for launch in self.launches)
         for name, line in self.definitions.items():
             with at(line):
                 builder = self.functions[name]
@@ -129,17 +104,8 @@ class _Parser:
                 if (found := builder.types[output]) != builder.result:
                     raise Invalid(f"`{name}` returns {type_name(found)}, so its `def` needs `-> {type_name(found)}`")
                 builder.finish(output)
-        return self.program_builder.program(first, list(self.weights.values())), tuple(later)
-
-    def inputs(self, launch: ast.Call, root: str) -> tuple[int, ...]:
-        with at(launch):
-            if ast.unparse(launch.func) != root or root not in self.functions:
-                raise Invalid(f"every step must call one function that is defined here, not {quoted(launch.func)}")
-            given = list(map(content, launch.args))
-            parameters = self.functions[root].parameters
-            if tuple(Tensor(each.shape) if isinstance(each, Array) else "int" for each in given) != parameters:
-                raise Invalid(f"`{root}` takes ({', '.join(map(type_name, parameters))})")
-            return tuple(element for each in given for element in elements_of(each))
+        weights = [weight.elements[0] for weight in self.module.weights.values()]
+        return self.program_builder.program(self.module.steps[0], weights)
 
     # Statements
 
@@ -182,6 +148,8 @@ class _Parser:
                 self.value(scope, value)
             case ast.Return(ast.expr()):
                 raise Invalid("there can be no `return` within a `while`")
+            case ast.For() | ast.Match():
+                raise Invalid(_ONLY_WITH_BLOCKS.format("`for` and `match`"))
             case ast.Pass():
                 pass
             case _:
@@ -294,23 +262,20 @@ class _Parser:
             return _add(scope, expression, op, args, value)
 
         match expression:
-            case ast.Constant(bool(truth)):
-                return add("boolean", [], int(truth))
             case _ if is_literal(expression):
-                found = content(expression)
-                if isinstance(found, Array):
-                    return scope.builder.add("tensor", dims=found.shape, elements=found.elements)
-                return add("constant", [], found)
+                type_, numbers = constant(expression)
+                _refuse_floats(type_)
+                if isinstance(type_, Tensor):
+                    return scope.builder.add("tensor", dims=type_.shape, elements=numbers)
+                return add("boolean" if type_ == "bool" else "constant", [], numbers[0])
             case ast.Name(name):
                 return self.named(scope, name)
-            case ast.BinOp(left, ast.Mod(), modulus):
-                return add("mod", values(left), integer(modulus))
-            case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]) if (
-                type(operator) in OPERATORS
-            ):
-                return add(OPERATORS[type(operator)], values(left, right))
+            case ast.Call(ast.Name(name), _, []) if name in scope.variables or name in self.functions:
+                return self.call(scope, expression)
             case ast.Compare(left, [ast.Gt()], [right]):
                 return add("less", values(left, right)[::-1])
+            case _ if kernel := kernel_call(expression):
+                return _add(scope, expression, cast(Op, kernel.op), values(*kernel.operands), kernel.value, kernel.dims)
             case ast.IfExp(test, body, otherwise):
                 ways = ([ast.copy_location(ast.Return(each), each)] for each in (body, otherwise))
                 return self.choice(replace(scope, kept=(), ending=None), test, *ways)
@@ -324,18 +289,23 @@ class _Parser:
                 return add("switch_layer", [*values(index), *made])
             case ast.Subscript(whole, position):
                 return add("item", values(whole), integer(position))
-            case ast.Call(ast.Name(name), args, []) if name in BUILT_IN and name not in scope.variables:
-                return self.built_in(scope, expression, cast(Op, name), args)
-            case ast.Call(function, args, []):
-                callee, *given = values(function, *args)
-                self.check_call(scope, expression, callee, given)
-                return add("call", [callee, *given])
+            case ast.Call(ast.Name("load" | "assign" as op), [ast.Name(weight), *args], []):
+                return add(op, values(*args), self.module.weight(weight))
+            case ast.Call(ast.Name("partial" | "switch" as op), args, []):
+                return add(op, values(*args))
+            case ast.Call(_, _, []):
+                return self.call(scope, expression)
         raise Invalid(f"{quoted(expression)} is not an expression of a program, whose operators are + - * % < > ==")
+
+    def call(self, scope: _Scope, call: ast.Call) -> ValueId:
+        callee, *given = (self.value(scope, each) for each in (call.func, *call.args))
+        self.check_call(scope, call, callee, given)
+        return _add(scope, call, "call", [callee, *given], 0)
 
     def named(self, scope: _Scope, name: str) -> ValueId:
         if name in scope.variables:
             return scope.variables[name]
-        if name in self.weights:
+        if name in self.module.weights:
             raise Invalid(f"a weight is read as load({name})")
         if name not in self.functions:
             raise Invalid(f"`{name}` is not defined here")
@@ -351,26 +321,10 @@ class _Parser:
             wanted, found = (", ".join(map(type_name, each)) for each in (type_.parameters, given))
             raise Invalid(f"{quoted(call.func)} takes ({wanted}), but is given ({found})")
 
-    def built_in(self, scope: _Scope, call: ast.Call, op: Op, args: list[ast.expr]) -> ValueId:
-        value, dims = 0, tuple[int, ...]()
-        match op, args:
-            case "load" | "assign", [ast.Name(weight), *operands]:
-                if weight not in self.weights:
-                    raise Invalid(f"`{weight}` is no weight; a line such as `{weight} = 5` at the top makes it one")
-                value = list(self.weights).index(weight)
-            case "reshape" | "transpose", [operand, shape]:
-                operands, dims = [operand], integers(shape)
-            case "slice", [operand, axis, start, stop, *offset]:
-                operands, value, dims = [operand, *offset], integer(axis), (integer(start), integer(stop))
-            case "update", [operand, part, axis, start, *offset]:
-                operands, value, dims = [operand, part, *offset], integer(axis), (integer(start),)
-            case "concat", [axis, *operands]:
-                value = integer(axis)
-            case "partial" | "switch" | "sum", operands:
-                pass
-            case _:
-                raise Invalid(f"{quoted(call)} must have the form {BUILT_IN[op]}")
-        return _add(scope, call, op, [self.value(scope, each) for each in operands], value, dims)
+
+def _refuse_floats(type_: Type) -> None:
+    if "float" in map(dtype_of, leaves(type_)):
+        raise Invalid(_ONLY_WITH_BLOCKS.format("floats"))
 
 
 def _add(

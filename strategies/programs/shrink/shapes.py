@@ -72,7 +72,7 @@ def _type(shape: Shape) -> Type:
 
 def _cropped(content: Content, shape: Shape) -> Content:
     if isinstance(content, Array) and len(shape) == len(content.shape):
-        return Array(shape, tuple(content[index] for index in product(*map(range, shape))))
+        return cropped(content, shape)
     return shaped(shape, elements_of(content)[: size_of(_type(shape))])
 
 
