@@ -9,14 +9,18 @@ from msgspec.structs import replace
 from ...oracle.data import Data, Invalid
 from ...strategies.family import AnyFamily, Outcome
 from ...strategies.operation import AnyOperation
+from ...strategies.runtime.families import PROGRAMS, STRUCTURED
+from ...strategies.runtime.structured import to_request
 from ..common import catalog
 from ..common.errors import NoVerdict
 from ..protocol.lines import Answer, answer, value_of
 from .artefact import Artefact
 from .failure import Earlier, Failure
-from .stored import decode, require_format
+from .stored import decode, require_format, require_known_fields
 
-FORMAT = "anfcheck-case/1"
+FORMAT = "anfcheck-case/2"
+_FIRST_FORMAT = "anfcheck-case/1"
+"""It differs in one thing: it held a case of `runtime.structured` as a program with functions."""
 
 
 class StoredCase(Data, frozen=True, kw_only=True):
@@ -33,9 +37,36 @@ def store(family: AnyFamily, case: Any, outcome: Outcome | None = None, failure:
     return StoredCase(family=family.id, failure=failure, case=case, outcome=answers)
 
 
+def require_case_format(found: str) -> None:
+    if found != _FIRST_FORMAT:
+        require_format(found, FORMAT)
+
+
+def upgraded(stored: StoredCase) -> StoredCase:
+    """The same in the present format. It sends the same requests."""
+    require_case_format(stored.format)
+    if stored.format == FORMAT:
+        return stored
+    failure = stored.failure and replace(
+        stored.failure, earlier=tuple(replace(one, case=_upgraded_case(one)) for one in stored.failure.earlier)
+    )
+    return replace(stored, format=FORMAT, case=_upgraded_case(stored), failure=failure)
+
+
+def _upgraded_case(stored: StoredCase | Earlier) -> Any:
+    if stored.family != STRUCTURED.id:
+        return stored.case
+    case = valid_case(PROGRAMS, msgspec.json.encode(stored.case), "in `case`: ")
+    require_known_fields(stored.case, case, "$.case")
+    try:
+        return to_request(case)
+    except Invalid as error:
+        raise NoVerdict(f"not a valid {STRUCTURED.id} case: {error}") from None
+
+
 def restore(stored: StoredCase) -> Artefact:
     """The case and its outcome, typed and validated."""
-    require_format(stored.format, FORMAT)
+    stored = upgraded(stored)
     family = catalog.family(stored.family)
     case = valid_case(family, msgspec.json.encode(stored.case), "in `case`: ")
     failure = stored.failure and replace(stored.failure, earlier=tuple(map(_restored, stored.failure.earlier)))

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 
 from ...oracle.data import Invalid
 from ...oracle.runtime.model import RunRequest
+from ...strategies.blocks import parser as blocks
 from ...strategies.operation import Support
-from ...strategies.runtime.families import family_for
+from ...strategies.programs.syntax import settings
+from ...strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED
 from ...strategies.runtime.parser import parse_request
+from ...strategies.runtime.structured import to_request
 from ..common.errors import NoVerdict
 from .artefact import Artefact
 
@@ -21,17 +24,24 @@ def recognises(text: str) -> bool:
 
 
 def parse(text: str) -> Artefact:
+    source = _MARGIN.sub("", text)
     try:
-        case = parse_request(_MARGIN.sub("", text))
+        if settings(source, {"form": ("blocks", "the word `blocks`")}):
+            return Artefact(STRUCTURED, blocks.parse(source))
+        case = parse_request(source)
     except Invalid as error:
         raise NoVerdict(str(error)) from None
-    return Artefact(family_for(case, ()), case, fitted=lambda offered: _for_adapter(case, offered))
+    family = SCHEDULES if case.schedule else PROGRAMS
+    return Artefact(family, case, fitted=lambda offered: _for_adapter(Artefact(family, case), offered))
 
 
-def _for_adapter(case: RunRequest, offered: Mapping[str, Support]) -> Artefact:
-    family = family_for(case, offered)
+def _for_adapter(written: Artefact, offered: Mapping[str, Support]) -> Artefact:
+    """Earlier releases showed programs with blocks in the notation of functions too."""
+    case: RunRequest = written.case
+    if case.schedule or PROGRAMS.operation.name in offered or STRUCTURED.operation.name not in offered:
+        return written
     try:
-        family.validate(case)
+        STRUCTURED.validate(request := to_request(case))
     except Invalid as error:
-        raise NoVerdict(f"the adapter takes it as `{family.operation.name}`, where it is not valid: {error}") from None
-    return Artefact(family, case)
+        raise NoVerdict(f"the adapter takes it as `run_structured`, where it is not valid: {error}") from None
+    return Artefact(STRUCTURED, request)

@@ -19,11 +19,11 @@ from ..common.errors import NoVerdict
 from ..common.text import one_line
 from . import folders, programs
 from .artefact import Artefact
-from .cases import FORMAT, StoredCase, restore, valid_case
+from .cases import StoredCase, require_case_format, restore, upgraded, valid_case
 from .mindspore import actor_set, runtime_log, somas_dump
 from .onnx import problem as onnx_problem
 from .onnx import shapes as onnx_shapes
-from .stored import as_text, decode, format_of, read_bytes, require_format, require_known_fields
+from .stored import as_text, decode, format_of, read_bytes, require_known_fields
 from .tables import buffers
 from .tables.buffers import Lifetimes
 from .tflite import model as tflite_model
@@ -199,8 +199,8 @@ def _with_quality(artefact: Artefact) -> Artefact:
 def _parse_json(text: str) -> Artefact:
     found, text = format_of(text), _without_point_zero(text)
     if found:
-        require_format(found, FORMAT)
-        stored = decode(text, StoredCase)
+        require_case_format(found)
+        stored = upgraded(decode(text, StoredCase))
         artefact = restore(stored)
         require_known_fields(stored.case, artefact.case, "$.case")
         return artefact

@@ -119,11 +119,18 @@ class _Lines:
             self._write_out()
         return [self.texts[id] for id in ids]
 
-    def _write_out(self) -> None:
-        for id in self.unwritten:
+    def _write_out(self, how_many: int | None = None) -> None:
+        for id in self.unwritten[:how_many]:
             text = self.texts[id].text
             self.lines.append(f"{_listed(self.function.numbered([id]))} = {text}")
-        self.unwritten.clear()
+        del self.unwritten[:how_many]
+
+    def _add_row(self, form: str, id: Id) -> None:
+        """Like `add`, but what is computed later may wait, since the line sets no variable."""
+        if id in self.unwritten:
+            self._write_out(self.unwritten.index(id))
+            self.unwritten.remove(id)
+        self.lines.append(form.format(self.texts[id].text))
 
     def _plain(self, instruction: Instruction) -> None:
         made = expression(instruction, self._taken(instruction.args))
@@ -186,7 +193,7 @@ class _Lines:
         source = tensors[0] if len(tensors) == 1 else f"zip({', '.join(tensors)})"
         inside = _Lines(self.function, body)
         for output, id in zip(outputs, body.results[kept:], strict=True):
-            inside.add(output.text + (".insert(0, {})" if is_reversed else ".append({})"), [id])
+            inside._add_row(output.text + (".insert(0, {})" if is_reversed else ".append({})"), id)
         if carried:
             inside.add(_listed(carried) + " = {}", body.results[:kept])
         self.lines += [f"for {_listed(rows)} in {source}:", *indented(inside.lines)]

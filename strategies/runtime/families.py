@@ -1,6 +1,5 @@
 """The families of the `runtime` component. A case is one request."""
 
-from collections.abc import Collection
 from dataclasses import replace as family_with
 
 from ...oracle.programs.structured import StructuredRequest
@@ -70,8 +69,3 @@ STRUCTURED = Family(
     features=block_features.features,
     small_enough=9,
 )
-
-
-def family_for(case: RunRequest, operations: Collection[str]) -> Family[RunRequest]:
-    """The family of a case that was written by hand, for an adapter that offers these operations."""
-    return SCHEDULES if case.schedule else PROGRAMS

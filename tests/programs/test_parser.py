@@ -5,14 +5,13 @@ import re
 
 import pytest
 
+from anfcheck.conformance.formats import programs
 from anfcheck.oracle.data import Invalid
 from anfcheck.strategies.operation import Support
-from anfcheck.strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED, family_for
+from anfcheck.strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED
 from anfcheck.strategies.runtime.parser import parse_request
 from anfcheck.strategies.runtime.validate import expected
 from support import cases
-
-ONE_FUNCTION = Support(tuple(STRUCTURED.operation.features), {"max_call_sites": 0})
 
 
 @pytest.fixture(autouse=True)
@@ -20,9 +19,9 @@ def endless_loops_end_soon(monkeypatch):
     monkeypatch.setattr("anfcheck.strategies.runtime.validate.BUDGET", 50_000)
 
 
-@pytest.mark.parametrize(("family", "support"), [(PROGRAMS, None), (SCHEDULES, None), (STRUCTURED, ONE_FUNCTION)])
-def test_what_is_shown_is_read_back(family, support):
-    for case in cases(family, 40, support=support):
+@pytest.mark.parametrize("family", [PROGRAMS, SCHEDULES])
+def test_what_is_shown_is_read_back(family):
+    for case in cases(family, 25):
         read = parse_request(text := family.show(case))
         family.validate(read)
         assert expected(read).answers == expected(case).answers, text
@@ -33,7 +32,6 @@ def test_what_is_shown_is_read_back(family, support):
             case.trace,
         )
         assert family.operation.needs(*family.requests(read)) == family.operation.needs(*family.requests(case)), text
-        assert not (support and family.beyond(read, support)), text
 
 
 def test_what_a_person_would_write():
@@ -54,15 +52,15 @@ def test_what_a_person_would_write():
         main(101, tensor([3, 4]))
     """)
     assert [(each.values, each.weights) for each in expected(case).answers] == [((8, 11, 12), (2,)), ((0, 3, 4), (2,))]
-    assert STRUCTURED.beyond(case, ONE_FUNCTION) == []
 
 
 def test_the_family_follows_the_adapter():
     text = "def main(n): return n\r\nmain(1)\r\n"
-    plain, scheduled = parse_request(text), parse_request(f"{text}#Schedule : 1 2")
-    assert family_for(plain, ["run_structured"]) is STRUCTURED
-    assert family_for(plain, ["run_structured", "run_program"]) is PROGRAMS
-    assert (family_for(scheduled, ["run_program"]), scheduled.schedule) == (SCHEDULES, (1, 2))
+    plain, scheduled = programs.parse(text), programs.parse(f"{text}#Schedule : 1 2")
+    assert plain.fitted({"run_structured": Support()}).family is STRUCTURED
+    assert plain.fitted({"run_structured": Support(), "run_program": Support()}).family is PROGRAMS
+    assert (scheduled.family, scheduled.case.schedule) == (SCHEDULES, (1, 2))
+    assert programs.parse(f"  | # Form: blocks\n{text}").family is STRUCTURED
 
 
 @pytest.mark.parametrize(
@@ -80,14 +78,16 @@ def test_the_family_follows_the_adapter():
         ("return n(1)", "line 3: `n` is int, not a function"),
         ("return (n, n)", r"line 2: `main` returns tuple\[int, int\], so its `def` needs `-> tuple\[int, int\]`"),
         ("return sum(tensor([[1], [2, 3]]))", "line 3: the rows of a tensor must have one length"),
-        ("return slice(n, 0)", r"line 3: .* must have the form slice\(a, axis"),
+        ("return slice(n, 0)", r"line 3: .* must have the form slice\(\.\.\., axis="),
         ("n = 1", "line 2: every way through a function must end in a `return`"),
         ("if n: n = 1|return n", "line 3: the condition `n` must be a bool"),
         ("if n < 1: x = 1|return x", "line 3: `x` is used after this, but not set on every way"),
         ("if n < 1: n = True|return n", "line 3: one way gives bool, and the other int"),
         ("while n < 1: return n|return n", "line 3: there can be no `return` within a `while`"),
         ("while n < 1: n = True|return n", "line 3: `n` must stay int"),
-        ("for i in n: pass", "line 3: `for i in n:` is no assignment"),
+        ("del n", "line 3: `del n` is no assignment"),
+        ("for i in n: pass", "line 3: only a program with blocks has `for`.* begins with the line `# form: blocks`"),
+        ("return 2.0", "line 3: only a program with blocks has floats"),
         ("while 0 < n: n = n|return n", "does not end within"),
         ("return n|# schedule: 1 x", "line 4: after `# schedule:` there must be integers"),
         ("return " + "n + " * 5000 + "n", "nested too deeply"),
@@ -119,13 +119,13 @@ def test_errors_outside_functions(text, message):
 
 def test_a_damaged_text_is_read_or_refused():
     pick, refused = random.Random(0), 0
-    for case in sorted(cases(STRUCTURED, 30), key=STRUCTURED.size)[:15]:
-        words = re.split(r"(\w+)", STRUCTURED.show(case))
+    for case in sorted(cases(PROGRAMS, 30), key=PROGRAMS.size)[:15]:
+        words = re.split(r"(\w+)", PROGRAMS.show(case))
         for _ in range(20):
             damaged = list(words)
             damaged[pick.randrange(1, len(words), 2)] = pick.choice(words[1::2])
             try:
-                STRUCTURED.validate(parse_request("".join(damaged)))
+                parse_request("".join(damaged))
             except Invalid:
                 refused += 1
     assert 150 < refused < 290

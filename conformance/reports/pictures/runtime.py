@@ -1,4 +1,7 @@
-"""`runtime`: the program's graph or its blocks and, where an event is at fault, that part of the trace."""
+"""`runtime`: the graph of a program with functions and, where an event is at fault, that part of the trace.
+
+A program with blocks has no picture, since its notation shows just what was sent.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +11,8 @@ from ....oracle.programs.model import FunctionId
 from ....oracle.runtime.model import Called, Event, Popped, Pushed, Returned, RunRequest, RunResult
 from ....properties.runtime.wording import named
 from ....strategies.programs.notation import function_names
-from ....strategies.runtime.families import STRUCTURED
 from ...common.text import one_line
-from . import blocks, listing, programs
+from . import listing, programs
 from .canvas import Picture
 from .scene import Scene, cropped, window
 
@@ -19,9 +21,6 @@ _MOST_REMARKS = 6
 
 
 def paint(scene: Scene) -> Iterator[Picture]:
-    if scene.family is STRUCTURED:
-        yield blocks.paint(scene.case)
-        return
     yield programs.paint(scene.case.program, _suspects(scene))
     result = scene.reply(RunResult)
     for violation in scene.violations:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import product
 
 from msgspec.structs import replace
 
@@ -11,8 +10,9 @@ from ....oracle.data import Invalid
 from ....oracle.programs.kernel_types import with_axis
 from ....oracle.programs.model import ROOT, Function, Program, Signature, Step, Tensor, Type, shape_of, size_of
 from ....oracle.programs.typecheck import node_type
-from ....oracle.programs.values import Array, Content, arguments, elements_of, shaped
+from ....oracle.programs.values import Array, arguments, elements_of
 from ...reduce import bisecting, replaced, spread
+from ..tensors import cropped
 from .editing import Edit, retyped, with_node
 from .facts import MANY, Facts
 
@@ -70,20 +70,14 @@ def _type(shape: Shape) -> Type:
     return Tensor(shape) if shape else "int"
 
 
-def _cropped(content: Content, shape: Shape) -> Content:
-    if isinstance(content, Array) and len(shape) == len(content.shape):
-        return cropped(content, shape)
-    return shaped(shape, elements_of(content)[: size_of(_type(shape))])
-
-
 def _reshaped(facts: Facts, change: Callable[[Shape], Shape]) -> Program:
     program = facts.program
     given = arguments(program.functions[ROOT].parameters, program.inputs)
-    cropped = [_cropped(each, change(each.shape)) if isinstance(each, Array) else each for each in given]
+    inputs = [cropped(each, change(each.shape)) if isinstance(each, Array) else each for each in given]
 
     def changed(node: Step) -> Step:
         if node.op == "tensor":
-            content = _cropped(Array(node.dims, node.elements), change(node.dims))
+            content = cropped(Array(node.dims, node.elements), change(node.dims))
             if isinstance(content, int):
                 return Step("constant", (), content)
             return Step("tensor", dims=content.shape, elements=content.elements)
@@ -91,7 +85,7 @@ def _reshaped(facts: Facts, change: Callable[[Shape], Shape]) -> Program:
 
     program = retyped(program, lambda type_: _type(change(type_.shape)) if isinstance(type_, Tensor) else type_)
     functions = tuple(replace(each, nodes=tuple(map(changed, each.nodes))) for each in program.functions)
-    return _mended(Program(functions, tuple(x for each in cropped for x in elements_of(each)), program.weights))
+    return _mended(Program(functions, tuple(x for each in inputs for x in elements_of(each)), program.weights))
 
 
 def _mended(program: Program) -> Program:
