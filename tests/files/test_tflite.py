@@ -121,21 +121,20 @@ APART = {f"{graph}.{name}": at for at, (graph, name) in enumerate(product(["main
 
 @pytest.mark.parametrize("code", [Op.IF, Op.WHILE])
 @pytest.mark.parametrize(
-    ("moved", "changed", "verdict"),
+    ("moved", "changed", "verdicts"),
     [
-        ({"first.k": 1, "last.k": 1, "out.k": 1}, False, 0),
-        ({"out.k": 1}, False, 0),  # What comes back is what lies there already.
-        ({"first.k": 0}, False, 0),
-        ({"first.k": 1.5}, False, 1),
-        ({"first.x": 1}, False, 1),
-        ({"first.k": 1, "sum": 8}, True, 0),
-        ({"out.k": 1, "sum": 8}, True, 1),
-        ({"last.k": 1, "sum": 1}, True, 1),
+        ({"first.k": 1, "last.k": 1, "out.k": 1}, False, (0, 0)),
+        ({"out.k": 1}, False, (0, 0)),  # What comes back is what lies there already.
+        ({"first.k": 0}, False, (0, 1)),  # An IF is done with x when it copies k. A WHILE copies x once more.
+        ({"first.k": 1.5}, False, (1, 1)),
+        ({"first.x": 1}, False, (1, 1)),
+        ({"first.k": 1, "sum": 8}, True, (0, 1)),  # The test of a WHILE is given the sum too.
+        ({"out.k": 1, "sum": 8}, True, (1, 1)),
+        ({"last.k": 1, "sum": 1}, True, (1, 1)),
     ],
 )
-def test_a_copy_may_land_on_the_same_contents_and_on_nothing_else_that_is_live(cli, code, moved, changed, verdict):
-    # Tensors are copied in order, so an IF is done with x when it copies k. A WHILE copies x once more.
-    verdict |= code == Op.WHILE and moved == {"first.k": 0}
+def test_a_copy_may_land_on_the_same_contents_and_on_nothing_else_that_is_live(cli, code, moved, changed, verdicts):
+    verdict = verdicts[code == Op.WHILE]
     assert cli("check", planned(handing_on(code, changed), APART | moved))[0] == verdict
 
 
