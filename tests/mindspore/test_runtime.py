@@ -1,8 +1,9 @@
 """Programs on MindSpore's actor runtime. One worker serves them all, so each also shows that it outlives the last."""
 
 import pytest
+from every_op import PROGRAMS, assert_right
 
-from anfcheck.conformance.targets.mindspore.runtime import Runtime
+from anfcheck.conformance.targets.mindspore.runtime import Blocks, Runtime
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.oracle.runtime.model import RunRequest
@@ -16,7 +17,7 @@ def runtime(installation):
 
 
 def answers(runtime, program, *later_inputs):
-    return [(step.values, step.weights) for step in runtime.run_program(RunRequest(program, later_inputs)).steps]
+    return [(step.values, step.weights) for step in runtime.run(RunRequest(program, later_inputs)).steps]
 
 
 def test_weights_carry_over_between_steps_but_not_between_requests(runtime):
@@ -41,7 +42,7 @@ def test_programs_without_a_kernel_do_not_disturb_each_other(runtime):
 
 
 def test_a_hang_costs_one_step_and_says_where_it_is(runtime):
-    good, hung = runtime.run_program(RunRequest(sample("fibonacci", 3), ((4,), (3,)))).steps
+    good, hung = runtime.run(RunRequest(sample("fibonacci", 3), ((4,), (3,)))).steps
     assert (good.values, hung.stall.where) == ((2,), "kernel-stack")
     assert answers(runtime, sample("total")) == [((10,), ())]
 
@@ -72,3 +73,19 @@ def test_every_tensor_op_gives_the_interpreters_result(runtime):
         main(1, tensor([[1, 2, 3], [4, 5, -6]]))
     """
     assert answers(runtime, parse(source)) == [(interpret(parse(source)).values, ())]
+
+
+@pytest.fixture(scope="module")
+def blocks(runtime, installation):
+    compiler = Blocks(installation=installation)
+    compiler.start = runtime.start
+    return compiler
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_program_with_blocks_gives_the_interpreters_results(blocks, name):
+    assert_right(blocks, PROGRAMS[name])
+
+
+def test_an_update_may_be_written_in_place(blocks):
+    assert_right(blocks, PROGRAMS["tensors"], "in-place")

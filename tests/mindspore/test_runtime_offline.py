@@ -3,21 +3,24 @@
 import runpy
 import sys
 
+import every_op
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from anfcheck.conformance.targets.hosted import kinds
 from anfcheck.conformance.targets.hosted.installation import Installation
-from anfcheck.conformance.targets.mindspore.runtime import Runtime
+from anfcheck.conformance.targets.mindspore.runtime import Blocks, Runtime
 from anfcheck.conformance.targets.mindspore.runtime_stalls import kind_of, stall
 from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import sample
-from anfcheck.strategies.runtime.families import PROGRAMS
+from anfcheck.strategies.runtime.families import PROGRAMS, STRUCTURED
 from support import CHECKOUT, cases
 
 FINDINGS = CHECKOUT / "examples/mindspore"
-RUNTIME = Runtime("mindspore", Installation("python", "2.10.0", "", ""))
+INSTALLATION = Installation("python", "2.10.0", "", "")
+RUNTIME = Runtime("mindspore", INSTALLATION)
 
 
 def script(request):
@@ -46,6 +49,13 @@ def test_as_plain_python_a_script_gives_the_interpreters_answers(run_plain):
         assert run_plain(script(request)).count("seen") == len(request.steps), PROGRAMS.show(request)
 
 
+def test_so_does_the_script_of_a_program_with_blocks(run_plain):
+    blocks = Blocks(installation=INSTALLATION)
+    for request in (*every_op.PROGRAMS.values(), *cases(STRUCTURED, 100, support=Blocks.support)):
+        printed = run_plain(blocks.standalone("run_structured", replace(request, gradients=False))[".py"])
+        assert printed.count("outputs:") == len(request.steps)
+
+
 def test_a_script_fails_on_another_answer(run_plain):
     source = script(RunRequest(sample("total")))
     assert "seen [10]" in run_plain(source)
@@ -55,7 +65,7 @@ def test_a_script_fails_on_another_answer(run_plain):
 
 def test_constants_that_the_compiler_would_fold_are_tensors():
     source = script(RunRequest(parse("def f(n, x): return -2 if n < 1 else x\ndef main(n): return f(n, 7)\nmain(1)")))
-    assert "c_2 = tensor(-2)" in source and "return f(n, c7)" in source and "if n < 1:" in source
+    assert "c_2 = tensor(-2)" in source and "f1(v0, c7)" in source
 
 
 def test_the_adapter_is_not_told_the_answers():

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from anfcheck.api import Refusal, Support
 from anfcheck.api.targets import Block, Compiler, Requirement, StructuredRequest, Watch
@@ -19,7 +20,8 @@ RIGHT = [(2, 3, 1), (5, 6, 4)]
 
 class StandIn(Compiler):
     requirement = Requirement("stand-in", ("numpy",))
-    support = Support()
+    support = Support(("caller-buffers",), spellings=("direct", "donated"))
+    short_options = {"plain": "no-direct,no-donated"}
     options = (("O0", "O1"), ("small", "large"))
     imports = "import ctypes, os, time"
     warm_up = "os.environ['IMPORTED_IN'] = str(os.getpid())"
@@ -28,6 +30,7 @@ class StandIn(Compiler):
     compiling = running = "pass"
 
     def source(self, request):
+        self.spellings = request.spellings
         run = f"    def run(n, t):\n        {self.running}\n        return t, n\n"
         return f"def build():\n    {self.compiling}\n{run}    return run"
 
@@ -101,21 +104,66 @@ def test_an_import_that_fails_is_no_verdict():
         run(Broken())
 
 
-@pytest.mark.parametrize(("running", "code"), [("pass", 0), ("n = n + (n == 4)", 1)])
+REUSES = "kept[...] = t; t = kept"
+MISBEHAVIOURS = {"pass": 0, "n = n + (n == 4)": 1, "t, old = t.copy(), t; old += 1": 1, REUSES: 1}
+
+
+@pytest.mark.parametrize(("running", "code"), MISBEHAVIOURS.items())
 def test_a_standalone_script_needs_nothing_of_ours_and_says_whether_it_passed(tmp_path, running, code):
     compiler = StandIn()
-    compiler.running = running
+    compiler.compiling, compiler.running = "kept = np.zeros((1, 2), np.int32)", running
     text = compiler.standalone("run_structured", IDENTITY)[".py"]
     (tmp_path / "repro.py").write_text(text)
     done = subprocess.run([sys.executable, tmp_path / "repro.py"], capture_output=True, text=True)
-    assert (done.returncode, "anfcheck" in text) == (code, False)
-    assert "expected [[[5, 6]], 4]" in done.stdout
+    assert (done.returncode, done.stderr, "anfcheck" in text) == (code, "", False)
+    assert "expected [[[2, 3]], 1]" in done.stdout
+
+
+def test_a_script_whose_compiler_is_missing_does_not_claim_the_defect(tmp_path):
+    class Missing(StandIn):
+        imports = "import no_such_compiler"
+
+    (tmp_path / "repro.py").write_text(Missing().standalone("run_structured", IDENTITY)[".py"])
+    done = subprocess.run([sys.executable, tmp_path / "repro.py"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "No module named 'no_such_compiler'\n")
+
+
+def test_the_very_buffers_of_the_caller_are_read_again(compiler):
+    first, _ = run(compiler, running="t, old = t.copy(), t; old += 1")
+    assert (first.values, first.inputs, first.values_at_end) == (RIGHT[0], (1, 3, 4), RIGHT[0])
+    first, _ = run(compiler, "kept = np.zeros((1, 2), np.int32)", REUSES)
+    assert (first.values, first.inputs, first.values_at_end) == (RIGHT[0], (1, 2, 3), (5, 6, 1))
+    assert compiler.run_structured(replace(IDENTITY, spellings=("donated",))).steps[0].inputs is None
+
+
+def test_a_float_that_is_no_integer_is_passed_on(compiler):
+    assert run(compiler, running="t, n = np.array([[2.5, np.nan]]), np.float32(3)")[0].values == (2.5, None, 3)
+
+
+@pytest.mark.parametrize(("failing", "stage"), [(1, "compile"), (4, "run")])
+def test_a_first_call_that_compiles_is_labelled_so(failing, stage):
+    class Lazy(StandIn):
+        watch = Watch(compiles_in_first_call=True)
+
+    with pytest.raises(Refusal) as refusal:
+        run(Lazy(), running=f"assert n != {failing}")
+    assert refusal.value.kind.startswith(f"{stage}-")
+
+
+@pytest.mark.parametrize(
+    ("options", "spelled"),
+    [("", {"donated"}), ("direct", {"direct", "donated"}), ("no-donated", set()), ("plain", set())],
+)
+def test_an_option_fixes_a_spelling(options, spelled):
+    compiler = StandIn(options)
+    compiler.standalone("run_structured", replace(IDENTITY, spellings=("donated",)))
+    assert set(compiler.spellings) == spelled
 
 
 def test_options_come_in_any_order_and_one_of_each_group():
     assert StandIn().chosen == ("O0", "small")
     assert StandIn("large,O1").chosen == ("O1", "large")
-    for wrong in "O2", "O0,O1":
+    for wrong in "O2", "O0,O1", "direct,no-direct":
         with pytest.raises(NoVerdict, match="O0 or O1; small or large"):
             StandIn(wrong)
 

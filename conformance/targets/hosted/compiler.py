@@ -1,25 +1,28 @@
 """An adapter for a compiler with a Python interface. A subclass says what it supports, and writes the source."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
+from itertools import islice
 from typing import Any, ClassVar, Generic, TypeVar
 
-import numpy as np
+from msgspec.structs import replace
 
 from ....oracle.data import Refusal
-from ....oracle.programs.structured import StructuredRequest
-from ....oracle.runtime.model import RunResult, Stall, StepResult
+from ....oracle.programs.structured import DONATED, StructuredRequest
+from ....oracle.runtime.model import Elements, RunRequest, RunResult, Stall, StepResult
+from ....strategies.blocks.features import CALLER_BUFFERS
 from ....strategies.components import operations
 from ....strategies.operation import Support
 from ....strategies.programs.dimensions import MAGNITUDE
-from ...common.errors import NoVerdict
 from ...formats.pins import DECLINED
 from . import kinds, script
 from .installation import Installation, Requirement
-from .process import Process, Report, Watch
-from .script import Shape, nested, shape_of
+from .options import parse
+from .process import Array, Process, Report, Step, Watch
+from .signature import Signature, dtype_of, nested, shape_of, signature_of
 
-Request = TypeVar("Request")
+Request = TypeVar("Request", RunRequest, StructuredRequest)
 
 _ORDINARY = 256
 """A program with no more than this many instructions, trips and so on has no reason to take long."""
@@ -38,29 +41,37 @@ class Hosted(ABC, Generic[Request]):
     """Regular expressions for the words, in an exception or on stderr, that tell one failure from another. The groups
     of the first that matches make the kind. Without a match, it is the start of the exception's message."""
     watch: ClassVar[Watch] = Watch()
+    to_buffer: ClassVar[str] = "array"
+    """An expression that makes, of the NumPy array `array`, what the compiled program is given."""
+    to_array: ClassVar[str] = "np.asarray(buffer)"
+    """An expression that reads `buffer`, an input or an output, as it is now."""
     switch = ""
     """The one of `support.switches` that is turned off for this request, if any. `source` and `files` read it."""
 
     def __init__(self, name: str, installation: Installation) -> None:
         self.name = f"{name} {installation.version}"
         self.supports = {self.operation: self.support}
-        self._python = installation.python
-        self._process: Process | None = None
+        opening = f"{script.HEAD}{self.imports}\n{self.warm_up}"
+        self.start = cache(partial(Process, installation.python, opening, self.watch))
+
+    @property
+    def process(self) -> Process:
+        """It starts when it is first needed."""
+        return self.start()
 
     @abstractmethod
     def source(self, request: Request) -> str:
         """Python that defines `build()`, which compiles the program and returns a function that runs one step.
 
-        That takes an int32 NumPy array for each parameter, and returns an array for each result and then each weight.
+        That takes a buffer for each parameter. It returns one for each result, then each weight, then each gradient.
         """
 
     @abstractmethod
-    def arguments(self, request: Request) -> list[list[Any]]:
-        """For each step, each argument as a number or nested lists."""
+    def signature(self, request: Request) -> Signature: ...
 
-    @abstractmethod
-    def shapes(self, request: Request) -> tuple[list[Shape], int]:
-        """The shape of each result, and the number of weights."""
+    def rereads(self, request: Request) -> tuple[bool, bool]:
+        """Whether the caller's inputs, and the results of earlier steps, are read again."""
+        return False, False
 
     def files(self, request: Request) -> Mapping[str, str]:
         """The program in the compiler's own language, by suffix: `.mlir`, `.onnxtxt` or `.txt`."""
@@ -74,22 +85,32 @@ class Hosted(ABC, Generic[Request]):
         """The files that show a request to someone who has only the compiler, by suffix."""
         if operation != self.operation:
             return {}
-        self.switch, shapes = switch, self.shapes(request)[0]
+        self.switch = switch
+        signature, (inputs, results) = self.signature(request), self.rereads(request)
         expected: RunResult = operations()[operation].reference(request)
-        answers = [[*nested(step.values, shapes), *step.weights] for step in expected.steps]
-        steps = zip(self.arguments(request), answers, strict=True)
-        return {".py": script.script(self.name, self.imports, self.source(request), steps), **self.files(request)}
+        steps = [
+            (nested(given, signature.inputs), nested((*step.values, *step.weights, *step.gradients), signature.outputs))
+            for given, step in zip(request.steps, expected.steps, strict=True)
+        ]
+        kept = len(signature.results) if results and len(steps) > 1 else 0
+        checks = script.checks([dtype_of(each) for each in signature.inputs], inputs, kept)
+        module = script.module(script.guarded(self.imports), self.source(request), self.to_buffer, self.to_array)
+        return {".py": script.script(self.name, module, steps, checks), **self.files(request)}
 
     def run(self, request: Request) -> RunResult:
-        start = f"{script.HEAD}{self.imports}\n{self.warm_up}"
-        process = self._process = self._process or Process(self._python, start, self.watch)
-        process.load(script.module(self.imports, self.source(request)))
+        process = self.process
+        process.load(script.module(self.imports, self.source(request), self.to_buffer, self.to_array))
+        signature, (inputs, results) = self.signature(request), self.rereads(request)
+        dtypes, keep = [dtype_of(each) for each in signature.inputs], len(signature.results) if results else 0
         steps: list[StepResult] = []
-        for arguments in self.arguments(request):
-            report = process.step(arguments)
+        for number, given in enumerate(request.steps, 1):
+            last = results and number == len(request.steps)
+            report = process.step(Step(nested(given, signature.inputs), dtypes, inputs, keep, last))
             if report.event != "step":
                 return RunResult((*steps, StepResult(stall=self._failure(request, process, report))))
-            steps.append(_step_result(report.results, *self.shapes(request)))
+            steps.append(_step_result(report, signature, inputs))
+        for number, arrays in enumerate(report.at_end):
+            steps[number] = replace(steps[number], values_at_end=_elements(arrays))
         return RunResult(tuple(steps))
 
     def _failure(self, request: Request, process: Process, report: Report) -> Stall:
@@ -115,40 +136,52 @@ class Hosted(ABC, Generic[Request]):
         return any(value > _ORDINARY for limit, value in reached.items() if limit != MAGNITUDE.limit)
 
 
-def _step_result(results: Sequence[Any], shapes: list[Shape], weights: int) -> StepResult:
+def _step_result(report: Report, signature: Signature, inputs: bool) -> StepResult:
     """A reply holds only elements, so shapes are checked here."""
-    seen, wanted = [np.shape(result) for result in results], [*shapes, *[()] * weights]
+    seen, wanted = [shape for shape, _ in report.outputs], [shape_of(each) for each in signature.outputs]
     if seen != wanted:
         raise Refusal("run-wrong-shape", f"the results have the shapes {seen}, not {wanted}")
-    values = tuple(element for result in results[: len(shapes)] for element in np.ravel(result).tolist())
-    return StepResult(values, tuple(results[len(shapes) :]))
+    rest = iter(report.outputs)
+    values, weights, gradients = (
+        _elements(islice(rest, len(types))) for types in (signature.results, signature.weights, signature.gradients)
+    )
+    return StepResult(values, weights, gradients=gradients, inputs=_elements(report.inputs) if inputs else None)
+
+
+def _elements(arrays: Iterable[Array]) -> Elements:
+    return tuple(element for _, elements in arrays for element in elements)
 
 
 class Compiler(Hosted[StructuredRequest]):
-    """A compiler that takes programs in structured form. docs/targets.md has an example."""
+    """A compiler that takes programs with blocks. docs/targets.md has an example."""
 
     operation = "run_structured"
     requirement: ClassVar[Requirement]
     options: ClassVar[Sequence[Sequence[str]]] = ()
-    """The words that may follow `NAME/`, in groups. One of each group is in `self.chosen`: by default the first."""
+    """The words that may follow `NAME/`, in groups. One of each group is in `self.chosen`: by default the first.
+    A spelling may follow too, or `no-` and a spelling, which fixes it for every case."""
+    short_options: ClassVar[Mapping[str, str]] = {}
+    """Words that stand for others, with commas between those."""
 
-    def __init__(self, argument: str = "") -> None:
-        target, words = self.requirement.target, set(filter(None, argument.split(",")))
-        self.chosen = tuple(next((word for word in group if word in words), group[0]) for group in self.options)
-        if not words.issubset(self.chosen):
-            groups = "; ".join(" or ".join(group) for group in self.options)
-            takes = f"these options, with commas between them: {groups}" if groups else "no options"
-            raise NoVerdict(f"there is no adapter {target}/{argument}. {target} takes {takes}")
-        super().__init__(f"{target}/{argument}" if argument else target, self.requirement.find())
+    def __init__(self, argument: str = "", installation: Installation | None = None) -> None:
+        target = self.requirement.target
+        self._options = parse(target, argument, self.options, self.support.spellings, self.short_options)
+        self.chosen = self._options.chosen
+        super().__init__(f"{target}/{argument}" if argument else target, installation or self.requirement.find())
 
     def run_structured(self, request: StructuredRequest) -> RunResult:
-        return self.run(request)
+        return self.run(self._spelled(request))
 
-    def arguments(self, request: StructuredRequest) -> list[list[Any]]:
-        shapes = [shape_of(parameter.type) for parameter in request.functions[0].parameters]
-        return [nested(step, shapes) for step in request.steps]
+    def standalone(self, operation: str, request: Any, switch: str = "") -> dict[str, str]:
+        return super().standalone(operation, self._spelled(request), switch) if operation == self.operation else {}
 
-    def shapes(self, request: StructuredRequest) -> tuple[list[Shape], int]:
-        main = request.functions[0]
-        types = main.types()
-        return [shape_of(types[result]) for result in main.results], len(request.weights)
+    def _spelled(self, request: StructuredRequest) -> StructuredRequest:
+        spellings = self._options.spellings(request.spellings)
+        return request if spellings == request.spellings else replace(request, spellings=spellings)
+
+    def signature(self, request: StructuredRequest) -> Signature:
+        return signature_of(request)
+
+    def rereads(self, request: StructuredRequest) -> tuple[bool, bool]:
+        declared = self.support.has(CALLER_BUFFERS)
+        return declared and DONATED not in request.spellings, declared

@@ -17,6 +17,7 @@ import msgspec
 import psutil
 
 from ....oracle.data import Data
+from ....oracle.runtime.model import Elements
 from ...common.errors import NoVerdict
 from . import worker
 
@@ -35,12 +36,30 @@ class Watch:
     asleep_seconds: float = 2
     """A run hangs once every thread has been asleep, and the log silent, at each sample for this long. On a busy
     machine a thread that has work to do is runnable, not asleep."""
-    run_starts: str = worker.BUILT
-    """What the log says once compiling is over. Give this for a compiler that does its work in the first call."""
+    compiles_in_first_call: bool = False
+    """The first step counts as compiling, for its limit and for the kind of an error."""
+    run_starts: str = ""
+    """Or, more exactly: what such a compiler writes to stderr once compiling is over."""
     log_switches: Mapping[str, str] = field(default_factory=dict)
     """Environment variables that make the compiler log what the adapter reads."""
     traces_crashes: bool = True
     """Whether to log the native stack at a fault such as SIGSEGV, so that the kind can say where it was."""
+
+
+class Step(Data, frozen=True):
+    """A call of the compiled program, and which buffers to read again."""
+
+    arguments: list[Any]
+    dtypes: list[str]
+    inputs: bool = False
+    """Whether to read the inputs after the call."""
+    keep: int = 0
+    """How many of the outputs to keep. The last step reads those of every step."""
+    last: bool = False
+
+
+Array = tuple[tuple[int, ...], Elements]
+"""A shape, and the elements in row-major order."""
 
 
 class Report(Data, frozen=True):
@@ -50,15 +69,16 @@ class Report(Data, frozen=True):
     number: int = 0
     """With `ready`, the child's process id; with `ended`, its exit status, or its signal negated."""
     text: str = ""
-    results: tuple[Any, ...] = ()
-    """With `step`, each result as a number or as nested lists."""
+    outputs: tuple[Array, ...] = ()
+    inputs: tuple[Array, ...] = ()
+    at_end: tuple[tuple[Array, ...], ...] = ()
 
 
 class Process:
     def __init__(self, python: str, imports: str, watch: Watch) -> None:
         self._watch = watch
-        self._folder = Path(tempfile.mkdtemp(prefix="anfcheck-compiler-"))
-        self._log = self._folder / "log"
+        self.folder = Path(tempfile.mkdtemp(prefix="anfcheck-compiler-"))
+        self._log = self.folder / "log"
         with self._log.open("ab") as log:
             self._parent = subprocess.Popen(
                 [python, worker.__file__, msgspec.json.encode([imports, watch.traces_crashes]).decode()],
@@ -66,11 +86,11 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                cwd=self._folder,
+                cwd=self.folder,
                 # What a compiler leaves behind when it crashes goes with the folder.
-                env={**os.environ, **watch.log_switches, "TMPDIR": str(self._folder)},
+                env={**os.environ, **watch.log_switches, "TMPDIR": str(self.folder)},
             )
-        self.close = weakref.finalize(self, _clean_up, self._parent, self._folder)
+        self.close = weakref.finalize(self, _clean_up, self._parent, self.folder)
         assert self._parent.stdin and self._parent.stdout
         self._requests, self._replies = self._parent.stdin, self._parent.stdout
         self._unread = b""
@@ -87,14 +107,14 @@ class Process:
         if self._source:
             self._source.unlink()
         self._serial, self._programs = self._serial + 1, self._programs + 1
-        self._source = self._folder / f"program{self._serial}.py"  # Some compilers read it, and cache by name.
+        self._source = self.folder / f"program{self._serial}.py"  # Some compilers read it, and cache by name.
         self._source.write_text(source, encoding="utf-8")
         os.truncate(self._log, 0)
         self._compiled, self._searched, self._unsent = False, 0, str(self._source)
 
-    def step(self, arguments: list[Any]) -> Report:
+    def step(self, step: Step) -> Report:
         """After any report but `step` or `raised`, read the log, and `restart` before the next program."""
-        self._requests.write(msgspec.json.encode({"path": self._unsent, "arguments": arguments}) + b"\n")
+        self._requests.write(msgspec.json.encode({"path": self._unsent, "step": step}) + b"\n")
         self._unsent, watch = "", self._watch
         asleep, logged, running, start = 0, 0, False, self._cpu_seconds()
         while not self._has_report(ASLEEP_SAMPLE_SECONDS if asleep else AWAKE_SAMPLE_SECONDS):
@@ -113,15 +133,17 @@ class Process:
 
     def has_compiled(self) -> bool:
         if not self._compiled:
-            marker = self._watch.run_starts.encode()
+            watch = self._watch
+            marker = (watch.run_starts or (worker.CALLED if watch.compiles_in_first_call else worker.BUILT)).encode()
             with self._log.open("rb") as log:
                 log.seek(max(0, self._searched - len(marker)))
                 self._compiled, self._searched = marker in log.read(), log.tell()
         return self._compiled
 
     def _cpu_seconds(self) -> float:
+        """With that of the processes that the child has waited for, such as a C++ compiler."""
         with suppress(psutil.NoSuchProcess):
-            return sum(self._child.cpu_times()[:2])
+            return sum(self._child.cpu_times()[:4])
         return 0
 
     def _all_asleep(self) -> bool:

@@ -7,12 +7,14 @@ itself, since a fork loses the runtime's threads. The child reads a line for eac
 import ctypes
 import gc
 import json
+import math
 import os
 import signal
 import sys
 from typing import Any, TextIO
 
 BUILT = "anfcheck: build() has returned"
+CALLED = "anfcheck: a call has returned"
 CRASHED = "anfcheck: the stack at the crash"
 PR_SET_PDEATHSIG = 1
 
@@ -35,15 +37,41 @@ def print_stack(number: int) -> None:
     os.kill(os.getpid(), number)
 
 
-def build(path: str) -> Any:
-    script: Any = type(sys)(os.path.basename(path).removesuffix(".py"))
-    script.__file__ = path
-    sys.modules[script.__name__] = script
-    with open(path, encoding="utf-8") as source:
-        exec(compile(source.read(), path, "exec"), vars(script))
-    run = script.build()
-    os.write(2, f"{BUILT}\n".encode())
-    return lambda arguments: script.step(run, arguments)
+class Program:
+    """A script's module, and the buffers that its steps have returned."""
+
+    def __init__(self, path: str) -> None:
+        self.script: Any = type(sys)(os.path.basename(path).removesuffix(".py"))
+        self.script.__file__ = path
+        sys.modules[self.script.__name__] = self.script
+        with open(path, encoding="utf-8") as source:
+            exec(compile(source.read(), path, "exec"), vars(self.script))
+        self.run = self.script.build()
+        self.kept: list[Any] = []
+        os.write(2, f"{BUILT}\n".encode())
+
+    def step(self, arguments: list[Any], dtypes: list[str], inputs: bool, keep: int, last: bool) -> dict[str, Any]:
+        arrays = map(self.script.np.array, arguments, dtypes)
+        given = [self.script.to_buffer(array) for array in arrays]
+        outputs = list(self.run(*given))
+        os.write(2, f"{CALLED}\n".encode())
+        self.kept.append(outputs[:keep])
+        return {
+            "outputs": self.read(outputs),
+            "inputs": self.read(given) if inputs else [],
+            "at_end": [self.read(results) for results in self.kept] if last else [],
+        }
+
+    def read(self, buffers: list[Any]) -> list[Any]:
+        arrays = map(self.script.to_array, buffers)
+        return [(array.shape, [whole(element) for element in array.ravel().tolist()]) for array in arrays]
+
+
+def whole(element: float) -> float | None:
+    """As a reply has it: an integer as an int, and null for what is not finite."""
+    if not math.isfinite(element):
+        return None
+    return int(element) if abs(element) < 2**63 and element % 1 == 0 else element
 
 
 def say(replies: TextIO, **fields: Any) -> None:
@@ -61,8 +89,8 @@ def child(replies: TextIO, traces_crashes: bool) -> None:
         request = json.loads(line)
         try:
             if request["path"]:
-                step = build(request["path"])
-            say(replies, event="step", results=step(request["arguments"]))
+                program = Program(request["path"])
+            say(replies, event="step", **program.step(**request["step"]))
         except Exception as error:
             say(replies, event="raised", text=f"{type(error).__name__}: {error}")
 

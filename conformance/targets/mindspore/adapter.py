@@ -1,13 +1,12 @@
 """Real MindSpore: mindspore[/PYTHON], by default in the interpreter that ANFCHECK_MINDSPORE_PYTHON names, or ours."""
 
 from collections.abc import Collection
+from typing import Any
 
-from ..hosted.installation import Installation, Requirement
+from ..hosted.installation import Installation
 from .anf import AnfBridge
-from .runtime import Runtime
+from .runtime import REQUIREMENT, Blocks, Runtime
 from .somas import SomasBridge
-
-REQUIREMENT = Requirement("mindspore", ("mindspore",))
 
 TIMEOUT = 120
 """The first reply waits for MindSpore's import, and the adapter tells hangs from slow runs itself."""
@@ -18,11 +17,17 @@ class MindSpore:
 
     def __init__(self, installation: Installation) -> None:
         self.name = f"mindspore {installation.version}"
-        runtime, anf, somas = Runtime("mindspore", installation), AnfBridge(installation), SomasBridge(installation)
-        self.supports = runtime.supports | anf.supports | somas.supports
-        self.run_program, self.standalone, self.anf = runtime.run_program, runtime.standalone, anf.anf
-        self.plan, self.may_share = somas.plan, somas.may_share
-        self._bridges = (anf, somas)
+        runtime, blocks = Runtime("mindspore", installation), Blocks(installation=installation)
+        blocks.start = runtime.start  # One process serves both, since the import takes seconds.
+        anf, somas = AnfBridge(installation), SomasBridge(installation)
+        self.supports = runtime.supports | blocks.supports | anf.supports | somas.supports
+        self.run_program, self.run_structured = runtime.run, blocks.run_structured
+        self.anf, self.plan, self.may_share = anf.anf, somas.plan, somas.may_share
+        self._runtimes, self._bridges = (runtime, blocks), (anf, somas)
+
+    def standalone(self, operation: str, request: Any, switch: str = "") -> dict[str, str]:
+        runtime, blocks = self._runtimes
+        return runtime.standalone(operation, request) or blocks.standalone(operation, request)
 
     def prepare(self, operations: Collection[str]) -> None:
         """Compile the bridges that these operations need, which takes longer than a reply may."""

@@ -4,10 +4,8 @@ from abc import abstractmethod
 
 from ....oracle.programs.structured import StructuredRequest
 from ..hosted.compiler import Compiler
+from ..hosted.state import with_carried_weights
 from .export import model_text
-
-OUTPUTS = ("identity", "direct", "copies")
-"""A group of options, for which outputs of a graph get an `Identity` node."""
 
 SPOIL_FREED_MEMORY = """
 import ctypes
@@ -17,29 +15,26 @@ if sys.platform == "linux":
 """
 """For the end of `imports`."""
 
-SOURCE = '''\
-MODEL = """
-{model}"""
-
-
-def build():
+PARSE = """\
     model = onnx.parser.parse_model(MODEL)
     onnx.checker.check_model(model, full_check=True)
-'''
+"""
 
 
 class OnnxCompiler(Compiler):
     """Its `imports` must import `onnx`."""
+
+    short_options = {"identity": "no-direct,no-copies"}
+    spellings: tuple[str, ...] = ()
+    """Those of the request for which `build` is called."""
 
     @abstractmethod
     def build(self) -> str:
         """The rest of the body of `build()`, in which `model` is the checked `ModelProto`."""
 
     def source(self, request: StructuredRequest) -> str:
-        return SOURCE.format(model=self._model(request)) + self.build()
+        self.spellings = request.spellings
+        return with_carried_weights(request, f'MODEL = """\n{model_text(request)}"""\n', PARSE + self.build())
 
     def files(self, request: StructuredRequest) -> dict[str, str]:
-        return {".onnxtxt": self._model(request)}
-
-    def _model(self, request: StructuredRequest) -> str:
-        return model_text(request, "direct" in self.chosen, "copies" in self.chosen)
+        return {".onnxtxt": model_text(request)}

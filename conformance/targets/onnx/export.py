@@ -1,166 +1,210 @@
-"""A structured program in ONNX's text syntax, which `onnx.parser` reads. Every model passes ONNX's own full check."""
+"""A program with blocks in ONNX's text syntax, which `onnx.parser` reads. Every model passes ONNX's own full check."""
 
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from ....oracle.programs.structured import Block, Instruction, StructuredRequest, ValueType
-from ..hosted.script import shape_of
+from ....oracle.programs.structured import Block, StructuredRequest, ValueType
+from ..hosted.exporter import PLAIN_FEATURES, Exporter, Node, indented, listed
+from ..hosted.loops import counted_bounds
+from ..hosted.signature import dtype_of, shape_of
+from ..hosted.state import WEIGHT_FEATURES, stateless
 
-FEATURES = ("steps", "loop", "select", "tensor", "dynamic-slice", "constant-input")
-"""ONNX has no state, and no branch with more than two ways."""
+SPELLINGS = ("direct", "copies", "initializers", "trip-count", "scan-op", "undeclared-shapes", "unknown-axes")
+"""docs/targets.md says what each means."""
+
 LIMITS = {"max_recursive_calls": 0, "max_functions": 100, "max_nesting": 24, "max_magnitude": 2**31 - 1}
 """ONNX forbids recursion and calls more than 100 deep, and leaves overflow open. Protobuf reads messages at most 100
 deep, and a block takes 3."""
 
 OPSET = '"" : 21'
-ELEMENTWISE = {"add": "Add", "sub": "Sub", "mul": "Mul", "less": "Less", "equal": "Equal"}
 
 
-def model_text(request: StructuredRequest, direct: bool, copies: bool = False) -> str:
-    """With `direct`, a graph that returns its input names it as an output. Otherwise an `Identity` comes between.
-
-    With `copies`, one comes before every output of a graph, so that no node reads an output.
-    """
-    main, *others = request.functions
+def model_text(request: StructuredRequest) -> str:
+    """ONNX has no state, so the weights are further inputs and outputs."""
+    request = stateless(request)
+    main, *others = (_Onnx(request, function) for function in request.functions)
     opsets = f'opset_import: [{OPSET}, "local" : 1]' if others else f"opset_import: [{OPSET}]"
-    lines = [f"<ir_version: 10, {opsets}>", *_Writer(main, direct, copies).main()]
-    for number, function in enumerate(others, 1):
-        lines += [f'<domain: "local", {opsets}>', *_Writer(function, direct, copies).function(f"f{number}")]
+    lines = [f"<ir_version: 10, {opsets}>", main.main_graph()]
+    for number, other in enumerate(others, 1):
+        lines += [f'<domain: "local", {opsets}>', other.local_function(f"f{number}")]
     return "\n".join(lines) + "\n"
 
 
-def _type(type_: ValueType) -> str:
-    shape = shape_of(type_)
-    return "bool" if type_ == "bool" else f"int32[{','.join(map(str, shape))}]" if shape else "int32"
+def _type(type_: ValueType, shape: Sequence[object] | None = None) -> str:
+    element, shape = dtype_of(type_).replace("float32", "float"), shape_of(type_) if shape is None else shape
+    return f"{element}[{','.join(map(str, shape))}]" if shape else element
 
 
-def _listed(items: Iterable[object]) -> str:
-    return ", ".join(map(str, items))
+class _Onnx(Exporter):
+    def __init__(self, request: StructuredRequest, function: Block) -> None:
+        super().__init__(request, function)
+        self.initializers: dict[str, str] | None = None
+        """Those of the current graph, by name. The body of a function is no graph, and can have none."""
 
+    def main_graph(self) -> str:
+        names, declared = self.parameters(self.function), []
+        for name, each in zip(names, self.function.parameters, strict=True):
+            shape = shape_of(each.type)
+            unknown = "unknown-axes" in self.spellings and shape
+            declared.append(f"{_type(each.type, (f'{name}_rows', *shape[1:]) if unknown else shape)} {name}")
+        types = [_type(self.types[id]) for id in self.function.results]
+        return self.graph("main", declared, types, lambda: self.block(self.function, names))
 
-class _Writer:
-    """One function. ONNX wants every name in it to be new, and a loop's condition is written twice."""
+    def local_function(self, name: str) -> str:
+        names = self.parameters(self.function)
+        results = self.outputs(self.block(self.function, names), ())
+        return "\n".join([f"{name} ({listed(names)}) => ({listed(results)}) {{", *indented(self.lines, "  "), "}"])
 
-    def __init__(self, function: Block, direct: bool, copies: bool) -> None:
-        self.top, self.types, self.direct, self.copies = function, function.types(), direct, copies
-        self.names: dict[int, str] = {}
-        self.serials = count()
-        self.lines: list[str] = []
-        self.made: set[str] = set()
-        """The names that may be outputs of the current graph."""
+    def graph(self, name: str, inputs: Sequence[str], types: Sequence[str], write: Callable[[], list[str]]) -> str:
+        """`inputs` are declarations, `types` are those of the outputs, and `write` gives the outputs' names."""
+        outer, initializers = self.initializers, dict[str, str]()
+        self.initializers = initializers
+        with self.apart() as lines:
+            results = self.outputs(write(), [*(each.split()[-1] for each in inputs), *initializers])
+        self.initializers = outer
+        outputs = listed(f"{type_} {result}" for type_, result in zip(types, results, strict=True))
+        given = f" <{listed(initializers.values())}>" if initializers else ""
+        return "\n".join([f"{name} ({listed(inputs)}) => ({outputs}){given} {{", *indented(lines, "  "), "}"])
 
-    def main(self) -> list[str]:
-        parameters = self.parameters(self.top)
-        return self.graph("main", parameters, self.top)
-
-    def function(self, name: str) -> list[str]:
-        self.parameters(self.top)
-        parameters = _listed(self.names[each.id] for each in self.top.parameters)
-        results = self.outputs(self.block(self.top))
-        return [f"{name} ({parameters}) => ({_listed(results)}) {{", *(f"  {line}" for line in self.lines), "}"]
-
-    def parameters(self, block: Block) -> list[str]:
-        self.names.update((each.id, self.new_name()) for each in block.parameters)
-        return [f"{_type(each.type)} {self.names[each.id]}" for each in block.parameters]
-
-    def graph(self, name: str, parameters: list[str], block: Block, condition: Block | None = None) -> list[str]:
-        """With a condition, this is a loop's body, whose first output says whether to go on."""
-        outer, self.lines = (self.lines, self.made), []
-        self.made = {self.names[each.id] for each in block.parameters if self.direct}
-        results, types = self.block(block), [self.types[id] for id in block.results]
-        if condition:
-            results, types = [*self.block(condition, results), *results], ["bool", *types]
-        outputs = [f"{_type(type_)} {each}" for type_, each in zip(types, self.outputs(results), strict=True)]
-        lines = [
-            f"{name} ({_listed(parameters)}) => ({_listed(outputs)}) {{",
-            *(f"  {each}" for each in self.lines),
-            "}",
-        ]
-        self.lines, self.made = outer
-        return lines
-
-    def outputs(self, results: Sequence[str]) -> list[str]:
+    def outputs(self, results: Sequence[str], given: Sequence[str]) -> list[str]:
         """A graph cannot name a value from outside as an output, nor one value twice."""
-        own = () if self.copies else self.made
+        allowed = set(given if "direct" in self.spellings else ())
+        if "copies" not in self.spellings:
+            allowed.update(name for line in self.lines for name in line.partition(" = ")[0].split(", "))
         return [
-            name if name in own and name not in results[:position] else self.node("Identity", name)
+            name if name in allowed and name not in results[:position] else self.emit(f"Identity ({name})")
             for position, name in enumerate(results)
         ]
 
-    def block(self, block: Block, arguments: Sequence[str] = ()) -> list[str]:
-        self.names.update(zip((each.id for each in block.parameters), arguments, strict=False))
-        for instruction in block.instructions:
-            args = [self.names[id] for id in instruction.args]
-            is_control = instruction.blocks or instruction.op == "call"
-            results = self.control(instruction, args) if is_control else [self.kernel(instruction, args)]
-            self.names.update(zip((each.id for each in instruction.results), results, strict=True))
-        return [self.names[id] for id in block.results]
+    def inner_types(self, types: Iterable[ValueType]) -> list[str]:
+        """As the graph of a branch or a loop declares them."""
+        if "undeclared-shapes" in self.spellings:
+            return [f"{_type(type_, ())}[]" for type_ in types]
+        return [_type(type_) for type_ in types]
 
-    def control(self, instruction: Instruction, args: list[str]) -> list[str]:
-        graphs: dict[str, list[str]] = {}
-        if instruction.op == "call":
-            op = f"local.f{instruction.value}"
-        elif instruction.op == "if":
-            op = "If"
-            for side, block in zip(("then", "else"), instruction.blocks, strict=True):
-                graphs[f"{side}_branch"] = self.graph(f"{side}{next(self.serials)}", [], block)
-        else:
-            condition, body = instruction.blocks
-            op, args = "Loop", ['""', *self.block(condition, args), *args]
-            parameters = [f"int64 {self.new_name()}", f"bool {self.new_name()}", *self.parameters(body)]
-            graphs["body"] = self.graph(f"body{next(self.serials)}", parameters, body, condition)
-        results = [self.new_name() for _ in instruction.results]
-        attributes = ", ".join(f"{name} = " + "\n".join(lines) for name, lines in graphs.items())
-        text = f"{_listed(results)} = {op} ({_listed(args)})" + (f" <{attributes}>" if graphs else "")
-        self.lines += text.splitlines()
-        self.made.update(results)
-        return results
+    def declared(self, types: Iterable[ValueType], names: Sequence[str]) -> list[str]:
+        return [f"{type_} {name}" for type_, name in zip(self.inner_types(types), names, strict=True)]
 
-    def kernel(self, instruction: Instruction, args: list[str]) -> str:
-        type_, axis, dims = instruction.results[0].type, instruction.value, instruction.dims
-        match instruction.op:
-            case "constant":
-                return self.constant(_type(type_), instruction.elements)
-            case "mod":
-                return self.node("Mod", args[0], self.constant("int32", [instruction.value]))
-            case "select" if type_ == "bool":  # Runtimes need not have `Where` for bools.
-                otherwise = self.node("And", self.node("Not", args[0]), args[2])
-                return self.node("Or", self.node("And", args[0], args[1]), otherwise)
-            case "select":
-                return self.node("Where", *args)
-            case "reshape":
-                return self.node("Reshape", args[0], self.vector(dims))
-            case "transpose":
-                return self.node(f"Transpose <perm = [{_listed(dims)}]>", args[0])
-            case "concat":
-                return self.node(f"Concat <axis = {axis}>", *args)
-            case "sum":
-                return self.node("ReduceSum <keepdims = 0>", args[0])
-            case "slice":
-                start, stop = (self.shifted(self.constant("int32[1]", [bound]), args[1:]) for bound in dims)
-                return self.node("Slice", args[0], start, stop, self.constant("int32[1]", [axis]))
-            case "update":
-                part = self.types[instruction.args[1]]
-                indices = self.constant(_type(part), (np.indices(shape_of(part))[axis] + dims[0]).ravel().tolist())
-                return self.node(f"ScatterElements <axis = {axis}>", args[0], self.shifted(indices, args[2:]), args[1])
-            case _:
-                return self.node(ELEMENTWISE[instruction.op], *args)
+    def if_(self, node: Node) -> str:
+        def branch(side: str, block: Block) -> str:
+            types = self.inner_types(node.result_types)
+            return f"{side}_branch = {self.graph(f'{side}_{self.new_name()}', [], types, lambda: self.block(block))}"
+
+        return f"If ({node.args[0]}) <{branch('then', node.blocks[0])}, {branch('else', node.blocks[1])}>"
+
+    def while_(self, node: Node) -> str:
+        """`Loop` tests before the first round and at the end of each, so the test is written twice."""
+        (test, body), names = node.blocks, self.parameters(node.blocks[1])
+        rounds, first = "", self.block(test, node.args)[0]
+        if "trip-count" in self.spellings and (bounds := counted_bounds(node.instruction, self.function)):
+            low, high = (self.emit(f"Cast <to = 7> ({self.names[id]})") for id in bounds)
+            rounds = self.emit(f"Max ({self.emit(f'Sub ({high}, {low})')}, {self.constant('int64', [0])})")
+
+        def write(_: str, again: str) -> list[str]:
+            results = self.block(body, names)
+            return [again if rounds else self.block(test, results)[0], *results]
+
+        return self.loop(
+            rounds, "" if rounds else first, node.args, self.declared(node.types, names), node.types, write
+        )
+
+    def loop(
+        self,
+        rounds: str,
+        condition: str,
+        first: Sequence[str],
+        carried: Sequence[str],
+        results: Sequence[ValueType],
+        write: Callable[[str, str], list[str]],
+    ) -> str:
+        """`write` gets the names of the round's number and of the condition."""
+        number, again = self.new_name(), self.new_name()
+        inputs, types = [f"int64 {number}", f"bool {again}", *carried], ["bool", *self.inner_types(results)]
+        body = self.graph(f"body_{number}", inputs, types, lambda: write(number, again))
+        operands = [name or '""' for name in (rounds, condition, *first)]
+        return f"Loop ({listed(operands)}) <body = {body}>"
+
+    def scan(self, node: Node) -> str | list[str]:
+        (body,), carried, backwards = node.blocks, node.value, node.dims[0] < 0
+        names, results = self.parameters(body), [self.types[id] for id in body.results]
+        declared = self.declared((each.type for each in body.parameters), names)
+        if "scan-op" in self.spellings:
+            graph = self.graph(f"body_{names[0]}", declared, self.inner_types(results), lambda: self.block(body, names))
+            counts = {"input": len(names) - carried, "output": len(results) - carried}
+            ways = [f"scan_{side}_directions = {[1] * count}" for side, count in counts.items() if backwards and count]
+            attributes = [f"num_scan_inputs = {counts['input']}", *ways, f"body = {graph}"]
+            return f"Scan ({listed(node.args)}) <{listed(attributes)}>"
+        rounds = shape_of(node.types[-1])[0]
+
+        def write(number: str, again: str) -> list[str]:
+            row = self.emit(f"Sub ({self.constant('int64', [rounds - 1])}, {number})") if backwards else number
+            rows = [self.emit(f"Gather ({tensor}, {row})") for tensor in node.args[carried:]]
+            return [again, *self.block(body, [*names[:carried], *rows])]
+
+        loop = self.loop(self.constant("int64", [rounds]), "", node.args[:carried], declared[:carried], results, write)
+        made = self.bind(loop, node.result_types)
+        return [*made[:carried], *(self.emit(self.reversed(each, 0)) if backwards else each for each in made[carried:])]
+
+    def select(self, node: Node) -> str:
+        """Runtimes need not have `Where` for bools."""
+        if node.type != "bool":
+            return node.fill("Where ({args})")
+        otherwise = self.emit(f"And ({self.emit(node.fill('Not ({0})'))}, {node.args[2]})")
+        return f"Or ({self.emit(node.fill('And ({0}, {1})'))}, {otherwise})"
+
+    def slice(self, node: Node) -> str:
+        start, stop = (self.shifted(self.constant("int32[1]", [bound]), node.args[1:]) for bound in node.dims)
+        return f"Slice ({node.args[0]}, {start}, {stop}, {self.constant('int32[1]', [node.value])})"
+
+    def update(self, node: Node) -> str:
+        shape = shape_of(node.types[1])
+        indices = self.constant(_type("int", shape), (np.indices(shape)[node.value] + node.dims[0]).ravel().tolist())
+        operands = node.args[0], self.shifted(indices, node.args[2:]), node.args[1]
+        return f"ScatterElements <axis = {node.value}> ({listed(operands)})"
+
+    def reversed(self, tensor: str, axis: int) -> str:
+        return f"Slice ({tensor}, {listed(self.vector([each]) for each in (-1, -(2**63) + 1, axis, -1))})"
 
     def shifted(self, index: str, offset: list[str]) -> str:
-        return self.node("Add", index, *offset) if offset else index
+        return self.emit(f"Add ({index}, {offset[0]})") if offset else index
 
     def vector(self, elements: Sequence[int]) -> str:
         return self.constant(f"int64[{len(elements)}]", elements)
 
     def constant(self, type_: str, elements: Sequence[int]) -> str:
-        return self.node(f"Constant <value = {type_} {{{_listed(elements)}}}>")
-
-    def node(self, op: str, *args: str) -> str:
-        self.lines.append(f"{(name := self.new_name())} = {op} ({_listed(args)})")
-        self.made.add(name)
+        if "initializers" not in self.spellings or self.initializers is None:
+            return self.emit(f"Constant <value = {type_} {{{listed(elements)}}}> ()")
+        name = self.new_name()
+        self.initializers[name] = f"{type_} {name} = {{{listed(elements)}}}"
         return name
 
-    def new_name(self) -> str:
-        return f"v{next(self.serials)}"
+    emitters = {
+        "constant": lambda self, node: [self.constant(_type(node.type), node.instruction.elements)],
+        "add": "Add ({args})",
+        "sub": "Sub ({args})",
+        "mul": "Mul ({args})",
+        "mod": lambda self, node: f"Mod ({node.args[0]}, {self.constant('int32', [node.value])})",
+        "less": "Less ({args})",
+        "equal": "Equal ({args})",
+        "select": select,
+        "reshape": lambda self, node: f"Reshape ({node.args[0]}, {self.vector(node.dims)})",
+        "transpose": "Transpose <perm = {dims}> ({0})",
+        "slice": slice,
+        "update": update,
+        "concat": "Concat <axis = {value}> ({args})",
+        "sum": "ReduceSum <keepdims = 0> ({0})",
+        "sum_axis": lambda self, node: f"ReduceSum <keepdims = 0> ({node.args[0]}, {self.vector([node.value])})",
+        "matmul": "MatMul ({args})",
+        "broadcast": lambda self, node: f"Expand ({node.args[0]}, {self.vector(node.dims)})",
+        "reverse": lambda self, node: self.reversed(node.args[0], node.value),
+        "gather": "Gather <axis = {value}> ({args})",
+        "if": if_,
+        "while": while_,
+        "scan": scan,
+        "call": "local.f{value} ({args})",
+    }
+
+
+FEATURES = (*_Onnx.features(), *PLAIN_FEATURES, *WEIGHT_FEATURES)
+"""ONNX has no gradients, and no branch with more than two ways."""

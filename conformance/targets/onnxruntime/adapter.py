@@ -1,28 +1,20 @@
 """ONNX Runtime on the CPU: onnxruntime[/OPTIONS], such as onnxruntime/basic or onnxruntime/none,direct."""
 
 from ....strategies.operation import Support
+from ..hosted.exporter import indented
 from ..hosted.installation import Requirement
 from ..onnx import export
-from ..onnx.compiler import OUTPUTS, SPOIL_FREED_MEMORY, OnnxCompiler
+from ..onnx.compiler import SPOIL_FREED_MEMORY, OnnxCompiler
 
 TIMEOUT = 120
 
 IMPORTS = """\
 import os
+import tempfile
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnx
 import onnxruntime as ort
-"""
-
-BUILD = """\
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.{level}
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=False)
-    names = [each.name for each in model.graph.input]
-    return lambda *arguments: session.run(None, dict(zip(names, arguments)))
 """
 
 LEVELS = {
@@ -32,11 +24,44 @@ LEVELS = {
     "none": "ORT_DISABLE_ALL",
 }
 
+OPTIMIZERS = (
+    *("EliminateIdentity", "EliminateSlice", "ExpandElimination", "NoopElimination", "ReshapeFusion"),
+    *("MatMulAddFusion", "MatMulScaleFusion", "MatmulTransposeFusion", "GemmTransposeFusion", "GemmSumFusion"),
+    *("GatherToSliceFusion", "GatherSliceToSplitFusion", "TransposeOptimizer"),
+    *("ConstantSharing", "CommonSubexpressionElimination", "ConstantFolding"),
+)
+"""Those that can match our programs."""
+
+SETTINGS = {
+    "memory-pattern": "options.enable_mem_pattern = False",
+    "memory-reuse": "options.enable_mem_reuse = False",
+    "prepacking": 'options.add_session_config_entry("session.disable_prepacking", "1")',
+    "function-inlining": 'options.add_session_config_entry("session.disable_aot_function_inlining", "1")',
+    "graph-optimization": "options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL",
+}
+
+RELOAD = """\
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = saved = os.path.join(folder, "optimized.onnx")
+        ort.InferenceSession(model.SerializeToString(), options, **settings)
+        model = onnx.load(saved)
+    options.optimized_model_filepath = ""
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+"""
+
+RUN = """\
+    session = ort.InferenceSession(model.SerializeToString(), options, **settings)
+    names = [each.name for each in model.graph.input]
+    return lambda *arguments: session.run(None, dict(zip(names, arguments)))
+"""
+
 
 class OnnxRuntime(OnnxCompiler):
     requirement = Requirement("onnxruntime", ("onnxruntime", "onnx"))
-    support = Support(export.FEATURES, export.LIMITS)
-    options = (tuple(LEVELS), OUTPUTS)
+    support = Support(
+        export.FEATURES, export.LIMITS, spellings=(*export.SPELLINGS, "reloaded"), switches=(*OPTIMIZERS, *SETTINGS)
+    )
+    options = (tuple(LEVELS),)
     imports = IMPORTS + SPOIL_FREED_MEMORY
     causes = (
         r"\.cc:\d+ [^(]*?(\w+)\(.*?\) (.*)",
@@ -44,7 +69,16 @@ class OnnxRuntime(OnnxCompiler):
     )
 
     def build(self) -> str:
-        return BUILD.format(level=LEVELS[self.chosen[0]])
+        lines = [
+            "options = ort.SessionOptions()",
+            f"options.graph_optimization_level = ort.GraphOptimizationLevel.{LEVELS[self.chosen[0]]}",
+            "options.intra_op_num_threads = 1",
+            "options.log_severity_level = 3",
+            'settings = {"providers": ["CPUExecutionProvider"], "enable_fallback": False}',
+        ]
+        if self.switch:
+            lines.append(SETTINGS.get(self.switch, f'settings["disabled_optimizers"] = ["{self.switch}"]'))
+        return "\n".join(indented(lines)) + "\n" + (RELOAD if "reloaded" in self.spellings else "") + RUN
 
 
 load = OnnxRuntime

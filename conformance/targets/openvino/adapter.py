@@ -3,7 +3,7 @@
 from ....strategies.operation import Support
 from ..hosted.installation import Requirement
 from ..onnx import export
-from ..onnx.compiler import OUTPUTS, SPOIL_FREED_MEMORY, OnnxCompiler
+from ..onnx.compiler import SPOIL_FREED_MEMORY, OnnxCompiler
 
 TIMEOUT = 120
 
@@ -18,29 +18,35 @@ core = ov.Core()
 """
 
 BUILD = """\
-    settings = {{"EXECUTION_MODE_HINT": "{mode}", "INFERENCE_NUM_THREADS": 1}}
+    settings = {settings}
     compiled = core.compile_model(core.read_model(model.SerializeToString()), "CPU", settings)
     request = compiled.create_infer_request()
-
-    def run(*arguments):
-        request.infer(list(arguments))
-        return [request.get_output_tensor(number).data for number in range(len(compiled.outputs))]
-
-    return run
+    # The inputs are read where they lie. The outputs are copies, since a request uses its own again.
+    return lambda *arguments: request.infer(list(arguments), share_inputs=True).to_tuple()
 """
+
+SWITCHES = {"snippets": {"SNIPPETS_MODE": "DISABLE"}, "runtime-cache": {"CPU_RUNTIME_CACHE_CAPACITY": "0"}}
+"""A release cannot turn off single passes."""
 
 
 class OpenVino(OnnxCompiler):
     requirement = Requirement("openvino", ("openvino", "onnx"))
     # The CPU plugin computes int32 through float32, which is exact up to 2**24. `Mod` goes a little past its operand.
     # The front end has no local functions. A chain of 6,700 instructions takes over 20 s to compile.
-    support = Support(export.FEATURES, export.LIMITS | {"max_magnitude": 2**23, "max_call_sites": 0, "max_nodes": 2000})
-    options = (("accuracy", "performance"), OUTPUTS)
+    support = Support(
+        export.FEATURES,
+        export.LIMITS | {"max_magnitude": 2**23, "max_call_sites": 0, "max_nodes": 2000},
+        spellings=export.SPELLINGS,
+        switches=tuple(SWITCHES),
+    )
+    options = (("accuracy", "performance"),)
     imports = IMPORTS + SPOIL_FREED_MEMORY
     causes = (r"(?s).*Check '((?!false')[^\n]*?)' failed at", r"(?s).*(?:Exception from|failed at) [^\n]*\n([^\n]*)")
 
     def build(self) -> str:
-        return BUILD.format(mode=self.chosen[0].upper())
+        # Left to itself, `performance` computes in bfloat16 on some processors.
+        hints = {"EXECUTION_MODE_HINT": self.chosen[0].upper(), "INFERENCE_PRECISION_HINT": "f32"}
+        return BUILD.format(settings={**hints, "INFERENCE_NUM_THREADS": 1, **SWITCHES.get(self.switch, {})})
 
 
 load = OpenVino

@@ -1,141 +1,185 @@
-"""A structured program as a Relax module in TVMScript. Relax has no loop, so each is a function that calls itself."""
+"""A program with blocks as a Relax module in TVMScript. Relax has no loop, so each is a function that calls itself."""
 
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ....oracle.programs.structured import Block, Instruction, StructuredRequest, ValueType
-from ..hosted.script import shape_of
-
-ELEMENTWISE = {"add": "add", "sub": "subtract", "mul": "multiply", "less": "less", "equal": "equal", "select": "where"}
+from ....oracle.programs.structured import Block, StructuredRequest, ValueType
+from ..hosted.exporter import PLAIN_FEATURES, Exporter, Node, captured, indented, listed
+from ..hosted.signature import dtype_of, shape_of
+from ..hosted.state import WEIGHT_FEATURES, stateless
 
 
 def module_text(request: StructuredRequest) -> str:
-    lines = ["@I.ir_module", "class Module:"]
+    """Relax has no state, so the weights are further parameters and results."""
+    request, lines = stateless(request), ["@I.ir_module", "class Module:"]
     for number, function in enumerate(request.functions):
-        for definition in _Writer(function, _function_name(number)).definitions():
-            lines += [*_indented(definition), ""]
+        for definition in _Relax(request, function, f"f{number}" if number else "main").definitions():
+            lines += [*indented(definition), ""]
     return "\n".join(lines)
 
 
-def _function_name(number: int) -> str:
-    return f"f{number}" if number else "main"
+def _type(*types: ValueType) -> str:
+    """Several values travel as a tuple."""
+    tensors = [f'R.Tensor({shape_of(type_)}, "{dtype_of(type_)}")' for type_ in types]
+    return tensors[0] if len(tensors) == 1 else f"R.Tuple({listed(tensors)})"
 
 
-def _dtype(type_: ValueType) -> str:
-    return '"bool"' if type_ == "bool" else '"int32"'
+def _packed(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"({listed(names)})"
 
 
-def _listed(items: Iterable[object]) -> str:
-    return ", ".join(map(str, items))
+def _constant(value: object, dtype: str = "int32") -> str:
+    return f'R.const({value}, "{dtype}")'
 
 
-def _indented(lines: Iterable[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
+Call = Callable[[Sequence[str]], str]
 
 
-def _constant(value: object, dtype: str = '"int32"') -> str:
-    return f"R.const({value}, {dtype})"
-
-
-def _outer_values(loop: Instruction) -> list[int]:
-    """What a loop's blocks use of the blocks around them."""
-    used: set[int] = set()
-    own: set[int] = set()
-    for block in loop.blocks:
-        own.update(block.types())
-        used.update(block.results)
-        for instruction in block.walk():
-            used.update(instruction.args, *(inner.results for inner in instruction.blocks))
-    return sorted(used - own)
-
-
-class _Writer:
-    """One function and its loops. Several results travel as a tuple."""
-
-    def __init__(self, function: Block, name: str) -> None:
-        self.top, self.name, self.types = function, name, function.types()
-        self.serials = count()
+class _Relax(Exporter):
+    def __init__(self, request: StructuredRequest, function: Block, name: str) -> None:
+        super().__init__(request, function)
+        self.name = name
         self.loops: list[list[str]] = []
 
     def definitions(self) -> list[list[str]]:
-        parameters = [each.id for each in self.top.parameters]
-        body = [*self.block(self.top), f"return {self.packed(self.top.results)}"]
-        return [self.definition(self.name, parameters, self.top.results, body), *self.loops]
+        """The function, and its loops."""
+        function, decorator = self.function, "@R.function" if self.name == "main" else "@R.function(private=True)"
+        takes, gives = [each.type for each in function.parameters], [self.types[id] for id in function.results]
+        lines = self.definition(self.name, takes, gives, lambda names: _packed(self.block(function, names)))
+        return [[decorator, *lines], *self.loops]
 
-    def definition(self, name: str, parameters: Sequence[int], results: Sequence[int], body: list[str]) -> list[str]:
-        declared = _listed(f"v{id}: {self.type([id])}" for id in parameters)
-        decorator = "@R.function" if name == "main" else "@R.function(private=True)"
-        return [decorator, f"def {name}({declared}) -> {self.type(results)}:", *_indented(body)]
+    def definition(
+        self, name: str, takes: Sequence[ValueType], gives: Sequence[ValueType], write: Callable[[list[str]], str]
+    ) -> list[str]:
+        """`write` gets the names of the parameters, and gives what is returned."""
+        names, declared = [], []
+        with self.apart() as lines:
+            for type_ in takes:
+                parameter, shape = self.new_name(), shape_of(type_)
+                if shape and "unknown-axes" in self.spellings:
+                    declared.append(f'{parameter}: R.Tensor(ndim={len(shape)}, dtype="{dtype_of(type_)}")')
+                    names.append(self.emit(f"R.match_cast({parameter}, {_type(type_)})"))
+                else:
+                    declared.append(f"{parameter}: {_type(type_)}")
+                    names.append(parameter)
+            result = write(names)
+        return [f"def {name}({listed(declared)}) -> {_type(*gives)}:", *indented([*lines, f"return {result}"])]
 
-    def type(self, ids: Sequence[int]) -> str:
-        types = [f"R.Tensor({shape_of(self.types[id])}, {_dtype(self.types[id])})" for id in ids]
-        return types[0] if len(types) == 1 else f"R.Tuple({_listed(types)})"
+    def bind(self, expression: str, types: Sequence[ValueType]) -> list[str]:
+        return self.unpacked(self.emit(expression), len(types))
 
-    def packed(self, ids: Sequence[int]) -> str:
-        return f"v{ids[0]}" if len(ids) == 1 else f"({_listed(f'v{id}' for id in ids)})"
+    def unpacked(self, name: str, count: int) -> list[str]:
+        return [name] if count == 1 else [self.emit(f"{name}[{position}]") for position in range(count)]
 
-    def block(self, block: Block) -> list[str]:
-        return [line for instruction in block.instructions for line in self.instruction(instruction)]
+    def branch(self, condition: str, *arms: Callable[[], str]) -> str:
+        name = self.new_name()
+        for head, arm in zip((f"if {condition}:", "else:"), arms, strict=True):
+            with self.apart() as lines:
+                result = arm()
+            self.lines += [head, *indented([*lines, f"{name} = {result}"])]
+        return name
 
-    def instruction(self, instruction: Instruction) -> list[str]:
-        ids, args = [each.id for each in instruction.results], [f"v{id}" for id in instruction.args]
-        name = f"v{ids[0]}" if len(ids) == 1 else f"t{next(self.serials)}"
-        match instruction.op:
-            case "if":
-                then, otherwise = (
-                    [*self.block(block), f"{name} = {self.packed(block.results)}"] for block in instruction.blocks
-                )
-                lines = [f"if {args[0]}:", *_indented(then), "else:", *_indented(otherwise)]
-            case "while":
-                lines = [f"{name} = {self.loop(instruction)}"]
-            case "call":
-                lines = [f"{name} = Module.{_function_name(instruction.value)}({_listed(args)})"]
-            case _:
-                lines = [f"{name} = {self.kernel(instruction, args)}"]
-        return lines + [f"v{id} = {name}[{position}]" for position, id in enumerate(ids) if len(ids) > 1]
+    def if_(self, node: Node) -> list[str]:
+        then, otherwise = node.blocks
+        name = self.branch(node.args[0], lambda: _packed(self.block(then)), lambda: _packed(self.block(otherwise)))
+        return self.unpacked(name, len(node.result_types))
 
-    def loop(self, instruction: Instruction) -> str:
-        """Defines the loop's function, and gives the call that starts it."""
-        (condition, body), outer = instruction.blocks, _outer_values(instruction)
-        name, carried = f"{self.name}_loop{next(self.serials)}", [each.id for each in condition.parameters]
+    def loop(
+        self, node: Node, takes: Sequence[ValueType], write: Callable[[list[str], Call], str], first: Sequence[str]
+    ) -> str:
+        """Defines a loop's function, and gives the call that starts it. `write` also gets a way to call it again."""
+        local, name = "local-functions" in self.spellings, f"{self.name}_loop_{self.new_name()}"
+        outer = [] if local else captured(*node.blocks)
 
-        def call(ids: Sequence[int]) -> str:
-            return f"Module.{name}({_listed(f'v{id}' for id in (*ids, *outer))})"
+        def call(arguments: Sequence[str]) -> str:
+            return f"{'' if local else 'Module.'}{name}({listed([*arguments, *(self.names[id] for id in outer)])})"
 
-        again = [f"v{each.id} = v{id}" for each, id in zip(body.parameters, carried, strict=True)]
-        again += [*self.block(body), f"result = {call(body.results)}"]
-        lines = [*self.block(condition), f"if v{condition.results[0]}:", *_indented(again)]
-        lines += ["else:", f"    result = {self.packed(carried)}", "return result"]
-        self.loops.append(self.definition(name, [*carried, *outer], carried, lines))
-        return call(instruction.args)
+        def write_body(names: list[str]) -> str:
+            self.names.update(zip(outer, names[len(takes) :], strict=True))
+            return write(names[: len(takes)], call)
 
-    def kernel(self, instruction: Instruction, args: list[str]) -> str:
-        type_, axis, dims = instruction.results[0].type, instruction.value, instruction.dims
-        match instruction.op:
-            case "constant":
-                elements = np.array(instruction.elements, bool if type_ == "bool" else int)
-                return _constant(elements.reshape(shape_of(type_)).tolist(), _dtype(type_))
-            case "mod":
-                return f"R.floor_mod({args[0]}, {_constant(instruction.value)})"
-            case "reshape":
-                return f"R.reshape({args[0]}, R.shape({list(dims)}))"
-            case "transpose":
-                return f"R.permute_dims({args[0]}, {list(dims)})"
-            case "concat":
-                return f"R.concat([{_listed(args)}], axis={axis})"
-            case "sum":
-                return f"R.sum({args[0]})"
-            case "slice" if len(args) == 1:
-                return f"R.strided_slice({args[0]}, [{axis}], [{dims[0]}], [{dims[1]}])"
-            case "slice":
-                return f"R.take({args[0]}, R.add({_constant(list(range(*dims)))}, {args[1]}), axis={axis})"
-            case "update":
-                shape = shape_of(self.types[instruction.args[1]])
-                if len(args) == 2:
-                    return f"R.slice_scatter({_listed(args)}, {dims[0]}, {dims[0] + shape[axis]}, 1, axis={axis})"
-                indices = f"R.add({_constant((np.indices(shape)[axis] + dims[0]).tolist())}, {args[2]})"
-                return f"R.scatter_elements({args[0]}, {indices}, {args[1]}, axis={axis})"
-            case _:
-                return f"R.{ELEMENTWISE[instruction.op]}({_listed(args)})"
+        names = dict(self.names)
+        lines = self.definition(name, [*takes, *(self.types[id] for id in outer)], node.result_types, write_body)
+        self.names = names
+        if local:
+            self.lines += ["@R.function", *lines]
+        else:
+            self.loops.append(["@R.function(private=True)", *lines])
+        return call(first)
+
+    def while_(self, node: Node) -> str:
+        test, body = node.blocks
+
+        def write(carried: list[str], call: Call) -> str:
+            (again,) = self.block(test, carried)
+            return self.branch(again, lambda: call(self.block(body, carried)), lambda: _packed(carried))
+
+        return self.loop(node, node.types, write, node.args)
+
+    def scan(self, node: Node) -> str:
+        """A loop that also carries a counter, the tensors that it goes through, and the outputs so far."""
+        (body,), carried, (step,), rounds = node.blocks, node.value, node.dims, shape_of(node.types[-1])[0]
+        stacks = node.result_types[carried:]
+
+        def write(names: list[str], call: Call) -> str:
+            row, tensors, state = names[0], names[1 : -len(node.result_types)], names[-len(node.result_types) :]
+
+            def again() -> str:
+                rows = [self.emit(f"R.take({tensor}, {row}, axis=0)") for tensor in tensors]
+                results = self.block(body, [*state[:carried], *rows])
+                place = f"R.reshape({row}, R.shape([1, 1]))"
+                outputs = [
+                    self.emit(f"R.scatter_nd({stack}, {place}, R.reshape({new}, R.shape({[1, *shape_of(type_)[1:]]})))")
+                    for stack, new, type_ in zip(state[carried:], results[carried:], stacks, strict=True)
+                ]
+                return call([self.emit(f"R.add({row}, {_constant(step)})"), *tensors, *results[:carried], *outputs])
+
+            goes_on = self.emit(f"R.not_equal({row}, {_constant(rounds if step > 0 else -1)})")
+            return self.branch(goes_on, again, lambda: _packed(state))
+
+        zeros = [self.emit(f'R.zeros(R.shape({list(shape_of(type_))}), "{dtype_of(type_)}")') for type_ in stacks]
+        first = [_constant(0 if step > 0 else rounds - 1), *node.args[carried:], *node.args[:carried], *zeros]
+        return self.loop(node, ["int", *node.types[carried:], *node.result_types], write, first)
+
+    def slice(self, node: Node) -> str:
+        if len(node.args) == 1:
+            return node.fill("R.strided_slice({0}, [{value}], [{dims[0]}], [{dims[1]}])")
+        return f"R.take({node.args[0]}, R.add({_constant(list(range(*node.dims)))}, {node.args[1]}), axis={node.value})"
+
+    def update(self, node: Node) -> str:
+        shape, axis, (start,) = shape_of(node.types[1]), node.value, node.dims
+        if len(node.args) == 2:
+            return f"R.slice_scatter({listed(node.args)}, {start}, {start + shape[axis]}, 1, axis={axis})"
+        indices = f"R.add({_constant((np.indices(shape)[axis] + start).tolist())}, {node.args[2]})"
+        return f"R.scatter_elements({node.args[0]}, {indices}, {node.args[1]}, axis={axis})"
+
+    emitters = {
+        "constant": lambda self, node: _constant(node.literal, node.dtype),
+        "add": "R.add({args})",
+        "sub": "R.subtract({args})",
+        "mul": "R.multiply({args})",
+        "mod": 'R.floor_mod({0}, R.const({value}, "int32"))',
+        "less": "R.less({args})",
+        "equal": "R.equal({args})",
+        "select": "R.where({args})",
+        "reshape": "R.reshape({0}, R.shape({dims}))",
+        "transpose": "R.permute_dims({0}, {dims})",
+        "slice": slice,
+        "update": update,
+        "concat": "R.concat([{args}], axis={value})",
+        "sum": "R.sum({0})",
+        "sum_axis": "R.sum({0}, axis={value})",
+        "matmul": "R.matmul({args})",
+        "broadcast": "R.broadcast_to({0}, R.shape({dims}))",
+        "reverse": "R.flip({0}, axis={value})",
+        "gather": "R.take({args}, axis={value})",
+        "if": if_,
+        "while": while_,
+        "scan": scan,
+        "call": "Module.f{value}({args})",
+    }
+
+
+FEATURES = (*_Relax.features(), *PLAIN_FEATURES, *WEIGHT_FEATURES)
+"""Relax has gradients only of code with no branch and no call."""

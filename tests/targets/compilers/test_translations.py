@@ -1,71 +1,59 @@
-"""Each translation means what the program does, under every option."""
+"""Each translation means what the program does, under every option and spelling."""
 
 import pytest
+from every_op import PROGRAMS, assert_right
 
 from anfcheck.api import Support
 from anfcheck.api.targets import OnnxCompiler, Requirement
 from anfcheck.conformance.targets.onnx import export
-from anfcheck.conformance.targets.onnx.compiler import OUTPUTS
 from anfcheck.strategies.runtime.families import STRUCTURED
-from anfcheck.strategies.runtime.parser import parse_request
 from support import cases
 
-TENSORS = """
-def f(n, a: Tensor[2, 3]) -> Tensor[2, 3]:
-    while 0 < n:
-        n, a = n - 1, a * 3 + n
-    return a
-def main(n, a: Tensor[2, 3]) -> tuple[Tensor[6], Tensor[4, 3], int]:
-    b = update(a, slice(a, 1, 1, 2, n) * 7, 1, 0, n)
-    c = update(f(n + 1, b), slice(tensor([[9, 8, 7], [6, 5, 4]]), 0, 1, 2), 0, 0)
-    x = switch(n == 1, sum(b), reshape(slice(reshape(a, (6,)), 0, 2, 3), ()))
-    return (reshape(transpose(c, (1, 0)), (6,)), concat(0, a, b % 5), x if n < 1 else n)
-main(1, tensor([[1, 2, 3], [4, 5, -6]]))
-main(0, tensor([[-1, 2, 3], [4, 5, 6]]))
-"""
-
-WEIGHTS = """
-w0 = 5
-def f(n):
-    return load(w0) + n
-def g(n):
-    return n * n
-def main(n):
-    return assign(w0, (f, g)[n](n - 2))
-main(0)
-main(-1)
-main(-2)
-"""
-
-
-def assert_right(compiler, case):
-    (request,) = STRUCTURED.requests(case)
-    seen, expected = (run(request).steps for run in (compiler.run_structured, STRUCTURED.operation.reference))
-    assert [(step.values, step.weights) for step in seen] == [(step.values, step.weights) for step in expected]
+# What is left out shows a defect of docs/findings.md.
+TRIED = [
+    ("iree", "tensors floats scans calls case", ""),
+    ("iree/O3,vmvx", "tensors floats scans calls case", "host-scalars trip-count"),
+    ("iree/vmvx", "tensors floats", "unknown-axes donated"),
+    ("tvm", "tensors floats scans weights calls", ""),
+    ("tvm/fused", "tensors scans", "local-functions unknown-axes"),
+    ("tvm/simplified,compiled", "floats calls", "in-place"),
+    ("onnxruntime", "tensors floats scans weights calls", ""),
+    ("onnxruntime/none", "tensors floats scans weights calls", " ".join(export.SPELLINGS)),
+    ("onnxruntime/basic", "tensors floats scans weights calls", "reloaded"),
+    ("openvino", "tensors floats scans weights", ""),
+    ("openvino/performance", "tensors floats scans weights", "copies initializers trip-count scan-op unknown-axes"),
+]
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        *("iree", "iree/O3,vmvx,host-scalars", "tvm", "tvm/fused", "tvm/simplified,compiled"),
-        *("onnxruntime", "onnxruntime/none,direct", "openvino", "openvino/performance"),
-    ],
+    ("name", "program", "spellings"),
+    [(name, program, spellings) for name, programs, spellings in TRIED for program in programs.split()],
 )
-def test_every_tensor_op_in_a_loop_and_a_branch(adapter, name):
-    assert_right(adapter(name), parse_request(TENSORS))
+def test_a_program_gives_the_interpreters_results(adapter, name, program, spellings):
+    assert_right(adapter(name), PROGRAMS[program], *spellings.split())
 
 
-@pytest.mark.parametrize("name", ["iree", "iree/O3,vmvx,host-scalars"])
-def test_weights_and_a_branch_with_several_ways(adapter, name):
-    assert_right(adapter(name), parse_request(WEIGHTS))
+@pytest.mark.parametrize("name", ["iree/vmvx", "tvm", "onnxruntime", "openvino"])
+def test_each_switch_is_accepted_and_changes_the_script(adapter, name):
+    compiler, request = adapter(name), STRUCTURED.operation.example
+    scripts = set()
+    for switch in (*(each for each in compiler.support.switches if each != "llvm-cpu"), ""):
+        compiler.switch = switch
+        assert_right(compiler, request)
+        assert compiler.source(request) not in scripts
+        scripts.add(compiler.source(request))
 
 
 class Reference(OnnxCompiler):
-    """ONNX's own evaluator, which shares no code with the runtimes under test."""
+    """ONNX's own evaluator, which shares no code with the runtimes under test. It has no `Scan` in reverse, and
+    stacks the outputs of a `Loop` along the wrong axis."""
 
     requirement = Requirement("onnxruntime", ("onnx",))
-    support = Support(export.FEATURES, export.LIMITS)
-    options = (OUTPUTS,)
+    support = Support(
+        tuple(each for each in export.FEATURES if each != "scan"),
+        export.LIMITS,
+        spellings=tuple(each for each in export.SPELLINGS if each != "trip-count"),
+    )
     imports = "import onnx, onnx.inliner, onnx.reference"
 
     def build(self):
@@ -75,12 +63,11 @@ class Reference(OnnxCompiler):
 """
 
 
-@pytest.mark.parametrize("option", OUTPUTS)
-def test_onnx_models_mean_the_same_to_onnxs_own_evaluator(installed, option):
+def test_onnx_models_mean_the_same_to_onnxs_own_evaluator(installed):
     installed("onnxruntime")
-    reference = Reference(option)
-    for case in cases(STRUCTURED, 40, support=Reference.support):
-        assert_right(reference, case)
+    reference = Reference()
+    for request in cases(STRUCTURED, 80, support=Reference.support):
+        assert_right(reference, request)
 
 
 @pytest.mark.parametrize(
