@@ -18,7 +18,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, update_wrapper
 from random import Random
-from typing import Concatenate, Generic, ParamSpec, TypeVar
+from typing import Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 from hypothesis import lowlevel
 from hypothesis import strategies as st
@@ -29,9 +29,21 @@ Item = TypeVar("Item")
 Arguments = ParamSpec("Arguments")
 
 
+class Turn(NamedTuple):
+    """A case's place in a run, for a strategy that makes each case differ from those before it."""
+
+    seed: int
+    """The same for all cases of the run."""
+    number: int
+
+
 class Choices(ABC):
     stretch: Stretch | None = None
     """Set while a stretched case is built."""
+    turn: Turn | None = None
+    """Set while one of the opening cases of a run is built."""
+    aims: tuple[str, ...] = ()
+    """The strategy notes here what it has put into the case on purpose, for the report."""
 
     @abstractmethod
     def below(self, bound: int) -> int:
@@ -100,8 +112,8 @@ class Choices(ABC):
 class RandomChoices(Choices):
     """Decisions from a random number generator. The same seed gives the same ones."""
 
-    def __init__(self, seed: int | str, stretch: Stretch | None = None) -> None:
-        self.stretch = stretch
+    def __init__(self, seed: int | str, stretch: Stretch | None = None, turn: Turn | None = None) -> None:
+        self.stretch, self.turn = stretch, turn
         self._random = Random(seed)
 
     def below(self, bound: int) -> int:

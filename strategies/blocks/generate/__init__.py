@@ -1,12 +1,5 @@
 """The Hypothesis strategies of programs with blocks."""
 
-from ....oracle.programs.structured import StructuredRequest
-from ...choices import Choices, composite
-from ...operation import Support
-from ...runtime import generate
-from ...runtime.structured import to_request
+from .requests import structured_requests
 
-
-@composite
-def structured_requests(pick: Choices, support: Support) -> StructuredRequest:
-    return to_request(generate.structured_requests.build(pick, support))
+__all__ = ["structured_requests"]

@@ -1,0 +1,148 @@
+"""The random part of a program."""
+
+from collections.abc import Callable
+
+from ....oracle.programs.model import shape_of
+from ....oracle.programs.structured import Value, ValueType
+from .control import Arm, Carrier, Scan, While, any_call, any_loop
+from .draft import BRANCH, CALL, INT_MAX, MOST_ROUNDS, WIDE
+from .kernels import WAYS, one_of, usable
+from .scope import Scope
+from .writes import absorbed, changed, updated, viewed
+
+
+def statements(scope: Scope, probability: float = 0.5) -> None:
+    """One after another, each with this probability, while the fuel lasts."""
+    while scope.draft.fuel > 0 and scope.pick.chance(probability):
+        statement(scope)
+
+
+def statement(scope: Scope) -> None:
+    draft, able = scope.draft, scope.draft.able
+    draft.fuel -= 1
+    may_loop = _may_branch(scope) and scope.rounds <= MOST_ROUNDS and ("loop" in able or "scan" in able)
+    kinds: dict[Callable[[Scope], None], int] = {
+        _kernels: 5,
+        _branch: 4 * _may_branch(scope),
+        _loop: 6 * may_loop,
+        _call: 3 * (CALL in able),
+        _load: "weight-read" in able,
+        _assign: 2 * ("weight-assign" in able),
+    }
+    scope.pick.weighted(kinds)(scope)
+
+
+def _data_type(scope: Scope) -> ValueType:
+    return scope.pick.among(scope.draft.types)
+
+
+def _kernels(scope: Scope) -> None:
+    """A short chain of any kernels."""
+    pick, source = scope.pick, scope.some(_data_type(scope))
+    if source.type == "int" and scope.draft.sometimes(WIDE, 0.2):  # A product that no float holds exactly.
+        large = scope.add("add", source, scope.literal(pick.between(INT_MAX // 4, INT_MAX // 2)))
+        source = scope.add("mul", large, scope.add("add", large, scope.literal(1)))
+    for _ in range(pick.between(1, 3)):
+        made = WAYS[pick.among(usable(scope, source))](scope, source)
+        if made.type != "bool":
+            source = made
+        elif _may_branch(scope):
+            _branch(scope, made)
+    scope.values.append(source)
+    if not pick.chance(0.08):
+        scope.keep(source)
+
+
+def _may_branch(scope: Scope) -> bool:
+    return BRANCH in scope.draft.able and scope.depth < scope.draft.support.cap("max_nesting", 4)
+
+
+def _branch(scope: Scope, condition: Value | None = None) -> None:
+    pick = scope.pick
+    arm = Arm(
+        scope, condition or (scope.condition() if pick.chance(0.5) else None), lambda other: statements(other, 0.3)
+    )
+    statements(arm)
+    for _ in range(pick.between(not arm.pending, 2)):
+        value = arm.some(_data_type(scope))
+        arm.keep(pick.weighted({changed: 3, _same: 2, viewed: 1})(arm, value))
+    arm.close()
+
+
+def _same(_: Scope, value: Value) -> Value:
+    return value
+
+
+def _loop(scope: Scope) -> None:
+    pick, body = scope.pick, any_loop(scope)
+    if isinstance(body, Scan) and scope.draft.fits(shape_of(whole := body.stacked(_data_type(scope)))):
+        body.offer(body.row(scope.some(whole)))
+    carry_through(body)
+    if isinstance(body, While) and pick.chance(0.1):  # The number of rounds depends on the data.
+        body.stride = body.add("add", body.add("mod", body.some("int"), value=2), body.literal(1))
+    results = list(body.close().values())
+    if pick.chance(0.2):
+        _branch(scope, scope.condition(results[0]))
+
+
+def _call(scope: Scope) -> None:
+    function = any_call(scope)
+    carry_through(function)
+    function.close()
+
+
+def carry_through(body: Carrier) -> None:
+    """Parameters that may start as one value, trade places, end as one value, or be ignored."""
+    pick, outer, type_ = body.pick, body.outer, _data_type(body)
+    firsts = [outer.take(type_)]
+    for _ in range(pick.weighted({0: 3, 1: 4, 2: 2})):
+        firsts.append(firsts[-1] if pick.chance(0.25) else outer.some(type_, avoid=firsts))
+    carried = [body.carry(first) for first in firsts]
+    body.values += carried
+    if type_ == "int" and (counter := body.counter()):
+        body.values.append(counter)
+    statements(body, 0.35)
+    sources = [*carried[1:], carried[0]] if pick.chance(0.6) else carried
+    changing, nexts = pick.below(len(carried) + (len(carried) > 1)), list[Value]()
+    for place, source in enumerate(sources):
+        others = {"same": 5, "view": 2, "changed": 3, "shared": 2 * bool(nexts), "outside": 1, "select": 1}
+        match "changed" if place == changing and not pick.chance(0.1) else pick.weighted(others):
+            case "changed":
+                source = changed(body, source)
+                if body.pending and body.pending[-1].type == type_:
+                    source = absorbed(body, source, body.pending.pop())
+            case "view":
+                source = viewed(body, source)
+            case "shared":
+                source = nexts[-1]
+            case "outside":
+                source = outer.some(type_) if pick.chance(0.5) else body.constant(type_)
+            case "select":
+                source = one_of(body, source, "select")
+        nexts.append(source)
+    body.nexts.update(zip(carried, nexts, strict=True))
+
+
+def _stored_type(scope: Scope, allows: Callable[[ValueType], bool]) -> ValueType:
+    type_ = _data_type(scope)
+    return type_ if allows(type_) else "int"
+
+
+def _load(scope: Scope) -> None:
+    scope.offer(scope.load(scope.draft.weight(_stored_type(scope, scope.draft.may_store))))
+
+
+def _assign(scope: Scope) -> None:
+    """Most often the weight's old value goes into its new one, as in a cache of which one row is replaced."""
+    pick, draft = scope.pick, scope.draft
+    type_ = _stored_type(scope, draft.may_assign)
+    weight = draft.weight(type_)
+    if draft.sometimes("weight-read", 0.75):
+        old = scope.load(weight)
+        new = updated(scope, old) if shape_of(type_) and pick.chance(0.6) else changed(scope, old)
+    else:
+        old = new = scope.some(type_)
+    stored = scope.assign(weight, new)
+    scope.offer(*pick.some([old], 0.4), *pick.some([stored], 0.15))
+    if draft.sometimes("weight-read", 0.4):
+        scope.offer(scope.load(weight))
