@@ -12,18 +12,14 @@ from random import Random
 
 from msgspec.structs import replace
 
-from ...oracle.programs.model import Program
 from ...oracle.runtime.delivery import Chooser
 from ...oracle.runtime.linker import Network
 from ...oracle.runtime.model import RunRequest
 from ...oracle.runtime.run import Execution
-from ..blocks.dimensions import measure
-from ..blocks.features import FEATURES
 from ..choices import Choices, composite
 from ..operation import Support
-from ..programs.features import ALL_FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
+from ..programs.features import ALL_FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
 from ..programs.generate.programs import runs
-from . import structured
 from .operations import SCHEDULE_LENGTH, STEPS
 from .validate import expected
 
@@ -37,8 +33,6 @@ SPEEDS = (1, 0.1, 0.005)
 STOCK: tuple[Schedule, ...] = ((LAST,), (1,), (LAST - 1,), (LAST, 0), (LAST, LAST, 1), (LAST, LAST - 1), (2, 1, 0))
 """Very different orders, each of which means much the same in any program."""
 
-_ALWAYS_STRUCTURED = tuple(name for name in FIRST_ORDER_FEATURES if name not in FEATURES)
-"""The features of a program that its structured form has no name for."""
 _CARRIED_OVER = ("weight-read", "weight-assign")
 
 
@@ -50,7 +44,7 @@ def requests(pick: Choices, support: Support, with_effects: float = 0.2) -> RunR
         # With an unused result a node may be only an effect, and selects put effects into different actors.
         effects = ["weight-read", "weight-assign", *pick.some(["unused-result", "select"])]
         effects += pick.some(HIGHER_ORDER_FEATURES, 0.8) if pick.chance(0.3) else ()
-    steps = _steps(pick, support, 0.2)
+    steps = _steps(pick, support)
     offered = ("", *filter(support.has, ALL_FEATURES))
     pair = [pick.among(offered) for _ in range(1 + pick.chance(0.5))]  # So that every two features meet.
     favoured = (*effects, *pair, *_CARRIED_OVER * bool(pick.stretched(STEPS)))
@@ -58,24 +52,10 @@ def requests(pick: Choices, support: Support, with_effects: float = 0.2) -> RunR
     return RunRequest(*made, trace=support.has("trace"))
 
 
-@composite
-def structured_requests(pick: Choices, support: Support) -> RunRequest:
-    """To compile takes far longer than to run, so most have several steps."""
-    within = Support((*support.features, *_ALWAYS_STRUCTURED), support.limits)
-    favoured = pick.some(["tensor"], 0.5) + pick.some(["constant-input", "repeated-argument", "weight-assign"], 0.2)
-    favoured += _CARRIED_OVER * bool(pick.stretched(STEPS))
-    steps = _steps(pick, support, 0.8)
-    return RunRequest(*runs.build(pick, within, False, favoured, steps, recursive=0.25, measured=_as_structured))
-
-
-def _as_structured(program: Program, later_inputs: tuple[tuple[int, ...], ...]) -> dict[str, int]:
-    return measure(structured.to_request(RunRequest(program, later_inputs)))
-
-
-def _steps(pick: Choices, support: Support, several: float) -> int:
-    if pick.stretch or not (support.has("steps") and pick.chance(several)):
+def _steps(pick: Choices, support: Support) -> int:
+    if pick.stretch or not (support.has("steps") and pick.chance(0.2)):
         return pick.stretched(STEPS) or 1
-    return max(1, support.cap(STEPS.limit, 2 + len(pick.many(lambda: None, several, 2))))
+    return max(1, support.cap(STEPS.limit, 2 + len(pick.many(lambda: None, 0.2, 2))))
 
 
 @composite

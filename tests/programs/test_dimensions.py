@@ -14,7 +14,7 @@ from anfcheck.strategies.runtime.parser import parse_request
 from anfcheck.strategies.runtime.validate import expected
 from support import CHECKOUT, cases
 
-STRETCHES = [(family, each) for family in (PROGRAMS, SCHEDULES, STRUCTURED) for each in family.dimensions]
+STRETCHES = [(family, each) for family in (PROGRAMS, SCHEDULES) for each in family.dimensions]
 IDS = [f"{family.id}-{dimension.name}" for family, dimension in STRETCHES]
 
 LOOPS = """

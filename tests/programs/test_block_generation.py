@@ -1,0 +1,71 @@
+"""The generator of programs with blocks: it uses all that an adapter declares, and nothing else."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+
+from anfcheck.oracle.programs.kernels import KERNELS
+from anfcheck.strategies.blocks.features import CALLER_BUFFERS, FEATURES, TRAITS
+from anfcheck.strategies.blocks.generate import requests, structured_requests
+from anfcheck.strategies.blocks.generate.kernels import WAYS
+from anfcheck.strategies.dimensions import Stretch
+from anfcheck.strategies.operation import Support
+from anfcheck.strategies.runtime.families import STRUCTURED
+from support import cases
+
+EVERYTHING = STRUCTURED.operation.full_support
+
+
+@pytest.fixture(autouse=True)
+def only_floats_make_a_program_invalid(monkeypatch):
+    """The generator draws an invalid program again, which must not hide a mistake of its own."""
+
+    def validate(request):
+        try:
+            STRUCTURED.validate(request)
+        except ValueError as error:
+            assert "may be rounded" in str(error)
+            raise
+
+    monkeypatch.setattr(requests, "validate", validate)
+
+
+def ops_of(case):
+    return {each.op for function in case.functions for each in function.walk()}
+
+
+def test_every_kernel_has_a_way_to_draw_its_operands():
+    assert WAYS.keys() == KERNELS.keys()
+
+
+def test_every_kernel_feature_and_trait_is_generated():
+    made = cases(STRUCTURED, 80)
+    assert set().union(*map(ops_of, made)) >= KERNELS.keys()
+    assert {name for case in made for name in STRUCTURED.features(case)} >= {*FEATURES, *TRAITS} - {CALLER_BUFFERS}
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_cases_keep_to_the_features(feature):
+    for features in ((feature,), ("tensor", feature), tuple(name for name in FEATURES if name != feature)):
+        support = Support(features)
+        assert [STRUCTURED.beyond(case, support) for case in cases(STRUCTURED, 4, feature, support)] == [[]] * 4
+
+
+@settings(max_examples=20, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+@given(structured_requests(EVERYTHING))
+def test_hypothesis_draws_valid_requests(case):
+    assert STRUCTURED.valid(case)
+
+
+def test_spellings_are_drawn_for_each_case():
+    drawn = {case.spellings for case in cases(STRUCTURED, 40, support=Support(spellings=("a", "b")))}
+    assert drawn == {(), ("a",), ("b",), ("a", "b")}
+
+
+@pytest.mark.parametrize("dimension", STRUCTURED.dimensions, ids=lambda dimension: dimension.name)
+def test_a_dimension_is_stretched_with_all_features_and_with_only_those_that_it_needs(dimension):
+    value = min(dimension.most, 2**33 if dimension.name == "magnitude" else 35)
+    limits = {} if dimension.name == "magnitude" else {"max_magnitude": 2**23}
+    for support in (EVERYTHING, Support(dimension.needs), Support(EVERYTHING.features, limits)):
+        for seed in "01":
+            case, _ = STRUCTURED.stretched(seed, support, Stretch(dimension, value))
+            assert STRUCTURED.extent(case)[dimension.name] >= value and not STRUCTURED.beyond(case, support)
