@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from ...oracle.programs.model import Type
 from ...oracle.programs.structured import DONATED, StructuredRequest
 from ...oracle.runtime.model import Elements, RunResult
 from ...strategies.blocks.features import CALLER_BUFFERS
 from ...strategies.runtime.families import STRUCTURED
 from ..property import SKIP, Judgement, Violation, register
-from .forms import run_of
+from .forms import run_of, types_of
 from .wording import first_difference, numbers
 
 
@@ -19,8 +20,8 @@ def inputs_kept(request: StructuredRequest, outcome: Sequence[RunResult]) -> Jud
     ended = [(inputs, step) for inputs, step in zip(request.steps, outcome[0].steps, strict=False) if not step.stall]
     for number, (inputs, step) in enumerate(ended):
         if step.inputs != inputs:
-            required = f"after {run_of(request, number)} the caller's inputs still hold {numbers(inputs)}"
-            return _changed("input-overwritten", required, inputs, step.inputs, "inputs")
+            what = f"after {run_of(request, number)} the caller's inputs"
+            return _changed("input-overwritten", what, types_of(request).inputs, inputs, step.inputs)
     return None if ended else SKIP
 
 
@@ -32,12 +33,14 @@ def results_kept(request: StructuredRequest, outcome: Sequence[RunResult]) -> Ju
         return SKIP
     for number, step in enumerate(steps):
         if step.values_at_end != step.values:
-            required = f"{run_of(request, number)} gave {numbers(step.values)}, and later steps leave that as it is"
-            return _changed("result-overwritten", required, step.values, step.values_at_end, "values_at_end")
+            what = f"after the last step, the results of {run_of(request, number)}"
+            return _changed("result-overwritten", what, types_of(request).results, step.values, step.values_at_end)
     return None
 
 
-def _changed(kind: str, required: str, before: Elements, after: Elements | None, field: str) -> Violation:
+def _changed(kind: str, what: str, types: Sequence[Type], before: Elements, after: Elements | None) -> Violation:
+    required = f"{what} still hold {numbers(before, types)}"
     if after is None:
-        return Violation("buffers-not-reported", required, f"`{CALLER_BUFFERS}` is declared, but `{field}` is missing")
-    return Violation(kind, required, f"those buffers then hold {numbers(after)}{first_difference(before, after)}")
+        seen = f"`{CALLER_BUFFERS}` is declared, but the reply lacks `inputs` or `values_at_end`"
+        return Violation("buffers-not-reported", required, seen)
+    return Violation(kind, required, f"they hold {numbers(after, types)}{first_difference(before, after)}")

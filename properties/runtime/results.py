@@ -7,7 +7,7 @@ from ...oracle.programs.structured import StructuredRequest
 from ...oracle.runtime.model import RunRequest, RunResult, StepResult
 from ...strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED
 from ..property import SKIP, Judgement, Violation, register
-from .forms import Request, answers, assigns, run_of, walkthrough
+from .forms import Request, answers, assigns, run_of, types_of, walkthrough
 from .wording import first_difference, holdings, numbers
 
 
@@ -107,8 +107,9 @@ def _wrong_values(request: Request, step: StepResult, number: int) -> Violation 
     values = answers(request)[number].values
     if step.values == values:
         return None
-    required = f"{run_of(request, number)} gives {numbers(values)}"
-    seen = f"it gives {numbers(step.values)}{first_difference(values, step.values)}"
+    types = types_of(request).results
+    required = f"{run_of(request, number)} gives {numbers(values, types)}"
+    seen = f"it gives {numbers(step.values, types)}{first_difference(values, step.values)}"
     return Violation("wrong-value", required, seen, "RUN-4" if number else "RUN-1", walkthrough(request, number))
 
 
@@ -116,8 +117,9 @@ def _wrong_weights(request: Request, step: StepResult, number: int) -> Violation
     weights = answers(request)[number].weights
     if step.weights == weights:
         return None
-    required = f"after {run_of(request, number)} the weights are {numbers(weights)}"
-    seen = f"they are {numbers(step.weights)}{first_difference(weights, step.weights)}"
+    types = types_of(request).weights
+    required = f"after {run_of(request, number)} the weights are {numbers(weights, types)}"
+    seen = f"they are {numbers(step.weights, types)}{first_difference(weights, step.weights)}"
     return Violation("wrong-weight", required, seen, "RUN-4" if number else "RUN-1", walkthrough(request, number))
 
 
@@ -125,7 +127,8 @@ def _wrong_gradients(request: Request, step: StepResult, number: int) -> Violati
     gradients = answers(request)[number].gradients
     if not gradients or step.gradients == gradients:
         return None
-    required = f"for {run_of(request, number)} the gradients are {numbers(gradients)}"
-    seen = f"they are {numbers(step.gradients)}{first_difference(gradients, step.gradients)}"
+    types = types_of(request).gradients
+    required = f"for {run_of(request, number)} the gradients are {numbers(gradients, types)}"
+    seen = f"they are {numbers(step.gradients, types)}{first_difference(gradients, step.gradients)}"
     meaning = "they are those of the sum of all float results: for each float input, then for each float weight"
     return Violation("wrong-gradient", required, seen, "PRG-20", (meaning, *walkthrough(request, number)))

@@ -1,45 +1,53 @@
 """The interpreter's run of a program, step by step, to set beside an implementation that gives a wrong value."""
 
 from collections import deque
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from ...oracle.programs.interpreter import Activation, Closure, interpret
-from ...oracle.programs.model import Program, Step, Tuple, Type
+from ...oracle.programs.kernels import KERNELS
+from ...oracle.programs.model import Program, Tuple, Type
 from ...oracle.programs.typecheck import types_of
-from ...oracle.programs.values import Array
+from ...strategies.programs.expressions import Expression, applied
 from ...strategies.programs.notation import function_names
+from .wording import content_text, listed
 
 _AT_EACH_END = 14
-"""Of a long run, this many steps are shown from its start, and as many from its end."""
 _DEEPEST = 8
-_ELEMENTS = 12
-_SIGNS = {"add": "+", "sub": "-", "mul": "*", "less": "<", "equal": "=="}
 _UNSHOWN = ("constant", "boolean", "tensor", "function", "partial", "tuple", "item", "call")
 
 
-class _Event(NamedTuple):
-    depth: int
-    activation: Activation
-    what: int | str
-    """The id of a value that was computed, or `call` or `return`."""
+class Lines:
+    """The first and the last lines of a run. A line is given as a function, and is written only if it is shown."""
+
+    def __init__(self) -> None:
+        self.first: list[tuple[int, Callable[[], str]]] = []
+        self.last: deque[tuple[int, Callable[[], str]]] = deque(maxlen=_AT_EACH_END)
+        self.count = 0
+
+    def add(self, depth: int, text: Callable[[], str]) -> None:
+        self.count += 1
+        (self.first if len(self.first) < _AT_EACH_END else self.last).append((depth, text))
+
+    def shown(self) -> tuple[str, ...]:
+        lines = ["  " * min(1 + depth, _DEEPEST) + text() for depth, text in (*self.first, *self.last)]
+        if left_out := self.count - len(lines):
+            lines.insert(_AT_EACH_END, f"... {left_out:,} more steps ...")
+        return ("the right values, step by step:", *lines) if lines else ()
 
 
 def walkthrough(program: Program) -> tuple[str, ...]:
     """Lines for a violation's details: each call and each computed value of a valid program, in order."""
     run = _Walk(program)
     interpret(program, on_call=run.called, on_return=run.returned)
-    left_out = run.count - len(run.first) - len(run.last)
-    gap = [f"... {left_out:,} more steps ..."] if left_out else []
-    return ("the right values, step by step:", *map(run.line, run.first), *gap, *map(run.line, run.last))
+    return run.lines.shown()
 
 
 class _Walk:
     def __init__(self, program: Program) -> None:
         self.functions, self.types, self.names = program.functions, types_of(program), function_names(program)
-        self.first: list[_Event] = []
-        self.last: deque[_Event] = deque(maxlen=_AT_EACH_END)
-        self.count = 0
+        self.lines = Lines()
         self._depth = 0
         self._told = [0]
         """For each activation on the stack, how many of its nodes have been gone through."""
@@ -71,59 +79,29 @@ class _Walk:
         self._told[-1] = len(activation.values) - count
 
     def _note(self, activation: Activation, what: int | str) -> None:
-        self.count += 1
-        (self.first if len(self.first) < _AT_EACH_END else self.last).append(_Event(self._depth, activation, what))
+        self.lines.add(self._depth, partial(self._line, activation, what))
 
-    def line(self, event: _Event) -> str:
-        number, values = event.activation
+    def _line(self, activation: Activation, what: int | str) -> str:
+        """`what` is the id of a value that was computed, or `call` or `return`."""
+        number, values = activation
         function = self.functions[number]
 
         def shown(value: int) -> str:
             return self._text(values[value], self.types[number][value])
 
-        if isinstance(event.what, int):
-            node = function.nodes[event.what - len(function.parameters)]
-            text = f"{_expression(node, [*map(shown, node.args)])} gives {shown(event.what)}"
-        else:
-            call = f"{self.names[number]}({_listed([*map(shown, range(len(function.parameters)))])})"
-            text = f"{call}:" if event.what == "call" else f"{call} returns {shown(function.output)}"
-        return "  " * min(1 + event.depth, _DEEPEST) + text
+        if isinstance(what, str):
+            call = f"{self.names[number]}({listed([*map(shown, range(len(function.parameters)))])})"
+            return f"{call}:" if what == "call" else f"{call} returns {shown(function.output)}"
+        node = function.nodes[what - len(function.parameters)]
+        operands = [f"w{node.value}"] * (node.op in ("load", "assign")) + [*map(shown, node.args)]
+        if node.op in KERNELS:
+            return f"{applied(node, [*map(Expression, operands)]).text} gives {shown(what)}"
+        return f"{node.op}({listed(operands)}) gives {shown(what)}"
 
     def _text(self, content: Any, type_: Type) -> str:
         if isinstance(type_, Tuple):
-            return f"({_listed([self._text(*each) for each in zip(content, type_.elements, strict=True)])})"
+            return f"({listed([self._text(*each) for each in zip(content, type_.elements, strict=True)])})"
         if isinstance(content, Closure):
             name = self.names[content.function]
             return f"partial({name}, ...)" if content.bound else name
-        if isinstance(content, Array):
-            return _nested(content.shape, content.elements)
-        return str(bool(content) if type_ == "bool" else content)
-
-
-def _expression(node: Step, operands: list[str]) -> str:
-    if node.op in _SIGNS:
-        return f" {_SIGNS[node.op]} ".join(operands)
-    match node.op:
-        case "mod":
-            return f"{operands[0]} % {node.value}"
-        case "load" | "assign":
-            operands = [f"w{node.value}", *operands]
-        case "reshape" | "transpose":
-            operands = [*operands, str(node.dims)]
-        case "slice" | "update":
-            tensors = 1 + (node.op == "update")
-            operands = [*operands[:tensors], *map(str, (node.value, *node.dims)), *operands[tensors:]]
-        case "concat":
-            operands = [str(node.value), *operands]
-    return f"{node.op}({_listed(operands)})"
-
-
-def _nested(shape: Sequence[int], elements: Sequence[int]) -> str:
-    if len(shape) == 1 or len(elements) > _ELEMENTS:
-        return f"[{_listed([*map(str, elements[: _ELEMENTS + 1])])}]"
-    step = len(elements) // shape[0]
-    return f"[{', '.join(_nested(shape[1:], elements[at : at + step]) for at in range(0, len(elements), step))}]"
-
-
-def _listed(texts: list[str]) -> str:
-    return ", ".join(texts[:_ELEMENTS] + ["..."] * (len(texts) > _ELEMENTS))
+        return content_text(content, type_)
