@@ -7,6 +7,8 @@ from support import CHECKOUT
 
 # In a checkout, Hypothesis takes our source for the user's, and reads all of it for constants. One cache serves all.
 os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(CHECKOUT / ".hypothesis"))
+# Otherwise NumPy starts a thread for each core, and these spin, in each of the hundreds of processes that we start.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)

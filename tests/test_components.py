@@ -1,5 +1,6 @@
 """What must hold for every family, property and variant of every component."""
 
+from functools import cache
 from itertools import islice
 
 import msgspec
@@ -11,17 +12,17 @@ from anfcheck.oracle.data import Refusal
 from anfcheck.strategies.components import COMPONENTS, operations
 from anfcheck.strategies.operation import Support
 from support import cases, hunt, with_the_cases_of
-from variants.variant import variants
+from variants import witnessing
+from variants.variant import all_variants, component_of
 
 PROPERTIES = [one for one in catalog.properties() if not one.id.endswith(".answers")]
 FAMILIES = [family for family in catalog.families(PROPERTIES) if family.examples]
-VARIANTS = {name: variant for component in COMPONENTS for name, variant in variants(component).items()}
+VARIANTS = all_variants()
 FAULTS = [name for name in VARIANTS if name.startswith("fault/")]
 LEGAL = [name for name in VARIANTS if name.startswith("legal/")]
 
 
-def component_of(name):
-    return name.split("/")[1].split("-")[0]
+witnesses = cache(witnessing.read)
 
 
 def ids(things):
@@ -95,15 +96,11 @@ def test_a_legal_implementation_differs_from_the_oracle(name):
     )
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=with_the_cases_of(component_of(name))) for name in FAULTS])
-def test_a_fault_is_caught_by_the_properties_it_names(name):
-    expected = VARIANTS[name].caught_by
-    # The whole run has the stretched cases too, so what they catch alone it catches. They are far fewer.
-    for source in ("stretched", None) if VARIANTS[name].needs_size else (None,):
-        report = hunt(name, *expected, until=expected, strict=True, shrinks=False, source=source)
-        if set(expected) <= (failed := {one.failure.property for one in report.failures}):
-            break
-    assert expected and report.exit_code == 1 and set(expected) <= failed
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_fails_the_properties_that_it_names_on_its_witnesses(name):
+    fault, stored = VARIANTS[name], witnesses(component_of(name)).get(name, ())
+    shown = {id for one in stored for id in witnessing.shown_by(fault, restore(one))}
+    assert shown and shown == set(fault.caught_by), f"run ci/faults --witnesses '{component_of(name)}-*'"
 
 
 @pytest.mark.parametrize("component", [pytest.param(name, marks=with_the_cases_of(name)) for name in COMPONENTS])

@@ -11,7 +11,6 @@ from functools import partial
 from itertools import groupby, product
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import click
 
@@ -21,11 +20,12 @@ from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.trials.generation import Examine, Generated
 from anfcheck.conformance.runner.trials.shrinker import fingerprint
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.oracle.data import Error, Refusal
 from anfcheck.strategies.components import COMPONENTS
 from variant_adapters import adapter
-from variants.variant import Handler, Variant, component_of, variants
+from variants.variant import Variant, component_of, variants
+from variants.witnessing import reply
 
+from . import witnesses
 from .hunting import forget_cases, hunt
 
 SMALLEST = Path(__file__).with_name("smallest.json")
@@ -79,15 +79,6 @@ class _Sieve:
             return False
 
         return if_new
-
-
-def reply(handler: Handler, request: Any) -> Any:
-    try:
-        return handler(request)
-    except Refusal as refusal:
-        return Error(refusal.kind)
-    except Exception:
-        return Error("exception")
 
 
 def catch(fault: Variant, seed: int, shrinks: bool) -> Catch | None:
@@ -147,9 +138,17 @@ def _row(label: str, runs: Sequence[Catch | None], ordinary: Sequence[Catch | No
 )
 @click.option("--every", type=click.IntRange(1), default=1, help="Shrink only every Nth of those, by name.")
 @click.option("--record", is_flag=True, help="Keep smaller repros as the smallest known.")
+@click.option("--witnesses", "renews", is_flag=True, help="Only renew the stored cases that the tests replay.")
 @click.option("-n", "workers", type=int, help="Processes; by default one per core.")
 def main(
-    globs: tuple[str, ...], seeds: int, first_seed: int, shrink: str, every: int, record: bool, workers: int | None
+    globs: tuple[str, ...],
+    seeds: int,
+    first_seed: int,
+    shrink: str,
+    every: int,
+    record: bool,
+    renews: bool,
+    workers: int | None,
 ) -> None:
     faults = {
         name: one for component in COMPONENTS for name, one in variants(component).items() if name.startswith("fault/")
@@ -158,6 +157,10 @@ def main(
     if not names:
         raise click.UsageError("no fault matches; give globs such as 'stack-*'")
     groups = {component: list(own) for component, own in groupby(names, component_of)}
+    if renews:
+        with ProcessPoolExecutor(workers, initializer=_silence) as pool:
+            unshown = [one for own in pool.map(partial(witnesses.renew, seed=first_seed), groups) for one in own]
+        sys.exit(f"No case shows {', '.join(unshown)}" if unshown else 0)
     wanted = {"all": (False, True), "ordinary": (False,), "none": ()}[shrink]
     shrunk = {
         name for own in groups.values() for name in [one for one in own if faults[one].needs_size in wanted][::every]

@@ -27,8 +27,9 @@ from anfcheck.strategies.components import COMPONENTS
 from anfcheck.strategies.operation import AnyOperation
 from variant_adapters import adapter
 from variants.variant import Handler, Variant, add, component_of, variants
+from variants.witnessing import reply
 
-from .faults import is_strict, reply
+from .faults import is_strict
 from .hunting import forget_cases, hunt
 
 

@@ -22,7 +22,7 @@ class Variant:
     supports: Mapping[AnyOperation, Support] = field(default_factory=dict)
     """Where it supports less than everything."""
     caught_by: tuple[str, ...] = ()
-    """Properties that the default run, with `--strict`, is tested to see fail."""
+    """Properties that it is tested to fail, on cases that a run with `--strict` found."""
     rules: tuple[str, ...] = ()
     """The rules it breaks."""
     upstream: str = ""
