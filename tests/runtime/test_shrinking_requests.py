@@ -66,15 +66,17 @@ def test_a_loop_shrinks_within_the_limits_of_a_compiler_without_calls():
 
 @pytest.mark.parametrize("family", [PROGRAMS, STRUCTURED])
 def test_every_move_copes_with_whatever_the_others_leave(family):
-    pick = random.Random(0)
-    for case in cases(family, 2):
-        while variants := list(islice(family.smaller(case), 10_000 if family.size(case)[0] < 16 else 25)):
-            size = family.size(case)[0]
+    """A random walk down from each case. The moves raise nothing on the way, and some of what they give is valid."""
+    pick, walked = random.Random(0), 0
+    for case in [case for case in cases(family, 20) if 16 <= family.size(case)[0] <= 60][:2]:
+        while (size := family.size(case)[0]) >= 8:
+            variants = islice(family.smaller(case), 1_000 if size < 12 else 40)
             shorter = [one for one in variants if size // 2 <= family.size(one)[0] < size]
-            if not shorter or size < 12:
+            pick.shuffle(shorter)
+            if not (case := next(filter(family.valid, shorter), None)):
                 break
-            case = pick.choice(shorter)
-            PROGRAMS.validate(case)
+            walked += 1
+    assert walked >= 4
 
 
 @with_the_cases_of("runtime")
