@@ -1,6 +1,7 @@
 """The layout, and the docs against the code."""
 
 import ast
+import graphlib
 import json
 import re
 import sys
@@ -18,6 +19,7 @@ from variants.variant import variants
 
 LAYERS = ["oracle", "strategies", "properties", "conformance", "api"]
 ROOMS = ["common", "protocol", "formats", "targets", "reports", "runner", "cli"]
+RUNNER_ROOMS = ["trials", "planning", "failures", "gate", "running", "under_pytest"]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 
 
@@ -29,7 +31,7 @@ def imports_of(path):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             base = package[: len(package) + 1 - node.level] if node.level else ()
-            yield ".".join([*base, node.module or node.names[0].name])
+            yield from (".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names)
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -46,6 +48,33 @@ def test_imports_within_conformance_point_one_way(room):
     later = {f"conformance.{name}" for name in ROOMS[ROOMS.index(room) + 1 :]}
     for path in (CHECKOUT / "conformance" / room).rglob("*.py"):
         assert not {".".join(name.split(".")[:2]) for name in imports_of(path)} & later, path
+
+
+@pytest.mark.parametrize("room", RUNNER_ROOMS)
+def test_imports_within_the_runner_point_one_way(room):
+    later = {f"conformance.runner.{name}" for name in RUNNER_ROOMS[RUNNER_ROOMS.index(room) + 1 :]}
+    for path in (CHECKOUT / "conformance" / "runner" / room).rglob("*.py"):
+        assert not {".".join(name.split(".")[:3]) for name in imports_of(path)} & later, path
+
+
+def test_the_runner_holds_only_its_rooms():
+    entries = (CHECKOUT / "conformance" / "runner").iterdir()
+    assert {path.name for path in entries if not path.name.startswith("__")} == set(RUNNER_ROOMS)
+
+
+def test_there_is_no_import_circle():
+    """Imports inside a function, and those for type checking alone, count too."""
+    paths = [path for layer in LAYERS for path in (CHECKOUT / layer).rglob("*.py")]
+    modules = {
+        ".".join(path.relative_to(CHECKOUT).with_suffix("").parts).removesuffix(".__init__"): path for path in paths
+    }
+
+    def module_of(name):
+        return name if name in modules else name.rpartition(".")[0]
+
+    graph = {name: set(map(module_of, imports_of(path))) - {name} for name, path in modules.items()}
+    assert "conformance.formats.artefact" in graph["conformance.formats.cases"]
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_conformance_holds_only_its_rooms_and_the_suite():

@@ -124,7 +124,7 @@ def not_judged(report: Report) -> Iterator[LeftOut]:
         for reason, number in family.declined.items():
             yield LeftOut("declined", f"{number:,} of {counted(family.cases, 'case')}", family.id, reason)
         for dimension, number in family.too_slow.items():
-            yield LeftOut("too slow", counted(number, "case"), family.id, f"stretched in {dimension}")
+            yield LeftOut("too slow", counted(number, "case"), family.id, f"large in {dimension}")
     for (component, answer), number in declined(report).items():
         yield LeftOut("set apart", counted(number, "case"), component, f"answered with {answer}")
 

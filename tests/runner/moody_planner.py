@@ -13,6 +13,7 @@ import time
 
 MOODS = sys.argv[1:]
 CACHE = {}
+LEAKED = []
 NASTY = "\x1b[2J<script>alert(1)</script>&\x00[bold]\n::error::x"
 
 
@@ -22,6 +23,8 @@ def plan(problem):
         offsets.append(top)
         top += tensor["size"]
     many = len(offsets) >= 3
+    if many and "leaks-on-three" in MOODS:
+        LEAKED.append(problem)
     if many and ("overlap" in MOODS or ("flaky" in MOODS and random.random() < 0.4)):
         offsets = [0] * len(offsets)
     if "common-and-rare" in MOODS:
@@ -92,3 +95,11 @@ for asked, line in enumerate(sys.stdin):  # noqa: B007
 if "aborts-at-the-end" in MOODS:
     print("ERROR: LeakSanitizer: detected memory leaks\n" + "    #0 frame\n" * 3, file=sys.stderr, flush=True)
     os.abort()
+if LEAKED:
+    print("ERROR: LeakSanitizer: detected memory leaks", file=sys.stderr)
+    sys.exit(23)
+if "never-ends" in MOODS:
+    time.sleep(600)
+if "talks-at-the-end" in MOODS:
+    for stream in (sys.stdout, sys.stderr):
+        print("more than a pipe holds\n" * 20_000, file=stream)

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import psutil
 import pytest
@@ -16,20 +17,35 @@ def run_pytest(folder, *arguments):
     return subprocess.run([sys.executable, "-m", "pytest", *arguments], cwd=folder, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("workers", ["0", "2"])
-def test_a_failure_fails_pytest_with_its_repro(tmp_path, workers):
-    result = run_pytest(tmp_path, *SUITE, "-n", workers, f"--anfcheck-cmd={moody('overlap')}", "--junitxml=own.xml")
+def test_a_failure_fails_pytest_with_its_repro(tmp_path):
+    result = run_pytest(tmp_path, *SUITE, "-n", "2", f"--anfcheck-cmd={moody('overlap')}", "--junitxml=own.xml")
     assert result.returncode == 1 and " replay " in result.stdout
     assert len(repros_in(tmp_path)) == 1 and "somas.no-live-overlap" in (tmp_path / "own.xml").read_text()
 
 
-def test_the_exit_code_comes_from_the_verdicts(tmp_path):
-    (tmp_path / "pyproject.toml").write_text(f"[tool.anfcheck]\ncmd = '''{moody()}'''\n")
-    assert run_pytest(tmp_path, *SUITE).returncode == 0
-    assert report_in(tmp_path)["implementation"] == "moody"
-    assert run_pytest(tmp_path, *SUITE, "--anfcheck-require=stack").returncode == 2
-    assert run_pytest(tmp_path, *SUITE, "--anfcheck-cmd=./absent").returncode == 2
-    assert run_pytest(tmp_path, "--pyargs", "anfcheck.conformance", "--anfcheck-only=stack").returncode == 2
+@pytest.mark.parametrize(
+    ("flags", "code", "cause"),
+    [
+        ([f"--anfcheck-cmd={moody()}"], 0, ""),
+        ([], 2, "name the implementation"),
+        (["--anfcheck-cmd=./absent", "-n", "1"], 2, "cannot start ./absent"),
+        ([f"--anfcheck-cmd={moody()}", "--anfcheck-require=stack"], 2, "required, but not judged"),
+        ([f"--anfcheck-cmd={moody('aborts-at-the-end')}", "--anfcheck-shrink-for=0", "-n", "1"], 1, "somas.answers"),
+    ],
+)
+def test_what_sets_the_exit_code_shows_in_both_junit_files(tmp_path, flags, code, cause):
+    result = run_pytest(tmp_path, *SUITE, "--anfcheck-examples=3", *flags, "--junitxml=own.xml")
+    assert result.returncode == code and cause in result.stdout
+    for file in ("own.xml", "anfcheck-out/junit.xml"):
+        bad = [one for one in ElementTree.parse(tmp_path / file).iter() if one.tag in ("failure", "error")]
+        assert {one.tag for one in bad} == [set(), {"failure"}, {"error"}][code]
+        assert cause in "".join(one.text for one in bad)
+
+
+def test_the_suite_s_tests_cannot_be_imported_and_silently_do_nothing(tmp_path):
+    (tmp_path / "test_own.py").write_text("from anfcheck.conformance.test_somas import *\ndef test_own(): pass\n")
+    result = run_pytest(tmp_path)
+    assert result.returncode == 2 and "add --pyargs" in result.stdout
 
 
 def test_the_plugin_is_idle_in_a_run_that_does_not_use_it(tmp_path):

@@ -51,10 +51,11 @@ def test_a_bad_setting_names_itself(flags, message):
         select(resolve(flags))
 
 
-def test_flags_win_over_the_nearest_pyproject_whose_paths_are_its_own(tmp_path, monkeypatch):
+def test_flags_win_over_the_nearest_table_whose_paths_are_its_own(tmp_path, monkeypatch):
     table = '\ufeff[tool.anfcheck]\r\ncmd = "./a"\r\nknown = "k.json"\r\nonly = "stack"\r\nshrink_for = 5\r\nn = 3\r\n'
     (tmp_path / "pyproject.toml").write_text(table)
     (tmp_path / "below").mkdir()
+    (tmp_path / "below" / "pyproject.toml").write_text('[project]\nname = "bindings"\n[tool.ruff]\n')
     monkeypatch.chdir(tmp_path / "below")
     filed = resolve({})
     assert (filed.implementation.cmd, filed.implementation.folder) == ("./a", str(tmp_path))

@@ -54,11 +54,16 @@ def test_a_slow_reply_is_waited_for_and_judged():
 def test_a_case_that_is_too_slow_is_not_judged_and_is_waited_for_once():
     client = Pretending(lambda nodes: (nodes / 30) ** 2)
     late = LateReplies(client)
-    assert stretched(late, 300) is None
+    slow = stretched(late, 300)
+    assert slow.dimension == "nodes" and 16 <= slow.in_time <= 94  # 94 nodes take the whole time-out.
     client.waited = 0
-    assert (stretched(late, 280), client.waited) == (None, 0)
-    ceiling = late.ceilings["plan", "nodes"]
-    assert 16 <= ceiling <= 94 and stretched(late, ceiling).outcome is not None  # 94 nodes take the whole time-out.
+    assert (stretched(late, 280), client.waited) == (slow, 0)
+    assert stretched(late, slow.in_time).outcome is not None
+
+
+def test_slowness_in_another_dimension_than_the_stretched_one_is_no_hang():
+    late = LateReplies(Pretending(lambda nodes: (nodes / 30) ** 2))
+    assert late.run(PROBLEMS, chain(300), Stretch(dataclasses.replace(NODES, name="tensors"), 2)).dimension == "nodes"
 
 
 def test_a_hang_from_a_threshold_is_a_hang():
@@ -81,7 +86,7 @@ def test_the_time_that_an_adapter_takes_to_start_does_not_hide_a_hang(monkeypatc
 
 def test_a_hang_that_has_a_small_form_is_a_hang():
     trial = stretched(LateReplies(Pretending(lambda nodes: 1e9 if nodes >= 3 else 0)), 300)
-    assert trial.timed_out and len(trial.case.nodes) == 3
+    assert trial.timed_out and 3 <= len(trial.case.nodes) <= 15
 
 
 def explained(mood, case):

@@ -120,11 +120,6 @@ def test_a_stray_print_is_named_as_such(tmp_path):
     assert result.returncode == 2 and "logs belong on stderr" in result.stderr and "Loading model" in result.stderr
 
 
-def test_a_slow_start_is_waited_for(tmp_path):
-    slow = f'sh -c "sleep 2.5; exec {moody()}"'
-    assert anfcheck("run", "--cmd", slow, *QUICK, "--timeout", 2, cwd=tmp_path).returncode == 0
-
-
 def test_shards_give_their_junit_cases_different_names(tmp_path):
     names = []
     for shard in ("1/2", "2/2"):

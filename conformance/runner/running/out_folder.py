@@ -11,17 +11,15 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from ...common.errors import NoVerdict
 from ...common.text import plain, shell_line
-from ...formats.cases import StoredCase
-from ...formats.stored import decode, read_text, write_json, write_whole
+from ...formats.stored import write_json, write_whole
 from ...reports import junit, markdown
 from ...reports.model import FailureReport, Report
-from ..failures.grouping import file_stem
 from ..planning.settings import Settings
-from .repro_files import remove_repro, save_repro
+from .repro_files import Repros
 
 _KEPT_LOG_CHARACTERS = 1 << 20
 _LOG_HEADING = "# anfcheck: the end of the adapter's stderr\n"
@@ -41,16 +39,8 @@ class OutFolder:
     def __init__(self, settings: Settings) -> None:
         self.path = Path(settings.out)
         self._settings = settings
-        self._written: dict[str, StoredCase | None] = {}
+        self.repros = Repros(self.path, settings.implementation)
         self._log = ""
-
-    def take_over(self) -> None:
-        """Mark the repros of earlier runs for removal. A file under a name that no run would give it stays."""
-        for path in self.path.glob("repros/*.json"):
-            with contextlib.suppress(NoVerdict):
-                failure = decode(read_text(path), StoredCase).failure
-                if failure and re.fullmatch(rf"{re.escape(file_stem(failure))}(_\d+)?", path.stem):
-                    self._written[f"repros/{path.name}"] = None
 
     def claim(self) -> None:
         """Make sure that nothing is lost by writing here, and keep other runs out until this process ends.
@@ -122,7 +112,8 @@ class OutFolder:
         if report.command != "run":
             self.claim()
         else:
-            self._save_repros(report)
+            named = self.repros.update({failure.file: failure.repro for failure in report.failures})
+            report = replace(report, failures=tuple(replace(one, file=named[one.file]) for one in report.failures))
             files = [self.path / failure.file for failure in report.failures]
             if files:
                 alone = len(list((self.path / "repros").glob("*.json"))) == len(files) > 1
@@ -148,18 +139,9 @@ class OutFolder:
         folder = self.path if report.command == "run" else Path()
         return lambda failure: command_line("replay", [folder / failure.file], self._settings)
 
-    def _save_repros(self, report: Report) -> None:
-        current = {failure.file: failure.repro for failure in report.failures}
-        for file in self._written.keys() - current.keys():
-            remove_repro(self.path / file)
-        for file, repro in current.items():
-            if self._written.get(file) != repro:
-                save_repro(self.path / file, repro, self._settings.implementation)
-        self._written = dict(current)
-
 
 def with_replay(report: Report, files: list[Path], settings: Settings) -> Report:
-    return msgspec.structs.replace(report, replay=command_line("replay", files, settings))
+    return replace(report, replay=command_line("replay", files, settings))
 
 
 def command_line(command: str, files: list[Path], settings: Settings) -> str:

@@ -228,11 +228,10 @@ class Worker:
         if not stretch:
             # A run that has found a new hang fails in any case, so it need not wait long for the next.
             trial = run_case(self._client, family, case, bool(item.batch) and self._breakages.has_hung, after=after)
-        elif in_time := self._late.run(family, case, stretch):
-            trial = in_time
+        elif isinstance(late := self._late.run(family, case, stretch), Trial):
+            trial = late
         else:
-            dimension = stretch.dimension.name
-            done.tally.count_too_slow(dimension, self._late.ceilings[family.operation.name, dimension])
+            done.tally.count_too_slow(*late)
             return {}, None
         seconds, stderr = time.monotonic() - started, self._client.take_stderr()
         self._log = (self._log + stderr)[-_KEPT_LOG_CHARACTERS:]

@@ -56,7 +56,7 @@ class Controller:
 
     def begin(self) -> None:
         """Replace the last run's output by a report in which everything is still undecided."""
-        self._folder.take_over()
+        self._folder.repros.take_over()
         self._save_so_far()
 
     def finish(self) -> Report:
