@@ -65,7 +65,8 @@ STRUCTURED = Family(
     validate=block_validate.validate,
     size=block_shrink.size,
     smaller=block_shrink.smaller,
+    narrowed=block_shrink.narrowed,
     show=block_notation.show,
     features=block_features.features,
-    small_enough=9,
+    small_enough=15,
 )

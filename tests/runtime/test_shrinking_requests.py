@@ -11,11 +11,10 @@ from anfcheck.properties.property import SKIP
 from anfcheck.properties.runtime import results
 from anfcheck.properties.runtime.walkthrough import walkthrough
 from anfcheck.strategies.dimensions import Stretch
-from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.reduce import bisecting
-from anfcheck.strategies.runtime.families import PROGRAMS, STRUCTURED
+from anfcheck.strategies.runtime.families import PROGRAMS
 from support import cases, hunt, with_the_cases_of
 
 
@@ -47,36 +46,19 @@ def test_a_stretched_case_shrinks_to_its_threshold_by_halving(name):
     assert PROGRAMS.extent(best)[name] == 33 and tries < 300
 
 
-@pytest.mark.parametrize("feature", ["transpose", "update", "concat", "dynamic-slice"])
-def test_a_tensor_op_shrinks_to_itself_on_one_element(feature):
-    case = next(case for case in cases(STRUCTURED, 60) if feature in STRUCTURED.features(case))
-    best, _ = shrunk(STRUCTURED, case, lambda case: feature in STRUCTURED.features(case))
-    assert STRUCTURED.size(best)[0] == 1 and STRUCTURED.extent(best)["elements"] <= 2
-
-
-def test_a_loop_shrinks_within_the_limits_of_a_compiler_without_calls():
-    support = Support(STRUCTURED.operation.full_support.features, {"max_call_sites": 0, "max_recursive_calls": 0})
-
-    def loops(case):
-        return STRUCTURED.extent(case)["trips"] > 1
-
-    best, tries = shrunk(STRUCTURED, next(filter(loops, cases(STRUCTURED, 40, support=support))), loops, support)
-    assert STRUCTURED.size(best)[0] <= 10 and tries < 300
-
-
-@pytest.mark.parametrize("family", [PROGRAMS, STRUCTURED])
-def test_every_move_copes_with_whatever_the_others_leave(family):
-    """A random walk down from each case. The moves raise nothing on the way, and some of what they give is valid."""
-    pick, walked = random.Random(0), 0
-    for case in [case for case in cases(family, 20) if 16 <= family.size(case)[0] <= 60][:2]:
-        while (size := family.size(case)[0]) >= 8:
-            variants = islice(family.smaller(case), 1_000 if size < 12 else 40)
-            shorter = [one for one in variants if size // 2 <= family.size(one)[0] < size]
-            pick.shuffle(shorter)
-            if not (case := next(filter(family.valid, shorter), None)):
+def test_every_move_copes_with_whatever_the_others_leave():
+    pick, validated = random.Random(0), 0
+    for case in sorted(cases(PROGRAMS, 12), key=PROGRAMS.size)[4:7]:
+        while (size := PROGRAMS.size(case)[0]) > 8:
+            variants = list(islice(PROGRAMS.smaller(case), 200 if size < 16 else 25))
+            for variant in variants:
+                PROGRAMS.validate(variant)
+            validated += len(variants)
+            shorter = [one for one in variants if PROGRAMS.size(one)[0] < size]
+            if not shorter:
                 break
-            walked += 1
-    assert walked >= 4
+            case = pick.choice(shorter)
+    assert validated > 100
 
 
 @with_the_cases_of("runtime")

@@ -1,16 +1,66 @@
-"""The size of a program with blocks, and its smaller variants."""
+"""The size of a program with blocks, and its smaller variants in the order in which they are tried."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from msgspec.structs import replace
-
+from ....oracle.programs.model import dtype_of, shape_of, size_of
 from ....oracle.programs.structured import StructuredRequest
-from ...family import Size
+from ....oracle.runtime.model import RunResult
+from ...family import Outcome, Size
+from ...memo import once_per_case
+from ...reduce import Passes
+from ..editing import instructions
+from . import control, numbers, surroundings, values
+from .facts import Facts, Variant
+
+_PASSES = (
+    surroundings.fewer_steps,
+    surroundings.without_unused,
+    surroundings.fewer_results,
+    surroundings.plainer_settings,
+    values.without_assigns,
+    control.as_it_ran,
+    control.one_by_one,
+    values.in_bulk,
+    values.one_by_one,
+    values.fewer_operands,
+    control.plainer,
+    numbers.fewer_rounds,
+    numbers.smaller_types,
+    numbers.plainer_numbers,
+)
+
+_facts = once_per_case(Facts)
 
 
 def size(request: StructuredRequest) -> Size:
-    return sum(1 for function in request.functions for _ in function.walk()), len(request.steps)
+    code = [instruction for _, instruction in instructions(request)]
+    types = [*request.types_of_weights, *(type_ for each in request.functions for type_ in each.types().values())]
+    blocks = [*request.functions, *(block for each in code for block in each.blocks)]
+    written = [*request.weights, *(number for step in request.steps for number in step)]
+    written += (number for each in code for number in (*each.elements, *each.dims))
+    return (
+        len(code),
+        len(request.steps) + len(request.spellings) + request.gradients,
+        sum(each.op != "constant" for each in code),
+        len(types) + sum(len(each.args) for each in code) + sum(1 + len(block.results) for block in blocks),
+        sum(size_of(type_) + len(shape_of(type_)) + (dtype_of(type_) == "float") for type_ in types),
+        sum(2 * abs(number) + (number < 0) for number in written),
+    )
 
 
-def smaller(request: StructuredRequest) -> Iterator[StructuredRequest]:
-    yield replace(request, steps=request.steps[:-1])
+def smaller(request: StructuredRequest) -> Passes[StructuredRequest]:
+    facts = _facts(request)
+    return Passes([*(partial(moves, facts) for moves in _PASSES), partial(_once_more, facts)], facts.is_usable)
+
+
+def narrowed(request: StructuredRequest, outcome: Outcome) -> Iterator[Variant]:
+    if isinstance(outcome[0], RunResult):
+        yield from surroundings.first_wrong(_facts(request), outcome[0])
+
+
+def _once_more(facts: Facts) -> Iterator[StructuredRequest]:
+    """What the failure needed in a larger program, it may no longer need. These variants are no `Move`s, so they are
+    tried again: a step, setting, result or unused value that is left is needed in this very program."""
+    for moves in _PASSES[:4]:
+        yield from filter(None, (move.make() for move in moves(facts) if len(move.takes) == 1))

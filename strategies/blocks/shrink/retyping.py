@@ -1,0 +1,104 @@
+"""Giving each value its type anew, after a change of shapes or operands. Only the kernels' type rules are used."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, product
+from typing import cast
+
+from msgspec.structs import replace
+
+from ....oracle.data import Invalid
+from ....oracle.programs.kernels import KERNELS, kernel_type
+from ....oracle.programs.model import ROOT, shape_of, type_with
+from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value, ValueType
+from ....oracle.programs.values import Content, arguments, flattened
+from ...programs.tensors import cropped
+from ..editing import with_weights
+
+Change = Callable[[ValueType], ValueType]
+
+_MOST_FITTINGS = 100
+
+
+def retyped(request: StructuredRequest, change: Change = lambda type_: type_) -> StructuredRequest:
+    """The change is made to each function's parameters, and to constants and weights. All other types follow.
+
+    Raises `Invalid` if some kernel cannot be made to fit. Other things may still be ill-typed.
+    """
+    inputs, weights = [each.type for each in request.functions[ROOT].parameters], request.types_of_weights
+    functions = (
+        _Retyper(change).block(function, [change(each.type) for each in function.parameters])
+        for function in request.functions
+    )
+    steps = (flattened(_changed(change, inputs, step)) for step in request.steps)
+    request = with_weights(request, list(map(change, weights)), _changed(change, weights, request.weights))
+    return replace(request, functions=tuple(functions), steps=tuple(steps))
+
+
+def _changed(change: Change, types: Sequence[ValueType], elements: Sequence[int]) -> list[Content]:
+    contents = zip(arguments(types, elements), types, strict=True)
+    return [cropped(content, shape_of(change(type_))) for content, type_ in contents]
+
+
+class _Retyper:
+    """Goes through one function."""
+
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.types: dict[Id, ValueType] = {}
+
+    def define(self, values: Sequence[Value], types: Sequence[ValueType]) -> tuple[Value, ...]:
+        self.types.update(zip((value.id for value in values), types, strict=True))
+        return tuple(Value(value.id, self.types[value.id]) for value in values)
+
+    def of(self, used: Sequence[Id]) -> list[ValueType]:
+        return [self.types[id] for id in used]
+
+    def block(self, block: Block, given: Sequence[ValueType]) -> Block:
+        return Block(
+            self.define(block.parameters, given), tuple(map(self.instruction, block.instructions)), block.results
+        )
+
+    def instruction(self, instruction: Instruction) -> Instruction:
+        operands, old = self.of(instruction.args), [result.type for result in instruction.results]
+        types = list(map(self.change, old))
+        if instruction.op in KERNELS:
+            instruction, types[0] = _fitted(instruction, operands, types[0])
+        elif instruction.op == "constant":
+            instruction = replace(instruction, elements=flattened(_changed(self.change, old, instruction.elements)))
+        elif instruction.op == "scan":
+            carried, tensors = operands[: instruction.value], operands[instruction.value :]
+            if not all(map(shape_of, tensors)):
+                raise Invalid("a scan needs tensors")
+            body = self.block(instruction.blocks[0], [*carried, *(type_with(it, shape_of(it)[1:]) for it in tensors)])
+            rows = self.of(body.results[len(carried) :])
+            types = [*carried, *(type_with(row, (shape_of(tensors[0])[0], *shape_of(row))) for row in rows)]
+            instruction = replace(instruction, blocks=(body,))
+        elif instruction.blocks:
+            blocks = tuple(self.block(block, operands[: len(block.parameters)]) for block in instruction.blocks)
+            instruction, types = replace(instruction, blocks=blocks), self.of(blocks[-1].results)
+        return replace(instruction, results=self.define(instruction.results, types))
+
+
+def _fitted(kernel: Instruction, operands: Sequence[ValueType], wanted: ValueType) -> tuple[Instruction, ValueType]:
+    """The nearest `value` and `dims` that give the wanted type, or else any type."""
+    fitting = []
+    for variant in islice(_nearby(kernel, [*operands, wanted]), _MOST_FITTINGS):
+        with suppress(Invalid):
+            fitting.append((variant, cast(ValueType, kernel_type(variant, operands))))
+            if fitting[-1][1] == wanted:
+                return fitting[-1]
+    if not fitting:
+        raise Invalid(f"no `{kernel.op}` takes these operands")
+    return fitting[0]
+
+
+def _nearby(kernel: Instruction, types: Sequence[ValueType]) -> Iterator[Instruction]:
+    """The kernel itself, and then with lower numbers, or with one fewer."""
+    yield kernel
+    lengths = sorted({0, *(length for type_ in types for length in shape_of(type_))}, reverse=True)
+    lowered = [dict.fromkeys(less for less in (dim, dim - 1, *lengths) if 0 <= less <= dim) for dim in kernel.dims]
+    fewer = tuple(dim for dim in kernel.dims if dim != max(kernel.dims))
+    values = dict.fromkeys((kernel.value, max(0, kernel.value - (KERNELS[kernel.op].value == "axis"))))
+    for dims in (kernel.dims, shape_of(types[-1]), fewer, *islice(product(*lowered), _MOST_FITTINGS)):
+        yield from (replace(kernel, value=value, dims=dims) for value in values)
