@@ -1,0 +1,62 @@
+"""TensorFlow's converter to LiteRT's built-in ops, and LiteRT's interpreter on the CPU."""
+
+from ....oracle.programs.structured import StructuredRequest
+from ....strategies.operation import Support
+from ..hosted.compiler import Compiler
+from ..hosted.exporter import listed
+from ..hosted.installation import Requirement
+from ..python.export import FEATURES, weight_names
+from ..tensorflow import adapter as tensorflow
+from ..tensorflow.export import INNER_FUNCTIONS, TensorFlowExporter
+
+TIMEOUT = 120
+
+BUILD = """
+
+def serve(*inputs):
+    outputs = [*main(*inputs), {read}]
+    return {{f"output{{place}}": each for place, each in enumerate(outputs)}}
+
+
+def build():
+    module = tf.Module()
+    module.weights = [{weights}]
+    function = tf.function(serve, input_signature=SIGNATURE, autograph=False).get_concrete_function()
+    model = tf.lite.TFLiteConverter.from_concrete_functions([function], module).convert()
+    runner = litert.Interpreter(model_content=model{options}).get_signature_runner()
+    names = [each.op.name for each in function.inputs]
+
+    def run(*inputs):
+        outputs = runner(**dict(zip(names, inputs)))
+        return [outputs[f"output{{place}}"] for place in range(len(outputs))]
+
+    return run
+"""
+
+SWITCHES = {
+    "xnnpack": "experimental_op_resolver_type=litert.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES",
+    "buffer-reuse": "experimental_preserve_all_tensors=True",
+}
+
+
+class LiteRt(Compiler):
+    requirement = Requirement("litert", ("ai-edge-litert", "tensorflow-cpu"))
+    # No built-in op is a branch with several ways.
+    support = Support(
+        (*(each for each in TensorFlowExporter.features() if each != "switch-layer"), *FEATURES),
+        tensorflow.LIMITS | {"max_magnitude": 2**31 - 1, "max_rank": 4},
+        spellings=(INNER_FUNCTIONS,),
+        switches=tuple(SWITCHES),
+    )
+    imports = tensorflow.IMPORTS + "from ai_edge_litert import interpreter as litert\n"
+
+    def source(self, request: StructuredRequest) -> str:
+        names = weight_names(request)
+        return TensorFlowExporter.module(request) + BUILD.format(
+            read=listed(f"{name}.read_value()" for name in names),
+            weights=listed(names),
+            options=f", {SWITCHES[self.switch]}" if self.switch else "",
+        )
+
+
+load = LiteRt

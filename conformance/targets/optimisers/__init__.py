@@ -1,0 +1,1 @@
+"""Tools that rewrite an ONNX model, as targets."""

@@ -1,0 +1,22 @@
+"""ONNX Simplifier, which folds constants and runs the passes of ONNX Optimizer."""
+
+from ..hosted.installation import Requirement
+from .onnxoptimizer import PASSES
+from .optimiser import Optimiser, imports_of, support_with
+
+TIMEOUT = 120
+
+STAGES = {"shape-inference": "skip_shape_inference=True", "folding": "skip_constant_folding=True"}
+
+
+class OnnxSim(Optimiser):
+    requirement = Requirement("onnxsim", ("onnxsim", "onnxruntime", "onnx"))
+    support = support_with((*PASSES, *STAGES))
+    imports = imports_of("onnxsim")
+
+    def optimise(self) -> str:
+        without = ", " + STAGES.get(self.switch, f"skipped_optimizers={[self.switch]}") if self.switch else ""
+        return f"model, _ = onnxsim.simplify(model{without})"
+
+
+load = OnnxSim

@@ -1,0 +1,40 @@
+"""The model is optimised, checked again, and run on ONNX Runtime with that runtime's own optimisation turned off."""
+
+from abc import abstractmethod
+
+from ....strategies.operation import Support
+from ..onnx import export
+from ..onnx.compiler import SPOIL_FREED_MEMORY, OnnxCompiler
+from ..onnxruntime import adapter as onnxruntime
+
+BUILD = """\
+    names = [each.name for each in model.graph.input]
+    {optimise}
+    onnx.checker.check_model(model, full_check=True)
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=False)
+    used = [each.name for each in session.get_inputs()]  # An optimiser may drop an input that nothing reads.
+    return lambda *inputs: session.run(None, {{name: each for name, each in zip(names, inputs) if name in used}})
+"""
+
+
+def imports_of(module: str) -> str:
+    return f"{onnxruntime.IMPORTS}import {module}\n{SPOIL_FREED_MEMORY}"
+
+
+def support_with(switches: tuple[str, ...]) -> Support:
+    return Support(export.FEATURES, export.LIMITS, spellings=export.SPELLINGS, switches=switches)
+
+
+class Optimiser(OnnxCompiler):
+    causes = onnxruntime.OnnxRuntime.causes
+
+    @abstractmethod
+    def optimise(self) -> str:
+        """A statement that replaces `model`."""
+
+    def build(self) -> str:
+        return BUILD.format(optimise=self.optimise())

@@ -1,0 +1,1 @@
+"""What the targets share whose programs are written as Python: JAX, PyTorch, TensorFlow and LiteRT."""
