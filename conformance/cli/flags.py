@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from ..common.errors import NoVerdict
 from ..formats.reading import Reading
-from ..formats.tables.buffers import Lifetimes
+from ..formats.tables.buffers import Dialect, Lifetimes
+from ..formats.tables.rows import NAMES, name_in
 from ..runner.planning.options import OPTIONS
 from ..runner.planning.settings import Settings, resolve
 
@@ -20,14 +21,32 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 IMPLEMENTATION = ("adapter", "cmd", "in-process", "timeout")
 JUDGING = ("only", "require", "strict", "limit", "properties", "known")
 PATH = click.Path(path_type=Path, readable=False)
-_LIFETIMES = click.option(
-    "--lifetimes",
-    type=click.Choice(["inclusive", "half-open"], case_sensitive=False),
-    help="Whether a buffer in a table is still live at its upper time. "
-    "Default: half-open if that column is named `upper`, and inclusive if not.",
-)
-_DIM = click.option(
-    "--dim", multiple=True, metavar="NAME=N", help="The size of a dimension that an ONNX model leaves open. Repeatable."
+_READING = (
+    click.option(
+        "--lifetimes",
+        type=click.Choice(["inclusive", "half-open"], case_sensitive=False),
+        help="Whether a buffer in a table is still live at its upper time. "
+        "Default: half-open if that column is named `upper`, and inclusive if it is `last` or `last_use`.",
+    ),
+    click.option("--never-freed", metavar="TEXT", help="The upper time that means live to the end, such as -1."),
+    click.option(
+        "--column",
+        multiple=True,
+        metavar="HEADING=COLUMN",
+        help=f"What a table's heading stands for: {', '.join(NAMES)}. Repeatable.",
+    ),
+    click.option(
+        "--dim",
+        multiple=True,
+        metavar="NAME=N",
+        help="The size of a dimension that an ONNX model leaves open. Repeatable.",
+    ),
+    click.option(
+        "--value",
+        multiple=True,
+        metavar="NAME=TYPE",
+        help="An ONNX value's type and largest shape, as in float[1,64], or contents, as in int64{1}. Repeatable.",
+    ),
 )
 
 
@@ -62,10 +81,32 @@ def reading_flags(command: Callable[..., int]) -> Callable[..., int]:
     """Add the options that say how to read a file. The command gets them together, as `reading`."""
 
     @functools.wraps(command)
-    def with_reading(lifetimes: Lifetimes | None, dim: Sequence[str], **values: Any) -> int:
-        return command(reading=Reading(lifetimes, tuple(map(_dimension, dim))), **values)
+    def with_reading(
+        lifetimes: Lifetimes | None,
+        never_freed: str | None,
+        column: Sequence[str],
+        dim: Sequence[str],
+        value: Sequence[str],
+        **others: Any,
+    ) -> int:
+        dialect = Dialect(lifetimes, never_freed, tuple(map(_column, column)))
+        return command(reading=Reading(dialect, tuple(map(_dimension, dim)), tuple(map(_value, value))), **others)
 
-    return _LIFETIMES(_DIM(with_reading))
+    return functools.reduce(lambda inner, option: option(inner), reversed(_READING), with_reading)
+
+
+def _column(text: str) -> tuple[str, str]:
+    heading, _, column = text.rpartition("=")
+    if not name_in(heading) or name_in(column) not in NAMES:
+        raise NoVerdict(f"--column: {text!r} is not HEADING=COLUMN, where COLUMN is one of {', '.join(NAMES)}")
+    return name_in(heading), name_in(column)
+
+
+def _value(text: str) -> tuple[str, str]:
+    name, _, kind = text.rpartition("=")
+    if not name.strip():
+        raise NoVerdict(f"--value: {text!r} is not NAME=TYPE, such as y=float[1,64]")
+    return name.strip(), kind.strip()
 
 
 def _dimension(text: str) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...strategies.operation import Support
@@ -34,7 +35,8 @@ def read_given(paths: Sequence[Path], settings: Settings, reading: Reading) -> G
     files, found, skipped = [], [], []
     for path in paths:
         if path.is_dir():
-            taken, others = folders.sort_out(path, folders.is_for_checking if recorded else folders.is_stored)
+            takes = partial(folders.is_for_checking, dialect=reading.dialect) if recorded else folders.is_stored
+            taken, others = folders.sort_out(path, takes)
             files += taken
             found += [file for file in taken if file not in paths and not folders.is_stored(file)]
             skipped += [str(file) for file in others if file not in paths]
@@ -70,5 +72,4 @@ def _fitted(name: str, artefact: Artefact, offered: Mapping[str, Support]) -> Ar
 
 
 def _is_only_a_problem(artefact: Artefact) -> bool:
-    """A table with some of its offsets may be a plan that lacks the others, so it must not be passed over."""
-    return artefact.outcome is None and all(tensor.pin is None for tensor in artefact.case.tensors)
+    return artefact.outcome is None and not artefact.unfinished

@@ -19,8 +19,9 @@ from ..common.text import counted, one_line, shell_line
 from ..formats.artefact import Artefact
 from ..formats.cases import StoredCase, store
 from ..formats.reading import Reading, read
-from ..formats.stored import decode, read_text, require_apart, write_json, write_whole
+from ..formats.stored import decode, read_leniently, require_apart, write_json, write_whole
 from ..formats.tables import buffers as minimalloc_csv
+from ..formats.tables.buffers import Dialect
 from ..reports.terminal import say
 from .flags import PATH, reading_flags
 from .replacing import require_replaceable
@@ -53,6 +54,7 @@ def plan(file: Path, output: Path | None, capacity: int | None, optimal: bool, e
         require_apart(file, output)
     artefact = read(file, reading=reading, rated=False)
     problem = _problem(file, artefact, capacity)
+    dialect = reading.dialect
     as_csv = output is not None and output.suffix.lower() == ".csv"
     if as_csv:
         minimalloc_csv.require_fit(problem)
@@ -61,8 +63,8 @@ def plan(file: Path, output: Path | None, capacity: int | None, optimal: bool, e
     found, proved = _search(problem, effort if optimal else None)
     if output is not None:
         if as_csv:
-            table = _csv(file, problem, found)
-            require_replaceable(output, file, lambda old: old == table or _can_be_made_again(old, problem, reading))
+            table = _csv(file, problem, found, dialect)
+            require_replaceable(output, file, lambda old: old == table or _can_be_made_again(old, problem, dialect))
             write_whole(output, table)
         else:
             write_json(output, store(PROBLEMS, problem, [found]))
@@ -76,7 +78,7 @@ def plan(file: Path, output: Path | None, capacity: int | None, optimal: bool, e
     elif optimal:
         say(f"z3 could not prove a minimum within --effort {effort}; this is the oracle's plan")
     if output is not None:
-        kept = Reading(reading.lifetimes).flags() if as_csv and _table_in(file) else []
+        kept = dialect.flags() if as_csv and _table_in(file, dialect) else []
         say(shell_line(["anfcheck", "check", f"./{output}" if str(output).startswith("-") else str(output), *kept]))
     return 2 if artefact.left_out or (optimal and not proved) else 0
 
@@ -121,15 +123,15 @@ def _excess(problem: Problem, heights: Sequence[Bytes]) -> tuple[str, str] | Non
     return None
 
 
-def _csv(file: Path, problem: Problem, found: Plan) -> str:
+def _csv(file: Path, problem: Problem, found: Plan, dialect: Dialect) -> str:
     """A CSV file keeps its own times and columns."""
-    source = _table_in(file)
-    return minimalloc_csv.with_offsets(source, found) if source else minimalloc_csv.write(problem, found)
+    source = _table_in(file, dialect)
+    return minimalloc_csv.with_offsets(source, found, dialect) if source else minimalloc_csv.write(problem, found)
 
 
-def _table_in(file: Path) -> str:
+def _table_in(file: Path, dialect: Dialect) -> str:
     with contextlib.suppress(NoVerdict):
-        if file.is_file() and minimalloc_csv.recognises(text := read_text(file)):
+        if file.is_file() and minimalloc_csv.recognises(text := read_leniently(file), dialect):
             return text
     return ""
 
@@ -139,11 +141,11 @@ def _is_stored_plan(text: str) -> bool:
     return stored.family == PROBLEMS.id and stored.outcome is not None and stored.failure is None
 
 
-def _can_be_made_again(table: str, problem: Problem, reading: Reading) -> bool:
+def _can_be_made_again(table: str, problem: Problem, dialect: Dialect) -> bool:
     """A table cannot say who wrote it. But none is lost if it holds the oracle's plan, for its rows or for ours."""
-    old = minimalloc_csv.parse(table, reading.lifetimes)
+    old = minimalloc_csv.parse(table, dialect)
     if old.outcome is None or len(old.case.tensors) > MAX_TENSORS:
         return False
     plans = (planner.plan(unbounded(each)) for each in (old.case, problem))
     alike = (plan for plan in plans if len(plan.offsets) == len(old.case.tensors))
-    return any(minimalloc_csv.with_offsets(table, plan) == table for plan in alike)
+    return any(minimalloc_csv.with_offsets(table, plan, dialect) == table for plan in alike)

@@ -24,3 +24,5 @@ class Artefact:
     """For a model or a program, which can be put to an adapter in several ways: the way for one that offers these."""
     left_out: str = ""
     """For a model, what needs memory too and is not in the problem. Then no footprint is the least for the model."""
+    unfinished: bool = False
+    """It is a problem only because a plan lacks offsets."""

@@ -9,8 +9,9 @@ from typing import NoReturn
 
 from ..common.errors import NoVerdict
 from .mindspore import runtime_log, somas_dump
-from .stored import read_text
+from .stored import MAX_FILE_BYTES, as_text, read_leniently
 from .tables import buffers
+from .tables.buffers import Dialect
 from .tflite import model as tflite_model
 from .vectors import files as vectors
 from .xla import assignment
@@ -44,7 +45,7 @@ def is_stored(file: Path) -> bool:
     return file.suffix.lower() == ".json" and not (file.is_file() and b'"anfcheck-report/' in _head(file)[:100])
 
 
-def is_for_checking(file: Path) -> bool:
+def is_for_checking(file: Path, dialect: Dialect) -> bool:
     """Whether it is JSON, a plan or a runtime log, or looks like what is left of one."""
     if is_stored(file) or not file.exists() or any(fnmatch(file.name, name) for name in _PLAN_NAMES):
         return True
@@ -52,15 +53,17 @@ def is_for_checking(file: Path) -> bool:
         return False
     if file.name.endswith(".replies.jsonl"):
         return not vectors.vectors_path(file).exists()
-    suffix = file.suffix.lower()
-    text = read_text(file) if suffix in (".ir", ".log", *_TABLES) else _head_text(file)
-    if suffix in _TABLES:
-        return not text.strip() or buffers.recognises(text)
-    if suffix == ".log":
-        return file.name != "adapter.log" and runtime_log.recognises(text)
-    if any(reader.recognises(text) for reader in (somas_dump, runtime_log, assignment)):
+    suffix, head = file.suffix.lower(), _head(file)
+    if tflite_model.recognises(head):
         return True
-    return tflite_model.recognises(_head(file)) or buffers.has_whole_header(text)
+    text = as_text(head)
+    if len(head) == _HEAD_BYTES and "\0" not in text and file.stat().st_size <= MAX_FILE_BYTES:
+        text = read_leniently(file)  # Other output may come first in a log.
+    if suffix in _TABLES:
+        return not text.strip() or buffers.recognises(text, dialect)
+    if runtime_log.recognises(text):
+        return file.name != "adapter.log"
+    return somas_dump.recognises(text) or assignment.recognises(text) or buffers.has_whole_header(text, dialect)
 
 
 def sort_out(folder: Path, takes: Callable[[Path], bool]) -> tuple[list[Path], list[Path]]:
@@ -94,7 +97,3 @@ def _head(file: Path) -> bytes:
             return opened.read(_HEAD_BYTES)
     except OSError as error:
         raise NoVerdict(f"{file}: {error.strerror}") from None
-
-
-def _head_text(file: Path) -> str:
-    return "\n".join(_head(file).decode("utf-8-sig", "replace").splitlines())

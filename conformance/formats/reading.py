@@ -1,12 +1,11 @@
 """Any file that users give us, told apart by its content."""
 
-import codecs
 import functools
 import os
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,11 +20,11 @@ from . import folders, programs
 from .artefact import Artefact
 from .cases import StoredCase, require_case_format, restore, upgraded, valid_case
 from .mindspore import actor_set, runtime_log, somas_dump
+from .onnx import model as onnx_model
 from .onnx import problem as onnx_problem
-from .onnx import shapes as onnx_shapes
 from .stored import as_text, decode, format_of, read_bytes, require_known_fields
 from .tables import buffers
-from .tables.buffers import Lifetimes
+from .tables.buffers import PLAIN, Dialect
 from .tflite import model as tflite_model
 from .tflite import plan as tflite_plan
 from .vectors import files as vectors
@@ -43,13 +42,15 @@ _POINT_ZERO = re.compile(r"-?\d{1,19}\.0+")
 class Reading:
     """What the user says about the files, where they do not say it themselves."""
 
-    lifetimes: Lifetimes | None = None
+    dialect: Dialect = PLAIN
     dims: tuple[tuple[str, int], ...] = ()
     """The sizes of an ONNX model's named dimensions."""
+    values: tuple[tuple[str, str], ...] = ()
+    """The types of an ONNX model's values, in ONNX's own syntax."""
 
     def flags(self) -> list[str]:
-        lifetimes = [f"--lifetimes={self.lifetimes}"] if self.lifetimes else []
-        return [*lifetimes, *(f"--dim={name}={size}" for name, size in self.dims)]
+        dims = (f"--dim={name}={size}" for name, size in self.dims)
+        return [*self.dialect.flags(), *dims, *(f"--value={name}={kind}" for name, kind in self.values)]
 
 
 _PLAINLY = Reading()
@@ -100,10 +101,9 @@ def read_all(
 
 
 def _content(path: Path) -> str | bytes:
-    """The text of a text file, or the bytes of a binary one."""
+    """The bytes of a model, or the text of anything else."""
     data = read_bytes(path)
-    has_nul = data.find(0, 0, 8000) >= 0 and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data if has_nul or onnx_shapes.recognises(data) else as_text(path, data)
+    return data if tflite_model.recognises(data) or onnx_model.recognises(data) else as_text(data)
 
 
 def _paired(files: list[Path], text_of: Callable[[Path], str]) -> Iterator[tuple[Path, Path | None]]:
@@ -153,20 +153,18 @@ def _files_of(path: Path) -> list[Path]:
 
 def _parse(path: Path, content: str | bytes, actor_dump: str | None, reading: Reading) -> Artefact:
     with _naming(path):
-        if isinstance(content, bytes):
-            return _parse_binary(content, reading)
-        return _parse_text(path, content, actor_dump, reading)
-
-
-def _parse_binary(data: bytes, reading: Reading) -> Artefact:
-    if tflite_model.recognises(data):
-        return tflite_plan.parse(data)
-    if onnx_shapes.recognises(data):
-        return onnx_problem.parse(data, dict(reading.dims))
-    raise NoVerdict(f"this is a binary file of a kind that anfcheck does not read; it reads {_FORMATS}")
+        if isinstance(content, str):
+            return _parse_text(path, content, actor_dump, reading)
+        if tflite_model.recognises(content):
+            return tflite_plan.parse(content)
+        return onnx_problem.parse(path, content, dict(reading.dims), dict(reading.values))
 
 
 def _parse_text(path: Path, text: str, actor_dump: str | None, reading: Reading) -> Artefact:
+    if runtime_log.recognises(text) and not _is_json(text):  # A repro may quote a log, and a log may quote anything.
+        return runtime_log.parse(text, actor_dump)
+    if "\0" in text[:8000]:
+        raise NoVerdict(f"this is a binary file of a kind that anfcheck does not read; it reads {_FORMATS}")
     if sort := vectors.sort_of_lines(text):
         raise NoVerdict(f"these {sort} say nothing alone; give the vectors or the repro (*.json) that they belong to")
     if text.lstrip().startswith("{"):
@@ -177,15 +175,19 @@ def _parse_text(path: Path, text: str, actor_dump: str | None, reading: Reading)
         raise NoVerdict(f"this part of XLA's dump holds no plan; give its folder, or the *{assignment.SUFFIX} in that")
     if somas_dump.recognises(text):
         return somas_dump.parse(text)
-    if runtime_log.recognises(text):
-        return runtime_log.parse(text, actor_dump)
     if actor_set.recognises(text):
         raise NoVerdict("an actor-set dump says nothing alone; give the runtime log of the same run before it")
     if programs.recognises(text):
         return programs.parse(text)
-    if buffers.recognises(text):
-        return buffers.parse(text, reading.lifetimes)
+    if buffers.recognises(text, reading.dialect):
+        return buffers.parse(text, reading.dialect)
     raise NoVerdict(f"line 1: this is not {_FORMATS}" if text.strip() else "the file is empty")
+
+
+def _is_json(text: str) -> bool:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return bool(msgspec.json.decode(text, type=msgspec.Raw))
+    return False
 
 
 def _with_quality(artefact: Artefact) -> Artefact:

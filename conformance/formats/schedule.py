@@ -83,6 +83,9 @@ class Schedule:
     def size(self, id: TensorId) -> Bytes:
         return self._tensors[id].size
 
+    def resize(self, id: TensorId, size: Bytes) -> None:
+        self._tensors[id].size = size
+
     @contextmanager
     def arm(self, arms: list[Span]) -> Iterator[None]:
         """The steps within, of which there must be one, are added to `arms`. Give that list to `branch` at the end."""

@@ -1,13 +1,16 @@
 """Reading and writing files: as text, as versioned JSON, and whole or not at all."""
 
 import difflib
-import io
+import functools
+import json
 import os
 import uuid
+from collections import Counter
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import webencodings
 
 from ..common.errors import NoVerdict
 
@@ -27,15 +30,23 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    return as_text(path, read_bytes(path))
-
-
-def as_text(path: Path, data: bytes) -> str:
+    """For a file that we may write back, in which no character may be lost."""
     try:
-        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+        return as_text(read_bytes(path), "strict")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise NoVerdict(f"{path}: line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_leniently(path: Path) -> str:
+    """For another program's output. Its numbers and keywords are ASCII, so other letters can only be in labels."""
+    return as_text(read_bytes(path))
+
+
+def as_text(data: bytes, errors: str = "replace") -> str:
+    """UTF-8, or UTF-16 after a byte order mark, with any line ends."""
+    text: str = webencodings.decode(data, "utf-8", errors)[0]
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -88,7 +99,10 @@ def _laid_out(value: Any, indent: str, taken: int) -> str:
 def decode(text: str | bytes | msgspec.Raw, kind: type[Stored], where: str = "") -> Stored:
     """Typed JSON, with the cause of a refusal and, where the syntax is at fault, its line."""
     try:
-        return msgspec.json.decode(text, type=kind)
+        decoded = msgspec.json.decode(text, type=kind)
+        if isinstance(text, str) and (key := _repeated_key(text)) is not None:
+            raise NoVerdict(f"{where}an object has the key {key[:80]!r} twice, and only one can hold")
+        return decoded
     except msgspec.ValidationError as error:
         raise NoVerdict(f"{where}{error}") from None
     except RecursionError:
@@ -98,6 +112,19 @@ def decode(text: str | bytes | msgspec.Raw, kind: type[Stored], where: str = "")
         cause, _, position = str(error).partition(" (byte ")
         line = data.count(b"\n", 0, int(position.rstrip(")")) if position else len(data.rstrip())) + 1
         raise NoVerdict(f"{where}line {line}: {cause}") from None
+
+
+@functools.lru_cache(maxsize=1)  # A file's text is decoded several times in a row.
+def _repeated_key(text: str) -> str | None:
+    """msgspec keeps the last without a word."""
+    repeated: list[str] = []
+
+    def look(pairs: list[tuple[str, Any]]) -> None:
+        if len(dict(pairs)) < len(pairs):
+            repeated.append(Counter(key for key, _ in pairs).most_common(1)[0][0])
+
+    json.loads(text, object_pairs_hook=look, parse_int=len)
+    return next(iter(repeated), None)
 
 
 def require_known_fields(written: Any, decoded: Any, where: str = "$") -> None:

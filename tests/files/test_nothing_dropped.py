@@ -19,6 +19,7 @@ BAD = GOOD.replace("8,8", "8,0")
 PROBLEM = "id,lower,upper,size\na,0,5,8\nb,0,5,16\n"
 ILLEGAL = (CHECKOUT / "examples/plans/illegal.json").read_text()
 ORACLE = ("--adapter", "oracle", "--in-process")
+COLUMNS = ["born=lower", "dies=upper", "Place=offset", "stream=ignore"]
 VECTORS = "v/somas.small-problems.json"
 
 
@@ -64,7 +65,13 @@ def test_every_file_of_replies_is_judged(cli, replies):
         ("deep/er/b.CSV", BAD, 1),
         ("report.json", ILLEGAL, 1),
         ("b.csv", "", 2),
-        ("b.csv", BAD.encode("utf-16"), 2),
+        ("b.csv", BAD.encode("utf-16"), 1),
+        ("b.txt", BAD.encode("utf-16"), 1),
+        ("b.csv", BAD.replace("offset", "byteOffset"), 1),
+        ("b.csv", BAD.replace("offset", "place"), 2),
+        ("b.csv", BAD.replace("lower,upper,size", "born,dies,length"), 2),
+        ("b.txt", BAD.replace("upper", "dies"), 2),
+        ("b.csv", BAD.replace("8,0\n", "8,\n"), 2),
         ("b.csv", BAD.replace("8,0\n", "8,\n", 1), 2),
         ("b.csv", BAD[:11], 2),
         ("CPU_somas_tensor_offset_0.ir", "All P", 2),
@@ -89,7 +96,7 @@ def test_links_in_a_folder_are_followed_and_a_broken_one_is_reported(cli):
 
 
 def test_the_other_files_of_a_folder_are_named(cli):
-    others = {"d/b.csv.gz": gzip.compress(BAD.encode()), "d/files.csv": "name,size\nx,1\n", "d/notes.md": "mine"}
+    others = {"d/b.csv.gz": gzip.compress(BAD.encode()), "d/files.csv": "name,size\nx,1\n", "d/make.log": b"compil\xe9"}
     write({"d/good.csv": GOOD} | others)
     os.mkfifo("d/pipe")
     code, output = cli("check", "d")
@@ -97,8 +104,8 @@ def test_the_other_files_of_a_folder_are_named(cli):
 
 
 def test_no_note_is_cut_off_however_many_files_there_are(cli):
-    write({f"d/{number}.csv": GOOD for number in range(25)} | {"d/z.csv": GOOD.replace("\n", ",algin\n")})
-    assert "d/z.csv: ignored the column `algin`" in cli("check", "d")[1]
+    write({f"d/{number}.csv": GOOD for number in range(25)} | {"d/z.csv": GOOD})
+    assert "d/z.csv: footprint 16 bytes" in cli("check", "d")[1]
 
 
 def test_replay_names_what_it_leaves_in_a_folder_but_not_the_parts_of_a_repro(cli):
@@ -111,15 +118,31 @@ def test_replay_names_what_it_leaves_in_a_folder_but_not_the_parts_of_a_repro(cl
 @pytest.mark.parametrize(
     "command", [("check",), ("plan",), ("shrink",), ("replay", *ORACLE)], ids=lambda words: words[0]
 )
-def test_every_command_says_how_a_table_was_read(cli, command):
-    write({"t.csv": "id,lower,upper,size,offset,colour\na,0,1,64,0,red\nb,1,2,64,32,red\n"})
-    _, output = cli(*command, "t.csv", "--lifetimes", "inclusive")
-    assert "ignored the column `colour`" in output and "lifetimes were read as inclusive" in output
+def test_every_command_takes_the_flags_that_settle_a_table(cli, command):
+    write({"t.csv": "id,born,dies,size,Place,stream\na,0,never,64,0,0\nb,1,2,64,32,1\n"})
+    flags = ["--never-freed=never", *(f"--column={each}" for each in COLUMNS)]
+    assert cli(*command, "t.csv", *flags)[0] == (command[0] in ("check", "shrink"))
+    assert {cli(*command, "t.csv", *flags[:at], *flags[at + 1 :])[0] for at in range(len(flags))} == {2}
 
 
 def test_the_command_that_is_printed_reads_the_file_in_the_same_way(cli):
-    write({"t.csv": PROBLEM})
-    assert cli("plan", "t.csv", "--lifetimes=inclusive", "-o", "p.csv")[1].endswith("p.csv --lifetimes=inclusive\n")
+    write({"t.csv": "id,born,dies,size,Place,stream\na,0,-1,64,0,0\nb,1,2,64,32,1\n"})
+    flags = ["--lifetimes=inclusive", "--never-freed=-1", *(f"--column={each}" for each in COLUMNS)]
+    printed = cli("plan", "t.csv", *flags, "-o", "d/p.csv")[1].splitlines()[-1].split()
+    assert printed[3:] == [flag.lower() for flag in flags] and cli(*printed[1:])[0] == cli("check", "d", *flags)[0] == 0
+
+
+@pytest.mark.parametrize("key", ["format", "size", "footprint"])
+def test_json_with_a_key_twice_is_refused(cli, key):
+    write(
+        {"plan.json": ILLEGAL.replace(f'"{key}":', f'"{key}": {json.dumps("" if key == "format" else 1)}, "{key}":', 1)}
+    )
+    assert cli("check", "plan.json") == (2, f"plan.json: an object has the key '{key}' twice, and only one can hold")
+
+
+def test_a_reply_with_a_key_twice_is_refused(cli, replies):
+    write({"twice.txt": Path("good.txt").read_text().replace('"offsets"', '"offsets": [], "offsets"')})
+    assert "'offsets' twice" in cli("check", VECTORS, "twice.txt")[1]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The reader and the writer of MiniMalloc's CSV."""
 
 import dataclasses
-import re
 from itertools import combinations
 from random import Random
 
@@ -11,6 +10,7 @@ from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.reading import read
 from anfcheck.conformance.formats.tables import buffers as minimalloc_csv
 from anfcheck.conformance.formats.tables import rows as minimalloc_table
+from anfcheck.conformance.formats.tables.buffers import Dialect
 from anfcheck.oracle.somas import order, planner
 from anfcheck.oracle.somas.model import Hole, Node, Plan, Problem, Tensor
 from anfcheck.properties.somas.sweep.search import find_overlap
@@ -27,9 +27,14 @@ c,50,70,6,2,-1,,2
 """
 
 
-def meaning(text):
-    artefact = minimalloc_csv.parse(text)
+def meaning(text, **dialect):
+    artefact = minimalloc_csv.parse(text, Dialect(**dialect))
     return artefact.case, artefact.outcome
+
+
+def overlaps(text, **dialect):
+    problem, (plan,) = meaning(text, **dialect)
+    return find_overlap(problem, plan) is not None
 
 
 def test_reads_every_column():
@@ -58,6 +63,7 @@ def test_legacy_names_are_read_and_their_end_is_inclusive():
         "Name,Start,Upper,Size (bytes),Alignment,Address",
         "tensor,first_use,upper,nbytes,align,mem_offset",
         "# buffer-id,start time,upper,size_in_bytes,ALIGN,Offset [bytes]",
+        "tensorID,firstUse,Upper,SizeInBytes,align,byteOffset",
     ],
 )
 def test_the_usual_names_are_read_and_so_is_hexadecimal(header):
@@ -66,30 +72,115 @@ def test_the_usual_names_are_read_and_so_is_hexadecimal(header):
     assert artefact.outcome == (Plan((8,), 72),) and artefact.notes == ()
 
 
-def test_every_column_that_is_not_read_is_named_and_minimallocs_names_come_first():
-    artefact = minimalloc_csv.parse("name,id,lower,upper,size,bytes,Algin\nx,a,0,2,64,1,64\n")
-    assert artefact.case.tensors == (Tensor(64, 0, name="a"),)
-    assert artefact.notes == ("ignored the columns `name`, `bytes`, `Algin`",)
-    with pytest.raises(NoVerdict, match="`address` and `addr` both name the column `offset`"):
-        minimalloc_csv.parse("id,lower,upper,size,address,addr\na,0,2,64,0,8\n")
+def with_column(heading, one, other):
+    return f"id,lower,upper,size,{heading},offset\na,0,2,64,{one},0\nb,1,3,64,{other},64\n"
 
 
 @pytest.mark.parametrize(
-    ("column", "lifetimes", "overlaps", "note"),
+    ("heading", "one", "other"),
     [
-        ("upper", None, False, "as half-open.*--lifetimes inclusive, live buffers would overlap and .* be 128 bytes"),
-        ("upper", "inclusive", True, "as inclusive.*--lifetimes half-open, no live buffers would overlap and .* be 64"),
-        ("end", None, True, "as inclusive: a buffer is still live at `end`"),
-        ("last_use", None, True, "as inclusive"),
-        ("end", "half-open", False, "as half-open: a buffer is no longer live at `end`"),
+        ("name", "x", "y"),
+        ("dtype", "f32", "i8"),
+        ("Remarque", "3 rows", ""),
+        ("shape", "16", "4x4"),
+        ("layer", "1", "2"),
+        ("", "0", "1"),
+        ("alias", "", ""),
+        ("stream", "0", "0"),
+        ("Device", "npu", "npu"),
     ],
 )
-def test_the_reading_of_lifetimes_is_told_where_it_matters(column, lifetimes, overlaps, note):
-    text = f"id,lower,{column},size,offset\na,0,1,64,0\nb,1,2,64,32\n"
-    artefact = minimalloc_csv.parse(text, lifetimes)
-    assert (find_overlap(artefact.case, *artefact.outcome) is not None) == overlaps
-    assert re.search(note, *artefact.notes)
-    assert minimalloc_csv.parse(text.replace("b,1,2", "b,2,3"), lifetimes).notes == ()
+def test_a_column_that_cannot_change_the_verdict_does_no_harm(heading, one, other):
+    assert minimalloc_csv.parse(with_column(heading, one, other)) == minimalloc_csv.parse(with_column("", "", ""))
+
+
+@pytest.mark.parametrize(
+    ("heading", "one", "other"),
+    [
+        ("algin", "64", "64"),
+        ("where", "0x10", "1 KiB"),
+        ("stream", "0", "1"),
+        ("device", "cpu", "npu"),
+        ("memory_type", "", "SRAM"),
+        ("alias_of", "", "a"),
+        ("is_output", "True", "False"),
+    ],
+)
+def test_a_column_that_could_change_the_verdict_is_named_with_the_flag_that_settles_it(heading, one, other):
+    text = with_column(heading, one, other)
+    with pytest.raises(NoVerdict, match=f"`{heading}` could change the verdict.*--column {heading}=ignore"):
+        meaning(text)
+    assert meaning(text, columns=((heading, "ignore"),)) == meaning(with_column("", "", ""))
+
+
+@pytest.mark.parametrize(
+    ("heading", "column", "usual"),
+    [
+        ("bytes", "size", "size"),
+        ("last_use", "upper", "upper"),
+        ("start", "lower", "lower"),
+        ("addr", "offset", "offset"),
+    ],
+)
+def test_of_two_headings_for_one_column_neither_wins_until_one_is_chosen(heading, column, usual):
+    text = with_column(heading, 1, 2)
+    with pytest.raises(NoVerdict, match=f"both name the column `{column}`.*--column {heading}={column}"):
+        meaning(text)
+    assert meaning(text, columns=((usual, column),)) == meaning(with_column("", "", ""))
+    assert meaning(text, columns=((heading, column),)) == meaning(text.replace(f",{usual}", ",note", 1))
+
+
+def test_a_capacity_is_that_of_the_rows_arena():
+    assert meaning(with_column("capacity", 100, ""))[0].capacities == (100,)
+    assert meaning(with_column("pool,capacity", "0,100", "sram,200"))[0].capacities == (100, 200)
+    with pytest.raises(NoVerdict, match=r"line 3: its arena has another capacity on line 2.*capacity=ignore"):
+        meaning(with_column("capacity", 100, 200))
+
+
+TOUCHING = "id,lower,{},size,offset\na,0,1,64,0\nb,1,2,64,32\n"
+
+
+def test_a_heading_or_the_flag_says_whether_lifetimes_that_touch_overlap():
+    assert overlaps(TOUCHING.format("last_use")) and not overlaps(TOUCHING.format("upper"))
+    assert "--lifetimes inclusive" in minimalloc_csv.parse(TOUCHING.format("upper")).notes[0]
+    for heading in ("upper", "last_use", "end"):
+        assert overlaps(TOUCHING.format(heading), lifetimes="inclusive")
+        assert not overlaps(TOUCHING.format(heading), lifetimes="half-open")
+
+
+def test_an_ambiguous_heading_is_refused_exactly_when_the_two_readings_disagree():
+    random, refused = Random(1), 0
+    for _ in range(100):
+        rows = ((random.randint(0, 5), random.randint(0, 2), random.randint(0, 4)) for _ in range(3))
+        text = "id,start,end,size,offset\n" + "".join(f"x,{low},{low + more},2,{at}\n" for low, more, at in rows)
+        verdicts = {overlaps(text, lifetimes=reading) for reading in ("half-open", "inclusive")}
+        if len(verdicts) == 1:
+            assert {overlaps(text)} == verdicts
+        else:
+            refused += 1
+            with pytest.raises(NoVerdict, match="--lifetimes inclusive or --lifetimes half-open"):
+                meaning(text)
+    assert 10 < refused < 90
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(0, "-1"), (-1, "-1"), (0, "inf"), (0, ""), (3, "0")])
+def test_a_buffer_that_may_be_never_freed_is_not_dropped(lower, upper):
+    text = f"name,first_use,last_use,size,offset\nweights,{lower},{upper},64,0\nb,5,9,64,0\n"
+    with pytest.raises(NoVerdict, match=f"line 2: .*--never-freed={upper}$"):
+        meaning(text)
+    assert overlaps(text, never_freed=upper)
+
+
+def test_an_empty_lifetime_holds_nothing_only_if_the_user_says_so():
+    text = "id,lower,upper,size,offset\nscratch,1,1,64,0\nb,0,2,64,0\n"
+    with pytest.raises(NoVerdict, match=r"line 2: .*--lifetimes inclusive"):
+        meaning(text)
+    assert overlaps(text, lifetimes="inclusive") and not overlaps(text, lifetimes="half-open")
+
+
+def test_a_table_above_another_is_not_taken_for_its_title():
+    with pytest.raises(NoVerdict, match="line 3: "):
+        meaning("id,lower,upper,size,offset\nx,0,1,8,0\n" + SAMPLE)
 
 
 @pytest.mark.parametrize(
@@ -108,10 +199,14 @@ def test_the_reading_of_lifetimes_is_told_where_it_matters(column, lifetimes, ov
         lambda text: 'Buffers of "net", by size, id\n\n' + text,
         lambda text: "sep=;\n" + text.replace(",", ";").replace(";8;", ";8,00;"),
         lambda text: text.replace(",90,", ",90.0,"),
+        lambda text: ("#TYPE System.Object\n" + text).replace("\n", "\r\n").encode("utf-16"),
+        lambda text: ("\ufeff" + text.replace(",", "\t")).encode("utf-16-be"),
+        lambda text: ("Mémoire\n" + text).encode("cp1252"),
+        lambda text: ("内存\n" + text).encode("gbk"),
     ],
 )
 def test_a_file_as_people_save_it_reads_the_same(save, tmp_path):
-    (tmp_path / "plan.csv").write_bytes(save(SAMPLE).encode())
+    (tmp_path / "plan.csv").write_bytes(saved.encode() if isinstance(saved := save(SAMPLE), str) else saved)
     notes = ("footprint 8 bytes, lower bound 8 (1.00 times)",)
     assert read(tmp_path / "plan.csv") == dataclasses.replace(minimalloc_csv.parse(SAMPLE), notes=notes)
 
@@ -132,7 +227,6 @@ def test_buffers_with_one_id_are_told_apart_by_line():
     ("old", "new", "refusal"),
     [
         ("upper,", "top,", "line 1: the header has no column `upper`"),
-        ("hint", "start", "line 1: `lower` and `start` both name"),
         ("b,20,40,8,1,0,,0", "b,20,40", "line 3: the header has 8 fields, but this row has 3"),
         ("b,20,40,8,", "b,20,40,8,192,", "line 3: the header has 8 fields, but this row has 9"),
         ("b,20,40,8,", 'b,20,40,"8,000",', "line 3: `size` is `8,000`"),
@@ -141,7 +235,7 @@ def test_buffers_with_one_id_are_told_apart_by_line():
         ("b,20,40,8,", "b,20,40,-8,", "line 3: the size -8 is negative"),
         ("b,20,40,8,", f"b,20,40,{2**60},", "line 3: not a well-formed problem: b has size"),
         ("b,20,40,8,1", "b,20,40,8,0", "line 3: the alignment 0"),
-        ("b,20,40", "b,40,20", "line 3: the lifetime .* ends before it begins"),
+        ("b,20,40", "b,40,20", "line 3: the lifetime from 40 ends at `20`"),
         ("b,20", '"b,20', "line 3: not a row of CSV"),
         ("20-40", "20..40", "line 2: the gap `20..40`"),
         ("20-40", "20-99", "line 2: the gap .* is not a part of the lifetime"),
@@ -165,7 +259,7 @@ def test_a_file_past_the_limit_is_refused():
 
 def random_buffer(random):
     """Its row, and the (time, byte) cells that it holds."""
-    lower, size, offset = random.randint(-2, 6), random.randint(0, 4), random.randint(0, 5)
+    lower, size, offset = random.choice([-2, 0, 1, 2, 3, 4, 5, 6]), random.randint(0, 4), random.randint(0, 5)
     upper = lower + random.randint(0, 6)
     start, stop = sorted(random.randint(lower, upper) for _ in range(2))
     low, high = sorted(random.randint(0, size) for _ in range(2))
@@ -181,26 +275,12 @@ def test_verdicts_are_those_of_the_cells_that_the_rows_hold():
     random, illegal = Random(0), 0
     for _ in range(400):
         rows, cells = zip(*(random_buffer(random) for _ in range(4)), strict=True)
-        artefact = minimalloc_csv.parse("id,lower,upper,size,gaps,offset\n" + "".join(rows))
+        artefact = minimalloc_csv.parse("id,lower,upper,size,gaps,offset\n" + "".join(rows), Dialect("half-open"))
         clashes = [(one, other) for one, other in combinations(range(4), 2) if cells[one] & cells[other]]
         found = find_overlap(artefact.case, artefact.outcome[0])
         assert found in clashes if clashes else found is None, rows
         illegal += bool(clashes)
     assert 50 < illegal < 350
-
-
-def test_the_note_on_lifetimes_says_what_the_other_reading_gives():
-    random, changed = Random(1), 0
-    for _ in range(150):
-        text = "id,lower,upper,size,gaps,offset\n" + "".join(random_buffer(random)[0] for _ in range(3))
-        one, other = (minimalloc_csv.parse(text, reading) for reading in ("half-open", "inclusive"))
-        for used, unused in [(one, other), (other, one)]:
-            notes, bound = " ".join(used.notes), lower_bound(unused.case)
-            assert (f"bound would be {bound} bytes" in notes) == (bound != lower_bound(used.case))
-            verdicts = {find_overlap(each.case, *each.outcome) is None for each in (one, other)}
-            assert ("would overlap" in notes) == (len(verdicts) == 2)
-            changed += len(verdicts) == 2
-    assert changed > 10
 
 
 def test_what_is_written_reads_back_with_the_same_meaning():

@@ -151,11 +151,21 @@ def test_only_the_later_members_of_a_cpu_list_may_be_unaligned():
     assert len(broken_rules(packed(520))) == 1
 
 
-def test_what_a_clean_node_lists_is_no_edge():
-    text = dump([tensor(512, 0)], [node("0T", name="Default/AtomicAddrClean-op1"), node(outputs="0T")], 512)
-    artefact = somas_dump.parse(text)
-    assert artefact.case.tensors[0].users == (1,)
-    assert "clean nodes zero 1 tensor" in artefact.notes[0]
+@pytest.mark.parametrize(("offset", "broken"), [(512, []), (0, ["somas.no-live-overlap"])])
+def test_a_tensor_is_live_from_the_node_that_cleans_it(offset, broken):
+    nodes = [node(outputs="1T"), node("0T", name="Default/AtomicAddrClean-op1"), node("1T"), node(outputs="0T")]
+    assert broken_rules(dump([tensor(512, 0), tensor(512, offset)], nodes, 1024)) == broken
+
+
+def test_a_reader_on_another_stream_waits_for_the_latest_writer():
+    nodes = [node("0T", name="Default/MemSet-op1"), node(outputs="1T"), node(outputs="0T"), node("0T", "2T", stream=1)]
+    assert broken_rules(dump([tensor(512, 0), tensor(512, 512), tensor(512, 512)], nodes, 1024)) == []
+
+
+@pytest.mark.parametrize(("offset", "broken"), [(0, "somas.no-live-overlap"), (1024, "somas.in-bounds")])
+def test_a_tensor_takes_its_raw_size_however_little_it_reserves(offset, broken):
+    tensors = [tensor(512, offset, raw=1000), tensor(512, 512)]
+    assert broken_rules(dump(tensors, [node(outputs="0T 1T")], 1536)) == [broken]
 
 
 def test_a_subgraph_called_twice_keeps_its_tensors_live():

@@ -23,6 +23,7 @@ def read_saved(folder, text, encoding="utf-8"):
 def test_a_file_as_people_save_it_reads_the_same(text, tmp_path):
     clean, saved = read_saved(tmp_path, text), read_saved(tmp_path, "\ufeff\r\n" + text.replace("\n", "\r\n\r\n"))
     assert clean.case.tensors and (saved.case, saved.outcome) == (clean.case, clean.outcome)
+    assert read_saved(tmp_path, text, "utf-16") == clean
 
 
 @pytest.mark.parametrize(
@@ -30,10 +31,9 @@ def test_a_file_as_people_save_it_reads_the_same(text, tmp_path):
     [
         (BARE_PROBLEM.replace("8,", "8"), "utf-8", "line 2"),
         (BARE_PROBLEM.replace("8", '"8"'), "utf-8", r"tensors\[0\].size"),
-        (BARE_PROBLEM, "utf-16", "save the file as UTF-8"),
         (f'{{"nodes": [], "extra": {DEEP}}}', "utf-8", "nested too deeply"),
     ],
-    ids=["syntax", "type", "encoding", "nesting"],
+    ids=["syntax", "type", "nesting"],
 )
 def test_a_malformed_file_gets_its_cause(text, encoding, cause, tmp_path):
     with pytest.raises(NoVerdict, match=cause):

@@ -39,7 +39,7 @@ def test_omnimalloc_passes(allocator):
     assert ("somas.pins-kept" in judged) == (allocator != "/telamalloc")
 
 
-@pytest.mark.parametrize(("allocator", "examples"), [("", 60), ("/hillclimb", 15)])
+@pytest.mark.parametrize(("allocator", "examples"), [("", 15), ("/greedy", 60)])
 def test_vela_passes(allocator, examples):
     pytest.importorskip("ethosu.vela")
     assert "somas.aligned" in assert_passes(f"vela{allocator}", examples, in_process=bool(allocator))

@@ -7,7 +7,10 @@ import pytest
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.common.errors import NoVerdict
+from anfcheck.conformance.formats import folders
 from anfcheck.conformance.formats.mindspore import actor_set, runtime_log
+from anfcheck.conformance.formats.reading import read
+from anfcheck.conformance.formats.tables.buffers import PLAIN
 from anfcheck.properties.property import Skip, Undecided, Violation
 from anfcheck.strategies.stack.logged import LOGS, RuntimeLog
 from support import anfcheck
@@ -240,6 +243,16 @@ def test_other_output_and_prefixes_change_nothing():
     noisy = "hello\n" + re.sub(r"(?m)^(.+)$", r"12:00:01 job | \1 \t", FACTORIAL)
     assert runtime_log.recognises(noisy)
     assert kinds(noisy) == {}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [b'{"lr": 0.1}', b'{"id":0,"result":{}}', b"All Parameters:", b"\xbf\xaa", b"a\0\0", b"x\n" * 600_000],
+    ids=range(6),
+)
+def test_a_log_is_known_whatever_is_printed_around_it(other, tmp_path):
+    (path := tmp_path / "job.out").write_bytes(b"\n".join([other, FACTORIAL.encode(), b"10%|\xe2\x96"]))
+    assert folders.is_for_checking(path, PLAIN) and read(path).case.actors == runtime_log.parse(FACTORIAL).case.actors
 
 
 def test_the_dump_stands_in_for_the_linking_lines():

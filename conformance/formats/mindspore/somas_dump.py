@@ -8,7 +8,6 @@ from ....oracle.somas.aliases import classes
 from ....oracle.somas.model import Bytes, Contiguous, Event, Node, NodeId, Plan, Problem, Tensor, TensorId
 from ....strategies.somas.families import PROBLEMS
 from ...common.errors import NoVerdict
-from ...common.text import counted
 from ..artefact import Artefact
 from .somas_sections import Sections
 
@@ -49,9 +48,10 @@ def _problem(dump: Sections, notes: list[str]) -> Problem:
     sizes = _sizes(dump, lists, leaders)
     alignments = _alignments(sizes, lists, leaders)
     workspaces = {id for row in dump.nodes for id in row.workspaces}
+    users, waits = _users(dump)
     tensors = tuple(
         Tensor(
-            sizes[id],
+            sizes[id] and max(sizes[id], dump.tensors[id].raw),  # A kernel writes it all, however little is reserved.
             producer,
             tuple(consumers),
             dump.tensors[id].lifelong,
@@ -59,37 +59,35 @@ def _problem(dump: Sections, notes: list[str]) -> Problem:
             workspace=id in workspaces and not consumers,
             name=f"%{id}T",
         )
-        for id, (producer, *consumers) in enumerate(_users(dump, notes))
+        for id, (producer, *consumers) in enumerate(users)
     )
     streams = {node.stream for node in nodes}
     groups = (tuple(stream for stream in row.ids if stream in streams) for row in dump.groups)
-    return Problem(nodes, tensors, tuple(group for group in groups if len(group) > 1), _events(dump), unions, lists)
+    events = tuple(dict.fromkeys((*_events(dump), *waits)))
+    return Problem(nodes, tensors, tuple(group for group in groups if len(group) > 1), events, unions, lists)
 
 
-def _users(dump: Sections, notes: list[str]) -> list[list[NodeId]]:
-    """For each tensor its producer, then its other users. A subgraph called again writes the same tensors again."""
+def _users(dump: Sections) -> tuple[list[list[NodeId]], list[Event]]:
+    """For each tensor its first writer, then its other users; and the waits of its readers for any later writer.
+
+    A clean node zeroes its inputs ahead of their producers. A subgraph that is called again writes its tensors again.
+    """
     users: list[list[NodeId]] = [[] for _ in dump.tensors]
-    cleaned = rewritten = 0
+    writers: dict[TensorId, NodeId] = {}
+    waits = []
     for node, row in enumerate(dump.nodes):
-        for id in dict.fromkeys(row.inputs):
-            if users[id]:
-                users[id].append(node)
-            elif _CLEAN_NODE.search(row.name):
-                cleaned += 1
-            else:
+        for id in row.inputs:
+            if id not in writers and not _CLEAN_NODE.search(row.name):
                 raise NoVerdict(f"line {row.line}: ${node} reads %{id}T, which no earlier node writes")
-        for id in row.outputs + row.workspaces:
-            if users[id][-1:] != [node]:
-                rewritten += len(users[id]) > 0
-                users[id].append(node)
-    for id, nodes in enumerate(users):
-        if not nodes:
-            raise NoVerdict(f"line {dump.tensors[id].line}: %{id}T is no node's output or workspace")
-    if cleaned:
-        notes.append(f"clean nodes zero {counted(cleaned, 'tensor')} ahead of the producer; that is not counted as use")
-    if rewritten:
-        notes.append(f"{counted(rewritten, 'write')} to a tensor that an earlier node wrote, each counted as a use")
-    return users
+            if id in writers and writers[id] != users[id][0] and dump.nodes[writers[id]].stream != row.stream:
+                waits.append(Event(writers[id], node))
+        for id in {*row.inputs, *row.outputs, *row.workspaces}:
+            users[id].append(node)
+        writers |= dict.fromkeys(row.outputs + row.workspaces, node)
+    for id, tensor in enumerate(dump.tensors):
+        if id not in writers:
+            raise NoVerdict(f"line {tensor.line}: %{id}T is no node's output or workspace")
+    return users, waits
 
 
 def _events(dump: Sections) -> tuple[Event, ...]:

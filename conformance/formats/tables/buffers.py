@@ -5,10 +5,10 @@ import io
 import re
 import unicodedata
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ....oracle.data import Invalid
@@ -18,18 +18,42 @@ from ....properties.somas.sweep.search import find_overlap
 from ....strategies.somas.families import PROBLEMS
 from ...common.errors import NoVerdict
 from ...common.garbage import seldom_collected
-from ...common.text import counted, one_line
+from ...common.text import one_line, shell_line
 from ..artefact import Artefact
-from .rows import Row, Table, find_header
-
-REQUIRED = ("id", "lower", "upper", "size")
+from .other_columns import require_harmless
+from .rows import REQUIRED, Row, Table, find_header
 
 Lifetimes = Literal["inclusive", "half-open"]
 """Whether a buffer is still live at the time in the column `upper`."""
 
-_HALF_OPEN_NAMES = ("upper",)
-"""Under its other names, such as `end` and `last_use`, that column usually holds the last time that is live."""
+_OPTIONAL = ("alignment", "gaps", "offset", "arena", "capacity")
+_INCLUSIVE = {"upper": False, "last": True, "last_use": True}
+"""The headings that say how lifetimes end. Under others, such as `end`, tools differ."""
+_FOREVER = 10**20
+"""Later than any time that a table can state."""
 _GAP = re.compile(r"(-?N)-(-?N)(?:@(N):(N))?".replace("N", "[0-9]{1,19}"))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What the user says about a table, where it does not say so itself."""
+
+    lifetimes: Lifetimes | None = None
+    never_freed: str | None = None
+    """What the column `upper` holds for a buffer that is live to the end."""
+    columns: tuple[tuple[str, str], ...] = ()
+    """The name of a heading, and the column that it stands for."""
+
+    def flags(self) -> list[str]:
+        given = [("lifetimes", self.lifetimes), ("never-freed", self.never_freed)]
+        given += [("column", f"{name}={column}") for name, column in self.columns]
+        return [f"--{flag}={value}" for flag, value in given if value is not None]
+
+    def table(self, text: str) -> Table:
+        return Table(text, REQUIRED, _OPTIONAL, dict(self.columns))
+
+
+PLAIN = Dialect()
 
 
 class _Gap(NamedTuple):
@@ -51,69 +75,57 @@ class _Buffer(NamedTuple):
     gaps: list[_Gap]
     offset: Bytes | None
     arena: str
+    capacity: Bytes | None
 
     @property
     def real_gaps(self) -> list[_Gap]:
         return [gap for gap in self.gaps if gap.lower < gap.upper]
 
 
-def recognises(text: str) -> bool:
-    return find_header(text) is not None
+def recognises(text: str, dialect: Dialect = PLAIN) -> bool:
+    return find_header(text, dict(dialect.columns)) is not None
 
 
-def has_whole_header(text: str) -> bool:
-    return (header := find_header(text)) is not None and header.known >= set(REQUIRED)
+def has_whole_header(text: str, dialect: Dialect) -> bool:
+    header = find_header(text, dict(dialect.columns))
+    return header is not None and len(header.known.intersection((*REQUIRED, "offset"))) >= len(REQUIRED)
 
 
 @seldom_collected()
-def parse(text: str, lifetimes: Lifetimes | None = None) -> Artefact:
+def parse(text: str, dialect: Dialect = PLAIN) -> Artefact:
     """A file in which every row has an offset holds a plan. If only some rows have one, those are pins."""
-    table = Table(text, REQUIRED)
-    inclusive = lifetimes == "inclusive" if lifetimes else table.name_of("upper") not in _HALF_OPEN_NAMES
-    buffers = [_buffer(row, inclusive) for row in table.rows()]
-    artefact, notes = _artefact(table, buffers), []
-    if ignored := [f"`{one_line(heading, 40)}`" for heading in table.ignored]:
-        notes.append(f"ignored the {'column' if len(ignored) == 1 else 'columns'} {', '.join(ignored)}")
-    if difference := _difference(buffers, artefact, -1 if inclusive else +1):
-        used, other = ("inclusive", "half-open") if inclusive else ("half-open", "inclusive")
-        meaning = f"a buffer is {'still' if inclusive else 'no longer'} live at `{table.name_of('upper')}`"
-        notes.append(f"lifetimes were read as {used}: {meaning}; with --lifetimes {other}, {difference}")
-    return replace(artefact, notes=(*notes, *artefact.notes))
+    table = dialect.table(text)
+    heading = table.name_of("upper")
+    inclusive = dialect.lifetimes == "inclusive" if dialect.lifetimes else _INCLUSIVE.get(heading, True)
+    buffers = [_buffer(row, dialect, inclusive) for row in table.rows()]
+    require_harmless(table)
+    artefact = _artefact(table, buffers)
+    if dialect.lifetimes or _INCLUSIVE.get(heading) or not _ends_matter(buffers, artefact, inclusive):
+        return artefact
+    if inclusive and artefact.outcome:
+        raise NoVerdict(
+            f"line {table.header.line}: live buffers overlap if they are still live at `{heading}`, and not otherwise; "
+            "say which with --lifetimes inclusive or --lifetimes half-open"
+        )
+    meaning, other = ("still", "half-open") if inclusive else ("no longer", "inclusive")
+    note = f"a buffer is {meaning} live at `{heading}`; if that is not meant, give --lifetimes {other}"
+    return replace(artefact, notes=(note, *artefact.notes))
 
 
-def _difference(buffers: list[_Buffer], artefact: Artefact, shift: int) -> str:
-    """What would be otherwise if every lifetime and gap ended that much later, if the table were then well formed."""
+def _ends_matter(buffers: list[_Buffer], artefact: Artefact, inclusive: bool) -> bool:
+    """Whether the other reading of lifetimes changes the verdict on overlap or, for a problem, which buffers meet."""
+    if not artefact.outcome:
+        return not {buffer.lower for buffer in buffers}.isdisjoint(buffer.upper - inclusive for buffer in buffers)
+    (plan,), shift = artefact.outcome, -1 if inclusive else +1
     others = [_shifted(buffer, shift) for buffer in buffers]
     if any(map(_flaw, others)):
-        return ""
-    changes = []
-    if artefact.outcome and all(buffer.offset is not None for buffer in others if buffer.size):
-        other = _problem(others, solved=True)
-        plan = plan_of(other, tuple(buffer.offset for buffer in others))
-        before, after = (find_overlap(problem, plan) is not None for problem in (artefact.case, other))
-        if before != after:
-            changes.append("live buffers would overlap" if after else "no live buffers would overlap")
-    if (bound := _peak(others)) != _peak(buffers):
-        changes.append(f"the lower bound would be {bound:,} bytes")
-    return " and ".join(changes)
+        return False
+    return (find_overlap(artefact.case, plan) is None) != (find_overlap(_problem(others, True), plan) is None)
 
 
 def _shifted(buffer: _Buffer, shift: int) -> _Buffer:
     gaps = [gap._replace(upper=gap.upper + shift) for gap in buffer.gaps]
     return buffer._replace(upper=buffer.upper + shift, gaps=gaps)
-
-
-def _peak(buffers: list[_Buffer]) -> Bytes:
-    """The lower bound, straight from the rows, which is several times faster than from their problem."""
-    changes: dict[str, dict[int, Bytes]] = defaultdict(lambda: defaultdict(int))
-    for buffer in buffers:
-        at = changes[buffer.arena]
-        at[buffer.lower] += buffer.size
-        at[buffer.upper] -= buffer.size
-        for gap in buffer.gaps:
-            at[gap.lower] -= buffer.size - (gap.high - gap.low)
-            at[gap.upper] += buffer.size - (gap.high - gap.low)
-    return sum(max(accumulate(at[time] for time in sorted(at))) for at in changes.values())
 
 
 def _artefact(table: Table, buffers: list[_Buffer]) -> Artefact:
@@ -129,15 +141,12 @@ def _artefact(table: Table, buffers: list[_Buffer]) -> Artefact:
         PROBLEMS.validate(problem)
     except Invalid as error:
         raise NoVerdict(f"line {_line_of(buffers, problem, str(error))}: not a well-formed problem: {error}") from None
-    notes = []
-    if never_live := sum(buffer.lower == buffer.upper for buffer in buffers):
-        notes.append(f"{counted(never_live, 'buffer')} with an empty lifetime, holding no bytes")
     if solved:
-        offsets = tuple(buffer.offset for buffer in buffers)
-        return Artefact(PROBLEMS, problem, (plan_of(problem, offsets),), notes=tuple(notes))
-    if any(buffer.offset is not None for buffer in buffers):
-        notes.append(f"line {free[0].line} has no offset, so this is a problem, and the offsets given are pins")
-    return Artefact(PROBLEMS, problem, notes=tuple(notes))
+        return Artefact(PROBLEMS, problem, (plan_of(problem, tuple(buffer.offset for buffer in buffers)),))
+    if "offset" in table.columns:
+        note = f"line {free[0].line} has no offset, so this is a problem, and any offsets given are pins"
+        return Artefact(PROBLEMS, problem, notes=(note,), unfinished=True)
+    return Artefact(PROBLEMS, problem)
 
 
 def plan_of(problem: Problem, offsets: tuple[Bytes | None, ...]) -> Plan:
@@ -149,21 +158,35 @@ def plan_of(problem: Problem, offsets: tuple[Bytes | None, ...]) -> Plan:
     return Plan(offsets, heights[0], tuple(heights[1:]))
 
 
-def _buffer(row: Row, inclusive: bool) -> _Buffer:
-    lower, upper, size = row.number("lower"), row.number("upper") + inclusive, row.number("size")
+def _buffer(row: Row, dialect: Dialect, inclusive: bool) -> _Buffer:
+    lower, size = row.number("lower"), row.number("size")
+    upper = _FOREVER if row.text("upper") == dialect.never_freed else _upper(row, lower, size, dialect, inclusive)
     alignment = row.number("alignment") if row.text("alignment") else 1
     gaps = sorted(_gap(row, word, inclusive) for word in row.text("gaps").split())
-    offset = row.number("offset") if row.text("offset") else None
-    buffer = _Buffer(row.line, one_line(row.text("id")), lower, upper, size, alignment, gaps, offset, _arena(row))
+    offset, capacity = (row.number(column) if row.text(column) else None for column in ("offset", "capacity"))
+    id = one_line(row.text("id"))
+    buffer = _Buffer(row.line, id, lower, upper, size, alignment, gaps, offset, _arena(row), capacity)
     if flaw := _flaw(buffer):
         raise row.error(flaw)
     return buffer
 
 
+def _upper(row: Row, lower: int, size: Bytes, dialect: Dialect, inclusive: bool) -> int:
+    """The first time at which it is dead. No buffer is dropped for a lifetime that may mean something else."""
+    text = row.text("upper")
+    if not any(map(str.isdigit, text)) or (upper := row.number("upper")) < lower or upper == lower == -1:
+        flag = shell_line([f"--never-freed={one_line(text, 40)}"])
+        raise row.error(f"the lifetime from {lower} ends at `{one_line(text, 40)}`; if that means never, give {flag}")
+    if upper == lower and size and not inclusive and not dialect.lifetimes:
+        raise row.error(
+            f"the lifetime begins and ends at {lower}; give --lifetimes inclusive if the buffer is live then, "
+            "or --lifetimes half-open if it never is"
+        )
+    return upper + inclusive
+
+
 def _flaw(buffer: _Buffer) -> str:
     lower, upper, size = buffer.lower, buffer.upper, buffer.size
-    if upper < lower:
-        return f"the lifetime [{lower}, {upper}) ends before it begins"
     if size < 0 or buffer.alignment < 1:
         return f"the size {size} is negative" if size < 0 else f"the alignment {buffer.alignment} is below 1"
     for gap in buffer.gaps:
@@ -181,6 +204,8 @@ def _arena(row: Row) -> str:
     if "arena" not in row.columns:
         return ""
     text = unicodedata.normalize("NFKC", row.text("arena")).casefold()
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        raise row.error("the name of the arena is not in UTF-8 or UTF-16; save the file in one of those")
     return "-".join(re.findall(r"[^\W_]+", text)) if text[:1].isalpha() else str(row.number("arena"))
 
 
@@ -219,8 +244,20 @@ def _problem(buffers: list[_Buffer], solved: bool) -> Problem:
         members.setdefault(buffer.arena, []).append(id)
     # Arena 0 has no name of its own, so with several it is left empty unless the table has a 0.
     further = [name for name in sorted(members) if name != "0"] if len(members) > 1 else []
-    arenas = tuple(Arena(tuple(members[name]), name=f"arena {one_line(name, 60)}") for name in further)
-    return Problem(tuple(Node(name=f"time={time}") for time in times), tuple(tensors), arenas=arenas)
+    capacities = {name: _capacity([buffers[id] for id in ids]) for name, ids in members.items()}
+    arenas = tuple(Arena(tuple(members[name]), capacities.pop(name), f"arena {one_line(name, 60)}") for name in further)
+    nodes = tuple(Node(name=f"time={time}") for time in times)
+    return Problem(nodes, tuple(tensors), capacity=next(iter(capacities.values()), None), arenas=arenas)
+
+
+def _capacity(members: list[_Buffer]) -> Bytes | None:
+    stated = [buffer for buffer in members if buffer.capacity is not None]
+    if other := next((buffer for buffer in stated if buffer.capacity != stated[0].capacity), None):
+        raise NoVerdict(
+            f"line {other.line}: its arena has another capacity on line {stated[0].line}; "
+            "if the column means something else, give --column capacity=ignore"
+        )
+    return stated[0].capacity if stated else None
 
 
 def _nodes(times: list[int], lower: int, upper: int) -> tuple[NodeId, NodeId]:
@@ -277,16 +314,17 @@ def write(problem: Problem, plan: Plan | None = None) -> str:
     return _text([list(columns), *zip(*columns.values(), strict=True)])
 
 
-def with_offsets(text: str, plan: Plan) -> str:
+def with_offsets(text: str, plan: Plan, dialect: Dialect = PLAIN) -> str:
     """The table that `text` holds, with its own times and columns, and with the plan's offsets as the last column."""
-    table = Table(text, REQUIRED)
+    table = dialect.table(text)
     names = table.header.names
     kept = [position for position, name in enumerate(names) if name and position != table.columns.get("offset")]
     rows = (
         [*(row.cells[position].strip() for position in kept), offset or 0]
         for row, offset in zip(table.rows(), plan.offsets, strict=True)
     )
-    return _text([[*(names[position] for position in kept), "offset"], *rows])
+    heading = table.name_of("offset") if "offset" in table.columns else "offset"
+    return _text([[*(names[position] for position in kept), heading], *rows])
 
 
 def _gap_text(hole: Hole) -> str:

@@ -183,6 +183,6 @@ def _reply(lines: dict[int, tuple[int, str]], id: int, result_type: Any, purpose
 
 def _decode_line(number: int, line: str, kind: Any) -> Any:
     try:
-        return msgspec.json.decode(line, type=kind)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise NoVerdict(f"line {number}: not a reply: {error}") from None
+        return decode(line, kind)
+    except NoVerdict as error:
+        raise NoVerdict(f"line {number}: not a reply: {str(error).removeprefix('line 1: ')}") from None

@@ -13,7 +13,7 @@ from ....strategies.somas.families import PROBLEMS
 from ...common.errors import NoVerdict
 from ..artefact import Artefact
 from ..schedule import Schedule, require_small
-from ..stored import read_text
+from ..stored import read_leniently
 from . import assignment, hlo
 from .assignment import SUFFIX, Assignment, Value
 from .hlo import Computation, Index, Instruction, Module
@@ -41,7 +41,7 @@ def parse(path: Path, text: str) -> Artefact:
     if not path.name.endswith(SUFFIX) or not beside.is_file():
         wanted = beside.name if path.name.endswith(SUFFIX) else f"NAME.txt beside NAME{SUFFIX}"
         raise NoVerdict(f"a buffer assignment says nothing without its HLO module; XLA dumps that as {wanted}")
-    source = read_text(beside)
+    source = read_leniently(beside)
     try:
         module = hlo.parse(source)
     except NoVerdict as error:

@@ -106,7 +106,7 @@ def _execute(words: list[str], source: Path, printed: Path, log: Path) -> tuple[
 
 def _offsets(text: str, ids: set[str]) -> dict[str, Bytes]:
     offsets: dict[str, Bytes] = {}
-    for row in Table(text, ("id", "offset")).rows():
+    for row in Table(text, ("id", "offset"), (), {}).rows():
         id = row.text("id")
         if id in offsets or id not in ids:
             raise row.error(f"the id `{one_line(id, 40)}` {'is repeated' if id in ids else 'was not in the input'}")

@@ -1,4 +1,7 @@
-"""The planners of Arm's Vela compiler, on one time line: vela[/greedy|hillclimb], by default `greedy`."""
+"""The allocators of Vela's deprecated Python core, on one time line: vela[/hillclimb|greedy], by default `hillclimb`.
+
+An ordinary run of Arm's `vela` does not call them: it has a C++ core, whose plans `anfcheck check` reads in a model.
+"""
 
 from importlib.metadata import version
 from types import SimpleNamespace
@@ -20,7 +23,7 @@ class Vela:
         self._live_range = import_extra("ethosu.vela.live_range", "vela")
         self._allocate = import_extra(f"ethosu.vela.{allocator}_allocation", "vela").allocate_live_ranges
         self._greedy = allocator == "greedy"
-        self.name = f"vela {version('ethos-u-vela')}, {allocator}"
+        self.name = f"vela {version('ethos-u-vela')}, deprecated Python core, {allocator}"
 
     def plan(self, problem: Problem) -> Plan:
         ids = [id for id, tensor in enumerate(problem.tensors) if tensor.size]
@@ -49,4 +52,4 @@ class Vela:
 def load(argument: str) -> Vela:
     if argument not in ("", "greedy", "hillclimb"):
         raise NoVerdict(f"Vela has no allocator {argument!r}; it has greedy and hillclimb")
-    return Vela(argument or "greedy")
+    return Vela(argument or "hillclimb")
