@@ -1,23 +1,18 @@
 """What the tests share: generated cases, in-process searches, and the command line."""
 
-import ast
 import json
-import re
 import shlex
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
-from unittest.mock import Mock, patch
 
-import numpy as np
 import pytest
 
 from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.trials.generation import sample
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.oracle.data import Refusal
 from ci.measure import hunting
 from variant_adapters import adapter
 
@@ -89,20 +84,3 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
-
-
-def outcome_of_script(compiler, path):
-    """The kind of failure that a standalone script shows, or `right`. It runs in the adapter's warm process."""
-    text = path.read_text()
-    steps = ast.literal_eval(re.search(r"^STEPS = (\[.*?^\])", text, re.DOTALL | re.MULTILINE)[1])
-    shapes = [np.shape(result) for result in steps[0][1]]
-    answers = {"source": text, "arguments": [step[0] for step in steps], "shapes": (shapes, 0), "_is_large": False}
-    with patch.multiple(compiler, **{name: Mock(return_value=answer) for name, answer in answers.items()}):
-        try:
-            seen = compiler.run(None).steps
-        except Refusal as refusal:
-            return refusal.kind
-    if seen[-1].stall:
-        return f"stalled-{seen[-1].stall.where}"
-    expected = [tuple(np.concatenate([np.ravel(result) for result in results])) for _, results in steps]
-    return "right" if [step.values for step in seen] == expected else "wrong"

@@ -1,15 +1,23 @@
 """A value that is stored to a global gets another kind of resource than the global has.
 
-A program for iree 3.14.0. Exits with 0 if every result is as expected.
+Target: iree 3.14.0
+Kind: error
+Workaround: pass `iree-stream-refine-usage`
+Reported: no
+Shows: global type mismatch
+Same cause as: crash_loop_of_one_trip.py
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import iree.runtime as rt
-from iree.compiler import api
+try:
+    import iree.runtime as rt
+    from iree.compiler import api
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
@@ -146,7 +154,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,15 +1,23 @@
 """A branch on a mutable global, which stores to that global, does not compile.
 
-A program for iree 3.14.0. Exits with 0 if every result is as expected.
+Target: iree 3.14.0
+Kind: error
+Workaround: pass `iree-util-fuse-globals`
+Reported: no
+Shows: is marked as immutable but the global is mutable
+Same cause as: wrong_global_out_of_bounds.py
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import iree.runtime as rt
-from iree.compiler import api
+try:
+    import iree.runtime as rt
+    from iree.compiler import api
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
@@ -71,7 +79,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

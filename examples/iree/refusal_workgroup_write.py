@@ -1,15 +1,24 @@
 """A computed tensor that is concatenated with itself fails the check of workgroup distribution.
 
-A program for iree 3.14.0. Exits with 0 if every result is as expected.
+Two closed reports, 21165 and 21828 in IREE's tracker, have the same message on other programs.
+
+Target: iree 3.14.0
+Kind: error
+Workaround: the back end `vmvx`
+Reported: no
+Shows: restricted to workgroup distributed contexts
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import iree.runtime as rt
-from iree.compiler import api
+try:
+    import iree.runtime as rt
+    from iree.compiler import api
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
@@ -56,7 +65,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

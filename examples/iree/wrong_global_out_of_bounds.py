@@ -1,15 +1,24 @@
-"""A global that a branch loads is read out of bounds. With llvm-cpu for vmvx, there is no error, and the result is garbage.
+"""A global that a branch loads is read out of bounds.
 
-A program for iree/vmvx 3.14.0. Exits with 0 if every result is as expected.
+The back end vmvx, used here, checks bounds. With llvm-cpu there is no error, and the result is garbage.
+
+Target: iree 3.14.0
+Kind: wrong result
+Workaround: pass `iree-util-fuse-globals`
+Reported: no
+Shows: OUT_OF_RANGE
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import iree.runtime as rt
-from iree.compiler import api
+try:
+    import iree.runtime as rt
+    from iree.compiler import api
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=vmvx', '--iree-opt-level=O0']
@@ -79,7 +88,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

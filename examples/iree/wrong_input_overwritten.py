@@ -1,15 +1,25 @@
 """An input that is returned unchanged is overwritten by an update of a slice of it.
 
-A program for iree 3.14.0. Exits with 0 if every result is as expected.
+The canonicaliser makes the function return the caller's buffer itself. The update is then the only use of the
+tensor, and is made in place.
+
+Target: iree 3.14.0
+Kind: wrong result
+Workaround: pass `canonicalize`
+Reported: https://github.com/iree-org/iree/issues/16168 (in a comment)
+Shows: seen [[[0, 0], [1, 0]], 1]
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import iree.runtime as rt
-from iree.compiler import api
+try:
+    import iree.runtime as rt
+    from iree.compiler import api
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
@@ -52,7 +62,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

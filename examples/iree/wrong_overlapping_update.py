@@ -1,15 +1,24 @@
 """A slice that is inserted into its own tensor is copied in place, although the two ranges overlap.
 
-A program for iree 3.14.0. Exits with 0 if every result is as expected.
+If the position is a constant, compiling fails with "source and target ranges must not overlap".
+
+Target: iree 3.14.0
+Kind: wrong result
+Workaround: give the update a fresh destination
+Reported: no
+Shows: seen [[2, 2, 2]]
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import iree.runtime as rt
-from iree.compiler import api
+try:
+    import iree.runtime as rt
+    from iree.compiler import api
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
@@ -54,7 +63,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,15 +1,25 @@
 """A load of a global gives the old value after a store in an scf.if.
 
-A program for iree 3.14.0. Exits with 0 if every result is as expected.
+The pass moves the load above the scf.if; running it alone shows this. A closed pull request,
+https://github.com/iree-org/iree/pull/16002, set out to teach it about nested regions.
+
+Target: iree 3.14.0
+Kind: wrong result
+Workaround: pass `iree-util-simplify-global-accesses`
+Reported: no
+Shows: seen [2, 1]
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import iree.runtime as rt
-from iree.compiler import api
+try:
+    import iree.runtime as rt
+    from iree.compiler import api
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
@@ -60,7 +70,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,16 +1,26 @@
-"""MindSpore hangs: an exit actor gets the unstacked inputs of two activations.
+"""A recursion hangs, since an actor gets the inputs of two calls at once.
 
-A program for mindspore 2.10.0. Exits with 0 if every result is as expected.
+One of its inputs is not saved on a stack, and a second call sends that input while the first still waits. The actor
+needs an exact count, so it logs an error and never runs. The script never ends.
+
+Target: mindspore 2.10.0
+Kind: hang
+Workaround: none known
+Reported: not searched
+Shows: Invalid input data num
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
-if not PLAIN:
-    import mindspore as ms
+try:
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
+    if not PLAIN:
+        import mindspore as ms
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 def tensor(value):
@@ -61,7 +71,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,16 +1,24 @@
 """MindSpore miscounts the arguments of a switch_layer's function when a branch reads a weight.
 
-A program for mindspore 2.10.0. Exits with 0 if every result is as expected.
+Target: mindspore 2.10.0
+Kind: error
+Workaround: none known
+Reported: not searched
+Shows: The parameters number of the function
+Same cause as: refusal_arity_choice.py
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
-if not PLAIN:
-    import mindspore as ms
+try:
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
+    if not PLAIN:
+        import mindspore as ms
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 from functools import partial
@@ -67,7 +75,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,16 +1,23 @@
-"""MindSpore refuses an `if` whose branches call a function, after a recursive call.
+"""An `if` whose branches call a function is refused after a recursive call.
 
-A program for mindspore 2.10.0. Exits with 0 if every result is as expected.
+Target: mindspore 2.10.0
+Kind: error
+Workaround: none known
+Reported: not searched
+Shows: Side effect is undetectable
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
-if not PLAIN:
-    import mindspore as ms
+try:
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
+    if not PLAIN:
+        import mindspore as ms
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 def tensor(value):
@@ -58,7 +65,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

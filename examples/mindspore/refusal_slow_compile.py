@@ -1,16 +1,24 @@
 """MindSpore does not finish compiling two recursive calls, of which one passes another function.
 
-A program for mindspore 2.10.0. Exits with 0 if every result is as expected.
+Target: mindspore 2.10.0
+Kind: hang
+Workaround: none known
+Reported: not searched
+Shows: hangs
+Same cause as: refusal_depth_limit.py
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
-if not PLAIN:
-    import mindspore as ms
+try:
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
+    if not PLAIN:
+        import mindspore as ms
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 from functools import partial
@@ -66,7 +74,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,16 +1,26 @@
-"""MindSpore gives a wrong value: the front end puts 0 for a tuple element that the root returns.
+"""An element of a returned tuple becomes 0.
 
-A program for mindspore 2.10.0. Exits with 0 if every result is as expected.
+The front end's last graph already returns a constant there. The recursive call reads only element 0, which points to
+the pass that removes unused tuple elements.
+
+Target: mindspore 2.10.0
+Kind: wrong result
+Workaround: none known
+Reported: not searched
+Shows: seen [1, 0]
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
-if not PLAIN:
-    import mindspore as ms
+try:
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy's int32.
+    if not PLAIN:
+        import mindspore as ms
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 def tensor(value):
@@ -57,7 +67,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,23 +1,31 @@
 """After two constant Ifs are folded, creating the session uses memory that has been freed.
 
-A program for onnxruntime 1.32.0. Exits with 0 if every result is as expected.
+Target: onnxruntime 1.32.0
+Kind: crash
+Workaround: turn off graph optimisation
+Reported: no
+Shows: SIGSEGV
+Same cause as: refusal_inlined_if.py
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnx
-import onnxruntime as ort
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnx
+    import onnxruntime as ort
 
-import ctypes
+    import ctypes
 
-if sys.platform == "linux":
-    ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -79,7 +87,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,18 +1,25 @@
 """An If on a constant condition, in a local function that another such If calls, is refused.
 
-A program for onnxruntime 1.32.0. Exits with 0 if every result is as expected.
+Target: onnxruntime 1.32.0
+Kind: error
+Workaround: turn off graph optimisation
+Reported: no
+Shows: Graph::InlineIfSubgraph
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnx
-import onnxruntime as ort
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnx
+    import onnxruntime as ort
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -74,7 +81,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

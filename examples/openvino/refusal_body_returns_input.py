@@ -1,20 +1,27 @@
 """A Loop is refused if its body names one of its inputs as an output.
 
-A program for openvino/direct 2026.5.1. Exits with 0 if every result is as expected.
+Target: openvino 2026.5.1
+Kind: error
+Workaround: an `Identity` between them (no spelling `direct`)
+Reported: no
+Shows: canonical_inputs.size()
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-import onnx
-import openvino as ov
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    import onnx
+    import openvino as ov
 
-core = ov.Core()
+    core = ov.Core()
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -56,7 +63,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,25 +1,35 @@
 """A Loop on constants cannot be folded, and is refused, when its body has another Loop.
 
-A program for openvino 2026.5.1. Exits with 0 if every result is as expected.
+A merged pull request, https://github.com/openvinotoolkit/openvino/pull/36501, addresses loops that cannot be folded,
+but this release still refuses the nested one.
+
+Target: openvino 2026.5.1
+Kind: error
+Workaround: none known
+Reported: no
+Shows: Evaluation failed on opset5::Loop
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-import onnx
-import openvino as ov
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    import onnx
+    import openvino as ov
 
-core = ov.Core()
+    core = ov.Core()
 
-import ctypes
+    import ctypes
 
-if sys.platform == "linux":
-    ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -74,7 +84,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

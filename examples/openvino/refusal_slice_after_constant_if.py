@@ -1,25 +1,35 @@
 """A Slice is refused when an If on a constant condition gives its position.
 
-A program for openvino 2026.5.1. Exits with 0 if every result is as expected.
+An open report, https://github.com/openvinotoolkit/openvino/issues/31049, has the same failed check on another model.
+
+Target: openvino 2026.5.1
+Kind: error
+Workaround: none known
+Reported: no
+Shows: same_scheme
+Same cause as: refusal_slice_of_constant.py
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-import onnx
-import openvino as ov
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    import onnx
+    import openvino as ov
 
-core = ov.Core()
+    core = ov.Core()
 
-import ctypes
+    import ctypes
 
-if sys.platform == "linux":
-    ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -78,7 +88,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

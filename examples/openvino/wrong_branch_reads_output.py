@@ -1,20 +1,31 @@
 """An If gives a wrong value when a branch reads a value that is also an output of the model.
 
-A program for openvino 2026.5.1. Exits with 0 if every result is as expected.
+The ONNX front end makes such a value an extra output of the subgraph. Code from
+https://github.com/openvinotoolkit/openvino/pull/35261 trims extra outputs from the end of the list, which does not
+always remove the right ones. Other such programs get a wrong shape, or are refused.
+
+Target: openvino 2026.5.1
+Kind: wrong result
+Workaround: an `Identity` before each output (spelling `copies`)
+Reported: no
+Shows: seen [2, 2]
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-import onnx
-import openvino as ov
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    import onnx
+    import openvino as ov
 
-core = ov.Core()
+    core = ov.Core()
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -56,7 +67,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,20 +1,30 @@
 """A Loop that runs no times does not return its first values.
 
-A program for openvino 2026.5.1. Exits with 0 if every result is as expected.
+A merged pull request, https://github.com/openvinotoolkit/openvino/pull/37247, addresses such loops, but this release
+still fails.
+
+Target: openvino 2026.5.1
+Kind: wrong result
+Workaround: guard the loop with an `If`
+Reported: no
+Shows: seen [0]
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-import onnx
-import openvino as ov
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    import onnx
+    import openvino as ov
 
-core = ov.Core()
+    core = ov.Core()
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -57,7 +67,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,20 +1,28 @@
 """A Loop gives a wrong value when its body scatters into one carried tensor, and another takes its place.
 
-A program for openvino 2026.5.1. Exits with 0 if every result is as expected.
+Target: openvino 2026.5.1
+Kind: wrong result
+Workaround: none known
+Reported: no
+Shows: seen [[1]]
+Same cause as: wrong_invariant_overwritten.py
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import os
+try:
+    import os
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-import onnx
-import openvino as ov
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    import onnx
+    import openvino as ov
 
-core = ov.Core()
+    core = ov.Core()
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 MODEL = """
@@ -60,7 +68,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -1,17 +1,24 @@
-"""The program dies of SIGSEGV: a tensor is placed in storage that only a branch not taken allocates.
+"""A tensor is placed in storage that only a branch not taken allocates.
 
-A program for tvm 0.27.0.post1. Exits with 0 if every result is as expected.
+Target: tvm 0.27.0.post1
+Kind: crash
+Workaround: turn off the pass `StaticPlanBlockMemory`
+Reported: https://github.com/apache/tvm/issues/20191
+Shows: SIGSEGV
 """
 
-import faulthandler
 import sys
 
 import numpy as np
 
-import tvm
-from tvm import relax
-from tvm.script import ir as I
-from tvm.script import relax as R
+try:
+    import tvm
+    from tvm import relax
+    from tvm.script import ir as I
+    from tvm.script import relax as R
+except ImportError as error:
+    print(error)
+    sys.exit(2)
 
 
 @I.ir_module
@@ -54,7 +61,6 @@ STEPS = [
 
 
 if __name__ == "__main__":
-    faulthandler.dump_traceback_later(60, exit=True)  # A hang prints "Timeout". No signal handler would run.
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, "expected", expected, flush=True)

@@ -38,7 +38,6 @@ def run_plain(tmp_path, monkeypatch, capsys):
         return capsys.readouterr().out
 
     monkeypatch.setattr(sys, "argv", ["script.py", "--plain"])
-    monkeypatch.setattr("faulthandler.dump_traceback_later", lambda *args, **options: None)
     return run
 
 

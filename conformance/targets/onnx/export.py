@@ -128,9 +128,10 @@ class _Onnx(Exporter):
     def scan(self, node: Node) -> str | list[str]:
         (body,), carried, backwards = node.blocks, node.value, node.dims[0] < 0
         names, results = self.parameters(body), [self.types[id] for id in body.results]
-        declared = self.declared((each.type for each in body.parameters), names)
         if "scan-op" in self.spellings:
-            graph = self.graph(f"body_{names[0]}", declared, self.inner_types(results), lambda: self.block(body, names))
+            # ONNX Runtime wants these shapes declared, and says so.
+            declared = [f"{_type(each.type)} {name}" for each, name in zip(body.parameters, names, strict=True)]
+            graph = self.graph(f"body_{names[0]}", declared, list(map(_type, results)), lambda: self.block(body, names))
             counts = {"input": len(names) - carried, "output": len(results) - carried}
             ways = [f"scan_{side}_directions = {[1] * count}" for side, count in counts.items() if backwards and count]
             attributes = [f"num_scan_inputs = {counts['input']}", *ways, f"body = {graph}"]
@@ -142,7 +143,8 @@ class _Onnx(Exporter):
             rows = [self.emit(f"Gather ({tensor}, {row})") for tensor in node.args[carried:]]
             return [again, *self.block(body, [*names[:carried], *rows])]
 
-        loop = self.loop(self.constant("int64", [rounds]), "", node.args[:carried], declared[:carried], results, write)
+        declared = self.declared(node.types[:carried], names[:carried])
+        loop = self.loop(self.constant("int64", [rounds]), "", node.args[:carried], declared, results, write)
         made = self.bind(loop, node.result_types)
         return [*made[:carried], *(self.emit(self.reversed(each, 0)) if backwards else each for each in made[carried:])]
 
