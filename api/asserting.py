@@ -9,7 +9,7 @@ import msgspec
 from ..conformance.common import catalog
 from ..conformance.common.user_modules import describe
 from ..conformance.reports.explanation import explanation
-from ..conformance.runner.failures.repro import FailedTrial
+from ..conformance.runner.failures.failed import FailedTrial
 from ..conformance.runner.trials.judging import Trial, judges_for
 from ..conformance.runner.trials.shrinker import shrink
 from ..oracle.data import Error, Refusal

@@ -56,6 +56,7 @@ class Family(Generic[Case]):
     """What the case exercises, for the report to count."""
     rewrites: tuple[Rewrite[Case], ...] = ()
     """The workarounds to try on a failing case, the narrowest first."""
+    without_spelling: Callable[[str, Case], Case] = lambda word, case: case
     requests: Callable[[Case], Sequence[Any]] = lambda case: (case,)
     extra: int = 0
     """How many further ordinary cases the default run makes without Hypothesis, for the sake of rare faults."""
@@ -73,8 +74,6 @@ class Family(Generic[Case]):
     """The moves that a failing outcome suggests, such as to keep only the first wrong result."""
     small_enough: int = 2
     """A repro that shrinks to this size is kept. For a larger one, other failing cases are shrunk too."""
-    shrinks_incompletely: bool = False
-    """Shrinking often stops while the case still has a feature that the failure does not need."""
 
     @property
     def component(self) -> str:

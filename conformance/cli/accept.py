@@ -1,7 +1,6 @@
 """`anfcheck accept`."""
 
 import contextlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,13 @@ from ..common.text import counted, one_line
 from ..formats.artefact import Artefact
 from ..formats.cases import restore
 from ..formats.known import NOTHING_KNOWN, read_known
-from ..formats.pins import Share
+from ..formats.pins import FailingCases
 from ..reports import terminal
 from ..runner.gate.accepting import Acceptance, read_run, report_file
 from ..runner.running.files import read_given
 from .flags import PATH, flags, settings_from
 
-_Repro = tuple[str, Artefact, Sequence[str] | None, Sequence[Share]]
+_Repro = tuple[str, Artefact, FailingCases]
 
 
 @click.command()
@@ -31,7 +30,7 @@ def accept(repros: tuple[Path, ...], reason: str, **values: Any) -> int:
 
     A RUN is the output folder of `anfcheck run`; for a run in shards, give them all. Its failures become known, its
     mended ones move to the regressions folder, and what it judged is pinned: later runs must judge that too. A REPRO
-    is a file or a folder of them, and pins nothing.
+    is a file or a folder of them, and leaves the pin as it is.
     """
     settings = settings_from(values)
     if not settings.known:
@@ -41,17 +40,18 @@ def accept(repros: tuple[Path, ...], reason: str, **values: Any) -> int:
     files = [path for path in repros if not report_file(path)]
     given = [_with_its_run(*pair) for pair in read_given(files, settings).items()] if files else []
     given += [
-        (str(file.parent / one.file), restore(one.repro), one.needs, ())
+        (str(file.parent / one.file), restore(one.repro), one.cases)
         for file, run in runs.items()
         for one in run.failures
+        if not one.failure.passed_before  # Its case is pinned with the repro that was shrunk from it.
     ]
     path = Path(settings.known)
     acceptance = Acceptance(read_known(path) if path.exists() else NOTHING_KNOWN, reason)
     acceptance.retire([*runs.values()], settings.regressions)
-    for repro in sorted(given, key=_number_of_features):
-        acceptance.add(*repro)
     if runs:
         acceptance.pin([*runs.values()])
+    for repro in given:
+        acceptance.add(*repro)
     acceptance.save(path)
     for line in [*acceptance.told, f"{path} has {counted(len(acceptance.known.entries), 'entry', 'entries')}"]:
         terminal.say(one_line(line, 600))
@@ -59,15 +59,10 @@ def accept(repros: tuple[Path, ...], reason: str, **values: Any) -> int:
 
 
 def _with_its_run(name: str, artefact: Artefact) -> _Repro:
-    """A repro that still lies in its run's folder gains what that run found out about it."""
+    """A repro that still lies in its run's folder gains the cases that the run put down to the same bug."""
     with contextlib.suppress(NoVerdict):
         run = read_run(Path(name).resolve().parent.parent / "report.json")
         for one in run.failures:
             if Path(one.file).name == Path(name).name and restore(one.repro).case == artefact.case:
-                return name, artefact, one.needs, run.shares
-    return name, artefact, None, ()
-
-
-def _number_of_features(repro: _Repro) -> int:
-    _, artefact, needs, _ = repro
-    return len(needs if needs is not None else artefact.failure.features if artefact.failure else ())
+                return name, artefact, one.cases
+    return name, artefact, {}

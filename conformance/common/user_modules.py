@@ -39,8 +39,20 @@ def _import_file(file: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def describe(error: BaseException) -> str:
-    """An exception on one line, with the place that raised it."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if "importlib" not in frame.filename]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+def describe(error: BaseException, skipped: int = 1) -> str:
+    """An exception on one line, with the place that raised it. The first `skipped` frames are our own."""
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__)[skipped:] if "importlib" not in frame.filename
+    ]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno}, in {frames[-1].name})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def in_full(error: BaseException) -> str:
+    """A paragraph on the innermost cause, which tells one error from another, and then the whole traceback."""
+    cause, seen = error, {id(error)}
+    while cause.__cause__ is not None and id(cause.__cause__) not in seen:
+        cause = cause.__cause__
+        seen.add(id(cause))
+    whole = traceback.format_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
+    return "\n".join(filter(str.strip, describe(cause, skipped=cause is error).splitlines())) + "\n\n" + "".join(whole)

@@ -7,6 +7,9 @@ import msgspec
 from ...oracle.data import Data
 from ...properties.property import Violation
 
+SWITCH, SPELLING = "switch:", "spelling:"
+"""How the name of a workaround begins if it is no rewrite of the case."""
+
 
 class Earlier(Data, frozen=True):
     """A case that the adapter must have been sent, so many times in a row, for a later one to fail."""
@@ -35,14 +38,24 @@ class Failure(Data, frozen=True, kw_only=True):
     notation: tuple[str, ...] = ()
     """The case for people, by lines."""
     features: tuple[str, ...] = ()
-    introduced: tuple[str, ...] = ()
-    """Those of the features that shrinking brought in. The case failed without them too."""
     size: int = 0
     stderr: str = ""
     flaky: str = ""
     """Empty if the case failed each time it was run again, and otherwise how often it did."""
     limit: float | None = None
     """The limit that a measure went above."""
+    switch: str = ""
+    """The adapter's switch with which the case fails, if it needs one."""
+    workaround: str = ""
+    """The name of the first change under which it passes, if there is one."""
+    passes: str = ""
+    """That change in words, such as "if there is one stream"."""
+    resembles: str = ""
+    """The known failure that it is like, although nothing shows that they are one bug."""
+    passed_before: bool = False
+    """It is a case of the accepted run, where it did not fail in this way. It was left unshrunk."""
+    original: str = ""
+    """The digest of the case that it was shrunk from."""
     original_size: int = 0
     shrink_runs: int = 0
     minimal: bool = False

@@ -1,41 +1,37 @@
 """The list of known failures (docs/known-failures.md)."""
 
 import os
-from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from ...oracle.data import Data
 from ..common.errors import NoVerdict
-from .cases import StoredCase, restore
-from .pins import Pin, Share
+from .cases import StoredCase, restore, upgraded
+from .failure import SPELLING, SWITCH
+from .pins import FailingCases, Pin
 from .stored import decode, format_of, read_text, require_format, require_known_fields
 
-FORMAT = "anfcheck-known/2"
-_FIRST_FORMAT = "anfcheck-known/1"
-"""It had only `entries`, without `tested`, so it reads as a list that pins nothing."""
+FORMAT = "anfcheck-known/3"
+_EARLIER_FORMATS = ("anfcheck-known/1", "anfcheck-known/2")
+"""Their entries matched on features, which reading drops. They have no workaround, and pin no case."""
 
 
-class Entry(Data, frozen=True):
+class Entry(Data, frozen=True, kw_only=True):
     reason: str
     property: str
     kind: str
-    features: tuple[str, ...]
-    """The entry excuses only cases that have all of these."""
+    workaround: str = ""
+    """The name of the change under which its cases pass, if one was found."""
     repro: StoredCase
-    tested: bool = False
-    """A run tried to make the failure without each feature. Only then is such a failure worth searching for."""
-
-    def excuses(self, property: str, kind: str, features: Collection[str]) -> bool:
-        return (property, kind) == (self.property, self.kind) and all(name in features for name in self.features)
+    cases: FailingCases = {}
+    """The cases of accepted runs that failed through this bug."""
 
 
 class Known(Data, frozen=True, kw_only=True):
     format: str = FORMAT
     entries: tuple[Entry, ...]
-    shares: tuple[Share, ...] = ()
     pin: Pin | None = None
 
 
@@ -46,28 +42,32 @@ def read_known(path: Path) -> Known:
     if not os.path.lexists(path):
         raise NoVerdict(f"{path}: no such file; `anfcheck accept` makes it, so leave `known` unset until then")
     text = read_text(path)
-    where = f"{path}: "
+    where, entries = f"{path}: ", []
     try:
-        if (found := format_of(text)) != _FIRST_FORMAT:
+        if (found := format_of(text)) not in _EARLIER_FORMATS:
             require_format(found, FORMAT)
         known = decode(text, Known)
         if found == FORMAT:  # A misspelt `pin` would switch the pin off.
-            require_known_fields(dict.fromkeys(decode(text, dict[str, msgspec.Raw])), known)
+            written = decode(text, dict[str, Any])
+            written["entries"] = [dict.fromkeys(entry) for entry in written["entries"]]
+            require_known_fields(written, known)
         for number, entry in enumerate(known.entries, start=1):
             where = f"{path}: entry {number}: "
-            _require_match(entry)
-            if not entry.reason.strip():
-                raise NoVerdict("it needs a reason")
+            entries.append(replace(entry, repro=upgraded(entry.repro)))
+            _check(entries[-1])
     except NoVerdict as error:
         raise NoVerdict(f"{where}{error}") from None
-    return replace(known, format=FORMAT)
+    return Known(entries=tuple(entries), pin=known.pin)
 
 
-def _require_match(entry: Entry) -> None:
-    """An entry that does not excuse its own repro was mistyped, and could only fail every run."""
+def _check(entry: Entry) -> None:
+    """An entry that does not fit its own repro was mistyped, and could only fail every run."""
     repro = restore(entry.repro)
-    features = sorted({*repro.family.features(repro.case), *(repro.failure.features if repro.failure else ())})
-    if foreign := [name for name in entry.features if name not in features]:
-        raise NoVerdict(f"its repro has no feature {foreign[0]!r}; it has {', '.join(features) or 'none'}")
-    if (failure := repro.failure) and not entry.excuses(failure.property, failure.violation.kind, features):
+    if (failure := repro.failure) and (entry.property, entry.kind) != (failure.property, failure.violation.kind):
         raise NoVerdict(f"its `property` and `kind` are not its repro's: {failure.property}, {failure.violation.kind}")
+    rewrites = [rewrite.name for rewrite in repro.family.rewrites]
+    if entry.workaround not in ("", *rewrites) and not entry.workaround.startswith((SWITCH, SPELLING)):
+        names = ", ".join([f"{SWITCH}NAME", *rewrites])
+        raise NoVerdict(f"{repro.family.id} has no workaround {entry.workaround[:80]!r}; it has {names}")
+    if not entry.reason.strip():
+        raise NoVerdict("it needs a reason")

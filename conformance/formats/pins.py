@@ -1,5 +1,8 @@
-"""What `accept` records of a run beside its failures, for later runs to be compared with (docs/known-failures.md)."""
+"""What `accept` records of a run, for later runs to be compared with (docs/known-failures.md)."""
 
+import base64
+import hashlib
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
@@ -8,31 +11,33 @@ from ...oracle.data import Data
 from ...strategies.operation import Support
 
 DECLINED = "declined"
-"""The kind of error by which an adapter declines a case, and the `kind` of the share of such cases."""
+"""The kind of error by which an adapter declines a case."""
+NOT_GENERATED = "other"
+"""Stands for the family of stored cases and of cases with a workaround applied."""
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
-Mask = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]+$")]
+Digests = str
+"""The digests of some cases, with spaces between them."""
+FailingCases = dict[str, Digests]
+"""By the way in which they failed: the property, a space, and the error or else the kind."""
 
 
-class Share(Data, frozen=True, kw_only=True):
-    """How many of one family's cases failed one property in one way, or were declined."""
+def digest(*values: object) -> str:
+    hashed = hashlib.blake2b(msgspec.json.encode(values), digest_size=6)
+    return base64.b64encode(hashed.digest()).decode()
 
-    family: str
-    property: str
-    kind: str
-    generator: str
-    """A digest of the release, of what the adapter declared, and of some cases. Counts compare only while it stays."""
-    cases: dict[str, Count]
-    """The ordinary generated cases, by source: `random`, or `hypothesis` with its version."""
-    failed: dict[str, Count]
-    """How many of those, by source."""
-    features: dict[str, Count] = {}
-    """How many of the failing ones had each feature."""
-    batches: dict[str, Mask] = {}
-    """By the digest of a batch's cases, a hexadecimal number in which bit N is set if case N failed."""
 
-    def key(self) -> tuple[str, str, str]:
-        return self.family, self.property, self.kind
+def case_digest(family: str, case: object, switch: str) -> str:
+    return digest(family, case, switch)
+
+
+def joined(digests: Iterable[Digests]) -> Digests:
+    return " ".join(sorted({one for some in digests for one in some.split()}))
+
+
+def merged(*parts: dict[str, Digests]) -> dict[str, Digests]:
+    keys = sorted({key for part in parts for key in part})
+    return {key: joined(part.get(key, "") for part in parts) for key in keys}
 
 
 class Figures(Data, frozen=True):
@@ -52,6 +57,17 @@ class Judged(Data, frozen=True):
     of: Count
 
 
+class Sent(Data, frozen=True):
+    """The cases that a run sent. A time-limited run lists none, since no later run has the same."""
+
+    cases: dict[str, Digests] = {}
+    """By family."""
+    declined: Digests = ""
+
+    def all(self) -> set[str]:
+        return {one for some in self.cases.values() for one in some.split()}
+
+
 class Pin(Data, frozen=True, kw_only=True):
     """What a run judged, which later runs must judge too."""
 
@@ -59,8 +75,7 @@ class Pin(Data, frozen=True, kw_only=True):
     hypothesis: str
     implementation: str
     seed: int = 0
-    ends_cleanly: bool = False
-    """The adapter exited without an error at the end of its input."""
     operations: dict[str, Support]
     judged: dict[str, Judged]
     measures: dict[str, Figures] = {}
+    sent: Sent = Sent()

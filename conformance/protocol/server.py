@@ -3,7 +3,6 @@
 import difflib
 import os
 import sys
-import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,7 +13,7 @@ from ...strategies.components import operations
 from ...strategies.operation import Support
 from ..common.errors import NoVerdict
 from ..common.garbage import seldom_collected
-from ..common.user_modules import describe
+from ..common.user_modules import in_full
 from .greeting import nearest, require_known
 from .lines import HELLO, Call, Greeting, Reply
 
@@ -53,8 +52,7 @@ class Server:
         except NoVerdict as error:
             return _line(Reply(id=id, error=Error("unavailable", str(error))))
         except Exception as error:
-            traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
-            return _line(Reply(id=id, error=Error("exception", describe(error))))
+            return _line(Reply(id=id, error=Error("exception", in_full(error))))
 
     def _request(self, call: Call[msgspec.Raw]) -> Any:
         if call.operation not in self._operations:

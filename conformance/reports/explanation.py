@@ -19,6 +19,14 @@ def explanation(failure: Failure) -> Iterator[str]:
     yield f"  seen:     {one_line(violation.seen, 1000)}"
     for detail in first_lines("\n".join(violation.details), _NOTATION_LINES).splitlines():
         yield f"    - {one_line(detail, 1000)}"
+    if failure.switch:
+        yield f"  switch:   the case was sent with `{one_line(failure.switch)}` turned off"
+    if failure.passes:
+        yield f"  passes:   {one_line(failure.passes)}"
+    if failure.passed_before:
+        yield "  new:      this very case did not fail in this way in the accepted run, so it is kept unshrunk"
+    if failure.resembles:
+        yield f"  like:     {one_line(failure.resembles)} of the known failures, which does not excuse this case"
     if failure.flaky:
         yield f"  flaky:    it fails only sometimes; it {one_line(failure.flaky)}"
     for threshold in failure.thresholds:

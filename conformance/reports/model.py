@@ -6,9 +6,11 @@ from ...oracle.data import Data
 from ...properties.property import Basis, Level
 from ..formats.cases import StoredCase
 from ..formats.failure import Failure
-from ..formats.pins import Figures, Share
+from ..formats.pins import FailingCases, Figures, Sent
 
-FORMAT = "anfcheck-report/1"
+FORMAT = "anfcheck-report/2"
+FIRST_FORMAT = "anfcheck-report/1"
+"""It reads as a report that names no case and no workaround."""
 
 Verdict = Literal["passed", "failed", "known", "unsupported", "undecided"]
 
@@ -62,7 +64,7 @@ class FamilyReport(Data, frozen=True):
     """How many cases had each feature."""
     counts: dict[str, int]
     sources: dict[str, int] = {}
-    """How many cases were drawn by `hypothesis`, made at `random`, `stretched`, `steered` or `stored`."""
+    """How many cases were drawn by `hypothesis`, made at `random`, `stretched` or `stored`."""
     largest: dict[str, int] = {}
     """The largest value that a case reached in each dimension."""
     too_slow: dict[str, int] = {}
@@ -81,15 +83,15 @@ class OperationReport(Data, frozen=True):
 
 
 class FailureReport(Data, frozen=True):
-    """One group of failures, by its smallest member."""
+    """One bug, by its repro."""
 
     repro: StoredCase
     file: str
     """The repro's file, relative to the report. For `check` and `replay`, the file that was given."""
     item: str
     """The batch or stored case in which it was found."""
-    needs: tuple[str, ...] | None = None
-    """In a run, the features without which it was never seen."""
+    cases: FailingCases = {}
+    """In a run, the cases that were put down to it. A time-limited run lists only the ways in which they failed."""
 
     @property
     def failure(self) -> Failure:
@@ -101,18 +103,22 @@ class KnownReport(Data, frozen=True):
     reason: str
     property: str
     kind: str
-    features: tuple[str, ...]
     excused: int
     share: float
-    """Of the cases that the property judged."""
+    """Of all the cases of its operation."""
     stale: bool
+    scope: str = ""
+    """What it excuses, in words."""
+    repro: str = ""
+    """The digest of its repro's case."""
+    cases: FailingCases = {}
 
 
 class Change(Data, frozen=True):
     """One difference, or the lack of one, between a run and its list of known failures."""
 
     what: Literal["new", "grown", "mended", "larger", "unchanged", "not seen"]
-    """`grown` is said of a share of failing or declined cases, and `larger` of a measure."""
+    """`grown` is found only in reports of the first format, and `larger` is said of a measure."""
     subject: str
     """A property."""
     text: str
@@ -128,6 +134,9 @@ class Report(Data, frozen=True, kw_only=True):
     implementation: str
     seed: int
     only: tuple[str, ...] = ()
+    strict: bool = False
+    size: str = ""
+    """The run's `--examples` or `--for`, if it had one."""
     shard: tuple[int, int] = (1, 1)
     exit_code: int
     problems: tuple[str, ...] = ()
@@ -147,5 +156,5 @@ class Report(Data, frozen=True, kw_only=True):
     operations: tuple[OperationReport, ...] = ()
     known: tuple[KnownReport, ...] = ()
     changes: tuple[Change, ...] = ()
-    shares: tuple[Share, ...] = ()
     failures: tuple[FailureReport, ...] = ()
+    sent: Sent = Sent()

@@ -21,7 +21,6 @@ _SOURCES = {
     "hypothesis": "drawn by Hypothesis",
     "random": "from a seeded random generator",
     "stretched": "stretched in one dimension",
-    "steered": "steered away from known failures",
     "stored": "stored",
 }
 
@@ -142,7 +141,6 @@ def changes(report: Report) -> str:
     numbers = Counter(change.what for change in report.changes)
     parts = [counted(numbers["new"], "new failure"), f"{numbers['mended']} mended", f"{numbers['unchanged']} unchanged"]
     parts += [f"{numbers['not seen']} not seen in this run"] * bool(numbers["not seen"])
-    parts += [f"{counted(numbers['grown'], 'share')} grown"] * bool(numbers["grown"])
     parts += [f"{counted(numbers['larger'], 'measure')} larger"] * bool(numbers["larger"])
     return ", ".join(parts) if report.changes else ""
 

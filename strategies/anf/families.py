@@ -11,6 +11,7 @@ from .generate.programs import program_scripts
 from .generate.scripts import scripts
 from .notation import show
 from .operations import ANF
+from .rewrites import REWRITES
 from .shrink.moves import size, smaller
 from .signatures import SIGNATURES
 from .validate import validate
@@ -41,6 +42,7 @@ CALLS = Family(
     smaller=smaller,
     show=show,
     features=lambda script: sorted(needs(script)),
+    rewrites=REWRITES,
     counts=_counts,
 )
 

@@ -15,7 +15,7 @@ from ...oracle.labels.graphs import (
     LabelRequest,
 )
 from ..reduce import replaced
-from .facts import depths, members
+from .facts import depths, facts_of, members
 
 
 def with_graph(request: LabelRequest, id: KernelGraphId, graph: KernelGraph) -> LabelRequest:
@@ -89,6 +89,41 @@ def without_graphs(request: LabelRequest, heirs: Mapping[KernelGraphId, KernelGr
     calls = tuple(replace(call, graph=ids[call.graph]) for call in request.calls if call.graph in ids)
     lost = {node for id in heirs for node in members(request.graphs[id])}.difference(*map(members, graphs))
     return without_ops(LabelRequest(request.module, graphs, calls), lost)
+
+
+def with_tree_of_graphs(request: LabelRequest) -> LabelRequest:
+    """Each graph keeps only the children that lie one level deeper."""
+    depth = {id: level for entered in facts_of(request).entered.values() for id, level in entered.items()}
+    graphs = []
+    for id, graph in enumerate(request.graphs):
+        deeper = (child for child in graph.children if child == NULL or depth.get(child) == depth.get(id, 0) + 1)
+        graphs.append(replace(graph, children=tuple(dict.fromkeys(deeper))))
+    return replace(request, graphs=tuple(graphs))
+
+
+def without_shared_labels(request: LabelRequest) -> LabelRequest:
+    placed: set[NodeId] = set()
+    graphs = []
+    for graph in request.graphs:
+        graphs.append(graph_without(graph, placed))
+        placed.update(graph.order)
+    return replace(request, graphs=tuple(graphs))
+
+
+def without_extra_args(request: LabelRequest) -> LabelRequest:
+    facts, nodes = facts_of(request), list(request.module.nodes)
+    for id, node in facts.cnodes.items():
+        needed = {LABEL_GOTO: 1, LABEL_SWITCH: 1 + len(facts.targets(id))}.get(facts.names[id] or "", 0)
+        nodes[id] = replace(node, args=node.args[:needed])
+    return replace(request, module=replace(request.module, nodes=tuple(nodes)))
+
+
+def with_attrs_only(request: LabelRequest, keys: Collection[str]) -> LabelRequest:
+    primitives = tuple(
+        replace(each, attrs={key: attr for key, attr in each.attrs.items() if key in keys})
+        for each in request.module.primitives
+    )
+    return replace(request, module=replace(request.module, primitives=primitives))
 
 
 def tidied(request: LabelRequest) -> LabelRequest:

@@ -9,9 +9,10 @@ from ...oracle.programs.model import Program
 from ..family import Family, Outcome
 from ..operation import Support
 from ..programs import notation as source
+from ..programs import rewrites as program_rewrites
 from ..programs import traits
 from ..programs.shrink import moves as shrinking
-from . import dimensions, generate, notation, programs, shrink, validate
+from . import dimensions, generate, notation, programs, rewrites, shrink, validate
 from . import facts as facts
 from .inputs import branches_taken
 from .operations import ASSIGN_LABELS, LOWER, lower_request
@@ -30,6 +31,7 @@ GRAPHS: Family[LabelRequest] = Family(
     smaller=shrink.smaller,
     show=notation.show,
     features=facts.features,
+    rewrites=rewrites.REWRITES,
 )
 
 IRREGULAR = replace(
@@ -100,7 +102,7 @@ PROGRAMS: Family[Program] = _Programs(
     size=shrinking.size,
     smaller=shrinking.smaller,
     small_enough=9,
-    shrinks_incompletely=True,
+    rewrites=program_rewrites.REWRITES,
     show=source.show,
     features=traits.features,
     requests=lambda program: (lower_request(program),),

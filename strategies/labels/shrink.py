@@ -27,11 +27,15 @@ from .editing import (
     graph_without,
     redirected,
     tidied,
+    with_attrs_only,
     with_graph,
     with_node,
     with_primitive,
+    with_tree_of_graphs,
+    without_extra_args,
     without_graphs,
     without_ops,
+    without_shared_labels,
 )
 from .facts import RequestFacts, attrs_of, members
 
@@ -138,35 +142,13 @@ def _in_bulk(facts: RequestFacts) -> Iterator[LabelRequest]:
         others = set(labels) - {kept}
         yield without_ops(redirected(request, others, kept), others)
     yield replace(request, graphs=tuple(KernelGraph(members(each), each.children) for each in request.graphs))
-    yield replace(request, graphs=tuple(_as_trees(facts)))
-    placed: set[NodeId] = set()
-    graphs = []
-    for graph in request.graphs:
-        graphs.append(graph_without(graph, placed))
-        placed.update(graph.order)
-    yield replace(request, graphs=tuple(graphs))
-
-    def without_extras(id: NodeId, node: CNode) -> CNode:
-        needed = {LABEL_GOTO: 1, LABEL_SWITCH: 1 + len(facts.targets(id))}.get(facts.names[id] or "", 0)
-        return replace(node, args=node.args[:needed])
-
-    for change in (without_extras, lambda _, node: replace(node, abstract=None)):
-        nodes = tuple(change(id, node) if isinstance(node, CNode) else node for id, node in enumerate(module.nodes))
-        yield replace(request, module=replace(module, nodes=nodes))
-    for keys in ((), (LABEL_INDEX, LABEL_SWITCH_LIST)):
-        primitives = tuple(
-            replace(each, attrs={key: attr for key, attr in each.attrs.items() if key in keys})
-            for each in module.primitives
-        )
-        yield replace(request, module=replace(module, primitives=primitives))
-
-
-def _as_trees(facts: RequestFacts) -> Iterator[KernelGraph]:
-    """The graphs, with only the children that lie one level deeper."""
-    depth = {id: level for entered in facts.entered.values() for id, level in entered.items()}
-    for id, graph in enumerate(facts.request.graphs):
-        deeper = (child for child in graph.children if child == NULL or depth.get(child) == depth.get(id, 0) + 1)
-        yield replace(graph, children=tuple(dict.fromkeys(deeper)))
+    yield with_tree_of_graphs(request)
+    yield without_shared_labels(request)
+    yield without_extra_args(request)
+    nodes = tuple(replace(node, abstract=None) if isinstance(node, CNode) else node for node in module.nodes)
+    yield replace(request, module=replace(module, nodes=nodes))
+    yield with_attrs_only(request, ())
+    yield with_attrs_only(request, (LABEL_INDEX, LABEL_SWITCH_LIST))
 
 
 def _merged(facts: RequestFacts) -> Iterator[LabelRequest]:

@@ -15,6 +15,7 @@ from ..programs.dimensions import DEPTH, DIMENSIONS, LIVE_VALUES, STEPS
 from .generate import requests, scheduled_requests
 from .notation import show
 from .operations import RUN_PROGRAM, RUN_STRUCTURED, SCHEDULE_LENGTH, runtime_needs
+from .rewrites import REWRITES, without_spelling
 from .shrink import size, smaller
 from .validate import validate
 
@@ -39,7 +40,7 @@ PROGRAMS = Family(
     show=show,
     features=features,
     small_enough=9,
-    shrinks_incompletely=True,
+    rewrites=REWRITES,
 )
 
 SCHEDULES = family_with(
@@ -68,5 +69,6 @@ STRUCTURED = Family(
     narrowed=block_shrink.narrowed,
     show=block_notation.show,
     features=block_features.features,
+    without_spelling=without_spelling,
     small_enough=15,
 )

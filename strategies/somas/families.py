@@ -11,6 +11,7 @@ from .dimensions import MAX_ORDER_PARTS, NODES, STREAMS, TENSORS, measure
 from .generate.problems import SMALL, order_problems, problems, small_problems
 from .notation import features, show
 from .operations import ANCESTORS, MAY_SHARE, PLAN, STREAM_SUMMARY
+from .rewrites import REWRITES
 from .shrink.moves import size, smaller
 from .shrink.recorded import smaller_recorded
 from .validate import validate
@@ -29,6 +30,7 @@ PROBLEMS: Family[Problem] = Family(
     smaller=smaller,
     show=show,
     features=features,
+    rewrites=REWRITES,
     errors=(DOES_NOT_FIT,),
     smaller_recorded=smaller_recorded,
 )
@@ -78,6 +80,7 @@ def _order_family(id: str, summary: str, operation: AnyOperation) -> Family[Prob
         smaller=smaller,
         show=show,
         features=features,
+        rewrites=REWRITES,
     )
 
 

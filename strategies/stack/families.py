@@ -13,6 +13,7 @@ from .nesting import alone, reordered, step_ids
 from .notation import show
 from .operations import STACK, needs
 from .prediction import predict
+from .rewrites import ACTOR_REWRITES, REWRITES
 from .shrink.moves import configuration_size, size, smaller
 from .validate import carried, validate_configuration, validate_malformed, validate_sequence, validate_well_formed
 
@@ -66,6 +67,7 @@ SEQUENCE = Family(
     smaller=smaller,
     show=show,
     features=features,
+    rewrites=REWRITES,
     counts=counts,
 )
 
@@ -105,6 +107,7 @@ INIT = replace(
     dimensions=_stretching(24, SLOTS, PARTS["weight"], PARTS["local tensor"], DATA_ARROWS),
     validate=validate_configuration,
     size=configuration_size,
+    rewrites=ACTOR_REWRITES,
     needs=("errors",),
     errors=("init",),
     counts=None,

@@ -1,1 +1,1 @@
-"""What becomes of a failing case: it is excused, or shrunk, confirmed and grouped with its like."""
+"""What becomes of a failing case. `handling` takes it through `bugs`, and a new bug through `repro` and `grouping`."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ....strategies.family import AnyFamily
-from ...common.text import few
-from ...formats.pins import DECLINED, Share
+from ...common import catalog
+from ...common.text import counted
+from ...formats.pins import NOT_GENERATED, Figures, Sent
 from ...reports.model import Change, FailureReport, KnownReport, MeasureReport
 from ..planning.job import Job
-from ..trials.results import Record
-from . import comparison
+from ..trials.results import Done
 
 
 @dataclass
@@ -18,34 +18,37 @@ class Changes:
     job: Job
     failures: Sequence[FailureReport]
     known: Sequence[KnownReport]
-    shares: Sequence[Share]
     measures: Sequence[MeasureReport]
-    records: Mapping[str, Mapping[str, Record]]
-    """Of this run's counted batches and regressions, by family and item."""
-    ending: str
+    sent: Sent
+    items: Sequence[Done]
 
     @cached_property
-    def names(self) -> dict[str, str]:
-        """The items by the digests of their cases."""
-        return {record.digest: item for own in self.records.values() for item, record in own.items()}
+    def _pinned(self) -> Sent:
+        return self.job.known.pin.sent if self.job.known.pin else Sent()
+
+    @cached_property
+    def _newly_declined(self) -> dict[str, int]:
+        """By family, the number of cases that the accepted run judged, and the adapter now declines."""
+        judged = self._pinned.all().difference(self._pinned.declined.split())
+        numbers: dict[str, int] = {}
+        for done in self.items:
+            if number := len(judged.intersection(done.record.declined)):
+                numbers[done.family] = numbers.get(done.family, 0) + number
+        return numbers
 
     def faults(self) -> dict[str, str]:
         """By property, why it fails although all its failing cases may be excused."""
         stale = {entry.property: "a known failure is stale" for entry in self.known if entry.stale}
-        return stale | {
-            share.property: "more cases are declined than before" if share.kind == DECLINED else "a known failure grew"
-            for share, _ in self._grown
-        }
-
-    def ends_worse(self) -> bool:
-        pin = self.job.known.pin
-        return bool(self.shares and self.ending and pin and pin.ends_cleanly)
+        components = (catalog.family(id).component for id in self._newly_declined)
+        return stale | {catalog.answers_id(one): "cases are declined that were judged before" for one in components}
 
     def repeats(self, families: Sequence[AnyFamily]) -> bool:
         """Whether this run had every case of these families that the accepted one had."""
-        ids = {family.id for family in families}
-        batches = {batch for share in self.job.known.shares if share.family in ids for batch in share.batches}
-        return bool(batches) and batches <= self.names.keys()
+        then, now = (
+            {one for family in families for one in sent.cases.get(family.id, "").split()}
+            for sent in (self._pinned, self.sent)
+        )
+        return bool(then) and then <= now
 
     def problems(self) -> Iterator[str]:
         file = self.job.settings.known
@@ -55,68 +58,46 @@ class Changes:
                     f"entry {number} of {file} is stale: its repro no longer fails {entry.property} ({entry.reason}). "
                     "`anfcheck retire` moves it to the regressions folder"
                 )
-        for share, how in self._grown:
-            if share.kind == DECLINED:
-                yield f"more cases of {share.family} are declined than {file} allows: {how}"
-            else:
-                yield (
-                    f"{share.property} fails with `{share.kind}` in {share.family} more often than {file} allows: "
-                    f"{how}. A new bug may hide behind the known one"
-                )
-        if self.ends_worse():
-            yield f"the adapter ended cleanly in the accepted run, but now {self.ending}"
+        for family, number in self._newly_declined.items():
+            yield f"the adapter declines {counted(number, 'case')} of {family} that it answered in the accepted run"
 
     def notes(self) -> Iterator[str]:
-        pairs = [(then, now) for then, now in self._pairs if then.cases and now.cases]
-        if unlike := sorted({now.family for then, now in pairs if not comparison.comparable_sources(then, now)}):
+        pin = self.job.known.pin
+        now = {one for id, some in self.sent.cases.items() if id != NOT_GENERATED for one in some.split()}
+        if pin and pin.seed == self.job.settings.seed and (others := len(now - self._pinned.all())):
             yield (
-                f"The shares of failing and declined cases were not compared in {few(unlike, 3)}, since this run's "
-                "cases are unlike the accepted run's. If anfcheck, Hypothesis or what the adapter declares has "
-                "changed, accept a run to record them again."
+                f"{others:,} of this run's {counted(len(now), 'case')} are not the accepted run's, so there only an "
+                "entry's error or workaround excuses a failure. Accept this run to pin them."
             )
 
     def listed(self) -> Iterator[Change]:
         for one in self.failures:
             yield Change("new", one.failure.property, f"{one.failure.violation.kind}: {one.file}")
-        for share, how in self._grown:
-            yield Change("grown", share.property, f"{share.kind}: {how}")
-        grown = {(share.property, share.kind) for share, _ in self._grown}
         for entry in self.known:
-            if entry.stale or (entry.property, entry.kind) not in grown:
-                text = f"{entry.kind}: {entry.reason}"
-                yield Change(
-                    "mended" if entry.stale else "unchanged" if entry.excused else "not seen", entry.property, text
-                )
+            text = f"{entry.kind}: {entry.reason}"
+            yield Change(
+                "mended" if entry.stale else "unchanged" if entry.excused else "not seen", entry.property, text
+            )
         pinned = self.job.known.pin.measures if self.job.known.pin else {}
+        names = {done.record.digest: done.item for done in self.items}
         for measure in self.measures:
-            if measure.id in pinned and (
-                how := comparison.grown_figures(pinned[measure.id], measure.figures, self.names)
-            ):
+            if measure.id in pinned and (how := _growth(pinned[measure.id], measure.figures, names)):
                 yield Change("larger", measure.id, how)
 
-    @cached_property
-    def _pairs(self) -> list[tuple[Share, Share]]:
-        """Each accepted share that still matters, with this run's."""
-        excusable = {(entry.property, entry.kind) for entry in self.job.known.entries}
-        accepted = {share.key(): share for share in self.job.known.shares}
-        return [
-            (accepted[now.key()], now)
-            for now in self.shares
-            if now.key() in accepted and (now.kind == DECLINED or (now.property, now.kind) in excusable)
-        ]
 
-    @cached_property
-    def _grown(self) -> list[tuple[Share, str]]:
-        """Where a new failure of the same kind has a repro, that tells more."""
-        told = {(one.failure.property, one.failure.violation.kind) for one in self.failures}
-        stored = {item.id for item in self.job.items if item.stored}
-        regressions = {digest: name for digest, name in self.names.items() if name in stored}
-        pairs = (pair for pair in self._pairs if (pair[1].property, pair[1].kind) not in told)
-        steady = {
-            (family, property, kind): f"case {position + 1} of {item}"
-            for family, own in self.records.items()
-            for item, record in own.items()
-            for property, kind, position in record.regressed
-        }
-        growths = ((now, comparison.growth(then, now, regressions, steady.get(now.key(), ""))) for then, now in pairs)
-        return [(now, how) for now, how in growths if how]
+def _growth(then: Figures, now: Figures, names: Mapping[str, str]) -> str:
+    """Which figures grew, if any did. `names` gives this run's batches and stored cases by their digests."""
+    pairs = [
+        (after - before, before, after, f"case {position + 1} of {names[batch]}")
+        for batch, figures in now.batches.items()
+        for position, after in figures.items()
+        if (before := then.batches.get(batch, {}).get(position)) is not None
+    ]
+    means = f"the mean went from {then.mean:.3f} to {now.mean:.3f}"
+    if not pairs:
+        return f"{means}, on other cases" if round(now.mean, 3) > round(then.mean, 3) else ""
+    grown = sorted((pair for pair in pairs if pair[0] > 0), reverse=True)
+    shrunk = sum(pair[0] < 0 for pair in pairs)
+    most = ", ".join(f"{name} ({before:.3f} to {after:.3f})" for _, before, after, name in grown[:3])
+    numbers = f"it grew on {len(grown):,} of {counted(len(pairs), 'case')}, and fell on {shrunk:,}"
+    return f"{numbers}; {means}; it grew most on {most}" if grown else ""

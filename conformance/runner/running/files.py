@@ -18,7 +18,8 @@ from ...protocol.child import is_bad_ending
 from ...protocol.client import Client
 from ...protocol.lines import Greeting
 from ...reports.model import Report
-from ..failures.repro import FailedTrial, Reducer, reduce_recorded
+from ..failures.failed import FailedTrial
+from ..failures.repro import Reducer, reduce_recorded
 from ..planning.job import Item, Job
 from ..planning.settings import Settings
 from ..trials.judging import Judges, Trial
@@ -87,12 +88,14 @@ def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> Store
     found = min(report.failures, key=lambda one: one.failure.property != recorded)
     family, failure = artefact.family, found.failure
     limits = {} if failure.limit is None else {failure.property: failure.limit}
-    judges = Judges(family, catalog.properties(family.component), limits)
+    judged = {failure.property, *(one.id for one in report.properties if one.verdict != "unsupported")}
+    among = [one for one in catalog.properties(family.component) if one.id in judged and family in one.families]
+    judges = Judges(family, among, limits)
     outcome = restore(found.repro).outcome if settings.implementation else artefact.outcome
-    trial = Trial(artefact.case, outcome, after=failure.earlier)
+    trial = Trial(artefact.case, outcome, after=failure.earlier, switch=failure.switch)
     failed = FailedTrial(judges, failure.property, trial, failure.violation, failure.stderr)
     if settings.implementation is None:
         return reduce_recorded(failed, report.implementation, settings.shrink_for)
     ends = is_bad_ending(failure.violation.kind)
     with Client(settings.implementation, settings.timeout) as client, client.ending_each_case(ends):
-        return Reducer(client, settings.shrink_for).reduce(failed)[0]
+        return Reducer(client, settings.shrink_for).reduce(failed)

@@ -2,13 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 from ....properties.property import Property
 from ....strategies.family import AnyFamily
 from ...common import catalog
-from ...formats.pins import DECLINED, Judged, Share
+from ...formats.pins import NOT_GENERATED, FailingCases, Judged, Sent, joined
 from ...reports.model import (
     FailureReport,
     FamilyReport,
@@ -18,12 +18,14 @@ from ...reports.model import (
     Report,
 )
 from ..failures import grouping
-from ..gate import comparison, demands
+from ..failures.bugs import entry_name, repro_digest
+from ..gate import demands
+from ..gate.accepting import scope
 from ..gate.changes import Changes
 from ..planning.job import Job
 from ..planning.selection import select
 from ..trials.late_replies import STRETCHED_TIMEOUTS
-from ..trials.results import Done, Found, Record, Result, Tally
+from ..trials.results import Done, Found, Result, Tally
 from . import conclusion, verdicts
 from .conclusion import Remark
 
@@ -37,15 +39,16 @@ class Scoreboard:
         self.tallies: dict[str, Tally] = defaultdict(Tally)
         self._command = command
         self._found: dict[tuple[object, ...], Found] = {}
-        self._records: dict[str, dict[str, Record]] = defaultdict(dict)
-        """By family and item."""
+        self._items: list[Done] = []
+        """Those whose record has cases."""
+        self._failing: dict[str, dict[str, list[str]]] = {}
+        """By bug and way of failing, the digests of the cases."""
         self._unfinished: dict[str, str] = {}
         self._stale: set[str] = set()
 
     def add(self, result: Result) -> None:
         if isinstance(result, Found):
-            way = result.failure.property, result.failure.violation.kind
-            self._found[result.item, result.case_number, way, result.met_while_shrinking] = result
+            self._found[result.item, result.case_number, result.serial] = result
         elif result.item not in self.ended:
             self._add_done(result)
 
@@ -53,7 +56,10 @@ class Scoreboard:
         self.ended.add(done.item)
         self.tallies[done.family].add(done.tally)
         if done.record.cases:
-            self._records[done.family][done.item] = done.record
+            self._items.append(done)
+        for bug, ways in done.record.failing.items():
+            for way, cases in ways.items():
+                self._failing.setdefault(bug, {}).setdefault(way, []).extend(cases)
         if done.unfinished:
             self._unfinished.setdefault(done.family, done.unfinished)
         self.remarks += conclusion.on_item(done, self._command)
@@ -70,22 +76,12 @@ class Scoreboard:
         totals = Tally()
         for tally in self.tallies.values():
             totals.add(tally)
-        failures, known = self._failures(totals), list(self._known(totals))
+        cases = {bug: {way: joined(ways[way]) for way in sorted(ways)} for bug, ways in self._failing.items()}
+        failures, known = self._failures(cases), list(self._known(totals, cases))
         listed = self._listed(totals, failures)
-        measures, shares = list(self._measures(listed, totals)), list(self._shares()) if is_run else []
-        changes = Changes(self.job, failures, known, shares, measures, self._records, "")
-
-        met = {
-            one.failure.property: "on a case like the failing ones"
-            if one.is_neighbour
-            else "on a case that shrinking tried"
-            for one in self._found.values()
-            if one.met_while_shrinking or one.is_neighbour
-        }
-        reasons = {
-            one.failure.property: met.get(one.failure.property, "in a batch that was cut short") for one in failures
-        }
-        faults = changes.faults() | reasons
+        measures, sent = list(self._measures(listed, totals)), self._sent() if is_run else Sent()
+        changes = Changes(self.job, failures, known, measures, sent, self._items)
+        faults = changes.faults() | {one.failure.property: "in a batch that was cut short" for one in failures}
         gaps = self._gaps(so_far)
         evidence = verdicts.Evidence(self.job, self.tallies, gaps, faults)
         checks = [
@@ -105,6 +101,7 @@ class Scoreboard:
         ]
         if (so_far or self.interrupted) and not gaps:  # How the adapter ends is still to be seen.
             remarks.append(Remark("trouble", "the run was interrupted"))
+        examples = f"--examples {settings.examples}" if settings.examples else ""
         exit_code, problems, notes = conclusion.conclude(properties, remarks)
         return Report(
             version=version("anfcheck"),
@@ -113,6 +110,8 @@ class Scoreboard:
             implementation=self.job.greeting.name,
             seed=settings.seed,
             only=settings.only,
+            strict=settings.strict,
+            size=f"--for {settings.duration:g}" if settings.duration else examples,
             shard=settings.shard,
             exit_code=exit_code,
             problems=problems,
@@ -127,17 +126,16 @@ class Scoreboard:
             operations=tuple(self._operations()),
             known=tuple(known),
             changes=tuple(changes.listed()) if is_run and settings.known else (),
-            shares=tuple(shares),
             failures=tuple(failures),
+            sent=sent,
         )
 
-    def _failures(self, totals: Tally) -> list[FailureReport]:
+    def _failures(self, cases: Mapping[str, FailingCases]) -> list[FailureReport]:
         position = {item.id: index for index, item in enumerate(self.job.items)}
         found = sorted(self._found.values(), key=lambda one: (position[one.item], one.case_number))
         if self._command != "run":
             return [FailureReport(one.repro, one.item, one.item) for one in found]
-        group = grouping.by_what_remains if self.job.settings.duration else grouping.first_of_each_kind
-        return grouping.with_needs(grouping.with_files(group(found)), totals, defaultdict(Tally, self.tallies))
+        return grouping.one_for_each_bug(found, cases, timed=bool(self.job.settings.duration))
 
     def _listed(self, totals: Tally, failures: Sequence[FailureReport]) -> list[Property]:
         """The selected properties that this command could judge, and any other that failed, such as `answers`."""
@@ -174,26 +172,34 @@ class Scoreboard:
             f"{'s' * (len(whole.in_time) > 1)} {limits} for `{operation.name}`, or try --timeout {waited:g}"
         )
 
-    def _known(self, totals: Tally) -> Iterator[KnownReport]:
-        for index, entry in enumerate(self.job.known.entries):
-            excused, judged = totals.excused.get(str(index), 0), totals.of(entry.property).judged
-            stale = f"known-{index + 1}" in self._stale
-            share = excused / judged if judged else 0
-            yield KnownReport(entry.reason, entry.property, entry.kind, entry.features, excused, share, stale)
+    def _known(self, totals: Tally, cases: Mapping[str, FailingCases]) -> Iterator[KnownReport]:
+        for position, entry in enumerate(self.job.known.entries):
+            name, operation = entry_name(position), catalog.family(entry.repro.family).operation
+            excused = totals.excused.get(name, 0)
+            among = sum(tally.cases for id, tally in self.tallies.items() if catalog.family(id).operation is operation)
+            yield KnownReport(
+                reason=entry.reason,
+                property=entry.property,
+                kind=entry.kind,
+                excused=excused,
+                share=min(1, excused / among) if among else 0,
+                stale=name in self._stale,
+                scope=scope(entry),
+                repro=repro_digest(entry.repro),
+                cases=cases.get(name, {}),
+            )
 
-    def _shares(self) -> Iterator[Share]:
-        """For each way of failing that was seen or is known, in every family that could show it; and for declining."""
-        ways = {(id, kind) for tally in self.tallies.values() for id, kinds in tally.failing.items() for kind in kinds}
-        ways |= {(entry.property, entry.kind) for entry in self.job.known.entries}
-        for family in self._ran():
-            tally, answers = self.tallies[family.id], catalog.answers_id(family.component)
-            support = self.job.greeting.operations[family.operation.name]
-            for id, kind in sorted(ways | {(answers, DECLINED)}):
-                if id == answers or id in tally.properties:
-                    yield comparison.share_of(family.id, support, id, kind, tally, [*self._records[family.id].values()])
+    def _sent(self) -> Sent:
+        batches = {item.id for item in self.job.items if item.batch}
+        cases: dict[str, list[str]] = defaultdict(list)
+        for done in self._items:
+            cases[done.family if done.item in batches else NOT_GENERATED] += done.record.cases
+            cases[NOT_GENERATED] += done.record.others
+        declined = joined(one for done in self._items for one in done.record.declined)
+        return Sent({id: joined(cases[id]) for id in sorted(cases) if cases[id]}, declined)
 
     def _measures(self, listed: Sequence[Property], totals: Tally) -> Iterator[MeasureReport]:
-        records = [record for own in self._records.values() for record in own.values()]
+        records = [done.record for done in self._items]
         for property in listed:
             if (tally := totals.of(property.id)).measured:
                 mean, limit = tally.measured_sum / tally.measured, self.job.settings.limits.get(property.id)

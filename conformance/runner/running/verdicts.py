@@ -85,14 +85,16 @@ def _too_few_answers(property: Property, own: PropertyTally, tallies: Mapping[st
         return ""
     cases = sum(tally.cases for tally in tallies.values())
     unanswered = sum(tally.unanswered + sum(tally.declined.values()) for tally in tallies.values())
+    if unanswered < cases:  # To accept a run is to accept that those of its cases are judged no further.
+        unanswered -= sum(tally.accepted for tally in tallies.values())
     if cases and unanswered >= _NEARLY_ALL * cases and (generated or not own.judged):
         return f"the adapter answered only {cases - unanswered:,} of {counted(cases, 'case')}"
     if generated and own.declined and unanswered + sum(own.declined.values()) >= _NEARLY_ALL * cases:
         return f"the adapter's answer to nearly every case was {', '.join(own.declined)}"
     for feature in property.needs if not own.judged else ():
-        lost = [failing for tally in generated.values() for failing in tally.failing.get(answers, {}).values()]
+        lost = sum(tally.unjudged_features.get(feature, 0) for tally in generated.values())
         having = sum(tally.features.get(feature, 0) for tally in generated.values())
-        if sum(one.features.get(feature, 0) for one in lost) >= max(_SEVERAL, having / 2):
+        if lost >= max(_SEVERAL, having / 2):
             return f"the adapter declares `{feature}`, but gave no result for most cases that have it"
     return ""
 

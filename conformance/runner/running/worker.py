@@ -17,25 +17,22 @@ from ...common.user_modules import describe
 from ...formats.artefact import Artefact
 from ...formats.cases import restore
 from ...formats.failure import Earlier
-from ...formats.pins import DECLINED
+from ...formats.pins import case_digest
 from ...protocol.child import NoReply, is_bad_ending
 from ...protocol.client import Client
-from ..failures.excuses import steered
-from ..failures.failure_handling import FailureHandler, JudgedCase
-from ..failures.rechecks import Rechecks
-from ..failures.repro import FLAKY_TRIES, FailedTrial
-from ..failures.triage import Breakages
+from ..failures.failed import Attempt
+from ..failures.handling import FailureHandler, Handled
+from ..failures.repro import FLAKY_TRIES
 from ..planning.job import Item, Job
 from ..planning.selection import lacks, select
 from ..trials.generation import Generated, Pace, Search, Stop
 from ..trials.judging import Judges, Trial, judges_for, run_case, violation_of
 from ..trials.late_replies import LateReplies
-from ..trials.results import ORDINARY, AboveLimit, Done, Record, Result, Tally
+from ..trials.results import AboveLimit, Done, Result, Tally
 from ..trials.withheld import Withheld
+from .breakages import Breakages
 
 _KEPT_LOG_CHARACTERS = 16_000
-_STEERED_SHARE = 1 / 3
-"""A case that ends at a known failure is followed by one steered away from it, up to this share of a batch's own."""
 
 
 class Worker:
@@ -49,7 +46,6 @@ class Worker:
         self._withheld = Withheld()
         self._last: tuple[Item, Judges, Trial] | None = None
         """The latest case that the adapter was sent."""
-        self._rechecks = Rechecks(job.known, self._client) if self._client else None
         self._failures = FailureHandler(job, self._client, send, shrinks)
         self._breakages = Breakages()
         self._paces: dict[str, Pace] = defaultdict(Pace)
@@ -75,8 +71,8 @@ class Worker:
             done = Done(f"ending after {item.id}", item.family, Tally(), stderr=stderr)
             with self._client.ending_each_case():
                 trial = Trial(trial.case, None, violation_of(ending), history=history)
-                self._count(Item(item.id, item.family), judges, trial, "stored", stderr, done)
-            done.tally.unanswered = 0
+                self._count(Item(item.id, item.family), judges, trial, stderr, done)
+            done.tally.unanswered = done.tally.accepted = 0
             self._send(done)
 
     @seldom_collected()
@@ -87,8 +83,7 @@ class Worker:
         its batch.
         """
         done = Done(item.id, item.family, Tally(), unfinished=self._lost)
-        started, triage = time.monotonic(), self._failures.triage
-        spent_before = triage.spent
+        started, spent_before = time.monotonic(), self._failures.seconds_shrinking
         try:
             if not self._lost:
                 artefact = artefact or (restore(item.stored) if item.stored else None)
@@ -102,10 +97,10 @@ class Worker:
             done = replace(done, unfinished=self._lost)
         except Exception as error:
             done = replace(done, unfinished=f"anfcheck itself failed, with {describe(error)}")
-        done.tally.shrinking_seconds = triage.spent - spent_before
+        done.tally.shrinking_seconds = self._failures.seconds_shrinking - spent_before
         done.tally.seconds = time.monotonic() - started - done.tally.shrinking_seconds
-        recurs = not (item.batch and item.batch.seconds) and item.entry is None
-        done, self._log = replace(done, record=done.record if recurs else Record(), stderr=self._log), ""
+        record = done.record.without_cases() if self._job.settings.duration else done.record
+        done, self._log = replace(done, record=record, stderr=self._log), ""
         self._send(done)
         return done
 
@@ -120,9 +115,7 @@ class Worker:
         support = self._support(family)
         judges = judges_for(family, self._selected, support, self._job.settings.limits)
         trouble: list[Exception] = []
-        excused: list[tuple[int, FailedTrial]] = []
-        unexcused: list[FailedTrial] = []
-        given_up, is_counted = "", not self._job.settings.duration
+        given_up = ""
 
         def examine(generated: Generated) -> bool:
             nonlocal given_up
@@ -132,35 +125,17 @@ class Worker:
                 if family.beyond(generated.case, support):
                     return False
                 failed = done.tally.failed
-                done.record.begin(generated.case)
-                _, judged = self._examine(item, judges, generated, done)
+                self._examine(item, judges, generated, done)
                 has_failed = done.tally.failed > failed
-                if judged and is_counted and generated.source in ORDINARY:
-                    unexcused.extend(judged.unexcused)
-                if judged and judged.excused:
-                    excused.extend((done.record.cases - 1, one) for one in judged.excused if is_counted)
-                    self._steer(judges, judged, done)
             except Exception as error:  # It is no failure of the case, as Hypothesis would think.
                 trouble.append(error)
                 raise Stop from None
             return has_failed
 
-        is_whole = search.run(examine, self._failures.triage.seconds_left())
+        search.run(examine, self._failures.seconds_left())
         if trouble:
             raise trouble[0]
-        if self._rechecks:
-            self._rechecks.run(excused, done.record)
-        if is_whole:
-            self._failures.search_neighbours(item, unexcused, done.tally)
         return replace(done, unfinished=given_up)
-
-    def _steer(self, judges: Judges, judged: JudgedCase, done: Done) -> None:
-        """Run a case that avoids the known failures of this one. It is no part of the batch's record."""
-        if done.tally.sources.get("steered", 0) < _STEERED_SHARE * done.record.cases:
-            seed = f"{done.record.digest} {self._job.settings.seed}"
-            case = steered(judges.family, self._support(judges.family), judged.excused_by, seed)
-            if case is not None:
-                self._examine(judged.item, judges, Generated(case, "steered"), replace(done, record=Record()))
 
     def _replay(self, item: Item, artefact: Artefact, done: Done) -> Done:
         family, failure = artefact.family, artefact.failure
@@ -174,6 +149,9 @@ class Worker:
             if beyond := of.beyond(case, self._support(of)):
                 reason = f"it goes beyond what the adapter declares: {', '.join(beyond)}"
                 return replace(done, skipped=reason, undeclared=True)
+        switch = failure.switch if failure and self._client else ""
+        if switch and switch not in self._support(family).switches:
+            return replace(done, skipped=f"the adapter lacks the switch {switch}", undeclared=True)
         limits = {failure.property: failure.limit} if failure and failure.limit is not None else {}
         judges = judges_for(family, among, self._support(family), limits | self._job.settings.limits)
         if not judges.properties:
@@ -181,15 +159,14 @@ class Worker:
         done = replace(done, skipped=self._why_not_rejudged(failure.property, judges) if failure else "")
         if self._client is None:
             done.tally.count_case("stored", {})
-            self._count(item, judges, Trial(artefact.case, artefact.outcome), "stored", "", done)
+            self._count(item, judges, Trial(artefact.case, artefact.outcome), "", done)
             return done
-        done.record.begin(artefact.case)
         ends = failure is not None and is_bad_ending(failure.violation.kind)
         if ends or after:
             self._end_adapter()
         with self._client.ending_each_case(ends):
             for _ in range(FLAKY_TRIES if failure and failure.flaky else 1):
-                judgements, _ = self._examine(item, judges, Generated(artefact.case, "stored"), done, after)
+                judgements = self._examine(item, judges, Generated(artefact.case, "stored"), done, after, switch)
                 if any(isinstance(judgement, Violation | Undecided) for judgement in judgements.values()):
                     break
         if item.entry is None:
@@ -221,60 +198,64 @@ class Worker:
         return self._job.greeting.operations[family.operation.name]
 
     def _examine(
-        self, item: Item, judges: Judges, generated: Generated, done: Done, after: tuple[Earlier, ...] = ()
-    ) -> tuple[dict[str, Judgement], JudgedCase | None]:
+        self,
+        item: Item,
+        judges: Judges,
+        generated: Generated,
+        done: Done,
+        after: tuple[Earlier, ...] = (),
+        switch: str = "",
+    ) -> dict[str, Judgement]:
         assert self._client is not None and self._late is not None
         family, case, stretch, started = judges.family, generated.case, generated.stretch, time.monotonic()
         if not stretch:
             # A run that has found a new hang fails in any case, so it need not wait long for the next.
-            trial = run_case(self._client, family, case, bool(item.batch) and self._breakages.has_hung, after=after)
+            short_wait = bool(item.batch) and self._breakages.has_hung
+            trial = run_case(self._client, family, case, short_wait, after=after, switch=switch)
         elif isinstance(late := self._late.run(family, case, stretch), Trial):
             trial = late
         else:
             done.tally.count_too_slow(*late)
-            return {}, None
+            return {}
         seconds, stderr = time.monotonic() - started, self._client.take_stderr()
         self._log = (self._log + stderr)[-_KEPT_LOG_CHARACTERS:]
         self._last = item, judges, trial
-        self._failures.cases_run += 1
         done.tally.count_case(generated.source, family.extent(trial.case))
-        judgements, judged = self._count(item, judges, trial, generated.source, stderr, done)
+        judgements, handled = self._count(item, judges, trial, stderr, done)
         if item.batch and not item.batch.seconds:
-            self._breakages.count(
-                family.id, trial.no_reply.kind if trial.no_reply and not judged.excused_by else "", seconds
-            )
-        return judgements, judged
+            is_new = judges.answers in handled.unexcused
+            self._breakages.count(family.id, trial.no_reply.kind if trial.no_reply and is_new else "", seconds)
+        return judgements
 
     def _count(
-        self, item: Item, judges: Judges, trial: Trial, source: str, stderr: str, done: Done
-    ) -> tuple[dict[str, Judgement], JudgedCase]:
-        family, tally = judges.family, done.tally
-        judgements = judges.judge(trial)
+        self, item: Item, judges: Judges, trial: Trial, stderr: str, done: Done
+    ) -> tuple[dict[str, Judgement], Handled]:
+        """Gives the judgements of the case itself, and what came of them."""
+        family, tally, record = judges.family, done.tally, done.record
+        judgements, features = judges.judge(trial), set(family.features(trial.case))
         answers = judgements.get(judges.answers)
-        judged = JudgedCase(
-            item, tally.cases - 1 if item.batch else 0, source, frozenset(family.features(trial.case)), tally
-        )
         counts = family.counts(trial.case, trial.outcome or ()) if family.counts and answers is None else ()
-        tally.count_contents(judged.features, counts)
-        tally.unanswered += isinstance(answers, Violation)
-        if isinstance(answers, Skip):
-            tally.count_declined(trial.declined or "")
+        tally.count_contents(features, counts)
+        record.begin(case_digest(family.id, trial.case, trial.switch))
         for id in self._withheld.properties(judges, trial, judgements):
             tally.of(id).withheld += 1
-        ways = set()
-        for id, judgement in judgements.items():
-            excused = False
-            if judgement is None:  # Nearly always, and `isinstance` is slow to say no to a struct.
-                pass
-            elif isinstance(judgement, Violation):
-                ways.add((id, judgement.kind))
-                excused = self._failures.handle(FailedTrial(judges, id, trial, judgement, stderr), judged)
-            elif isinstance(judgement, Skip) and (judgement.declined or judgement is answers):
-                ways.add((judges.answers, DECLINED))
-            if judgement is not None and isinstance(judgement, Measured | AboveLimit):
-                done.record.note_figure(id, judgement.value)
-            tally.of(id).count(judgement, excused)
-        for id, kind in sorted(ways):
-            tally.count_failing(id, kind, source, judged.features)
-            done.record.note_failing(id, kind)
-        return judgements, judged
+        # Nearly all are None, and `isinstance` is slow to say no to a struct.
+        notable = {id: one for id, one in judgements.items() if one is not None}
+        for id, judgement in notable.items():
+            if isinstance(judgement, Measured | AboveLimit):
+                record.note_figure(id, judgement.value)
+        if any(isinstance(one, Skip) and (one.declined or one is answers) for one in notable.values()):
+            record.declined.append(record.cases[-1])
+        handled = Handled(judgements, is_answered=answers is None)
+        if any(isinstance(one, Violation) for one in notable.values()):
+            handled = self._failures.handle(item, Attempt(judges, trial, judgements, stderr), done)
+        for id, judgement in handled.judgements.items():
+            tally.of(id).count(judgement, excused=id not in handled.unexcused)
+        if isinstance(answers, Skip):
+            tally.count_declined(trial.declined or "")
+        elif not handled.is_answered:
+            tally.unanswered += 1
+            tally.accepted += handled.is_pinned
+        if not handled.is_answered and not handled.is_pinned and item.batch:
+            tally.count_unjudged(features)
+        return judgements, handled

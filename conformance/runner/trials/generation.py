@@ -24,7 +24,7 @@ from ....strategies.family import AnyFamily
 from ....strategies.operation import Support
 from .shrinker import fingerprint
 
-Source = Literal["hypothesis", "random", "stretched", "steered", "stored"]
+Source = Literal["hypothesis", "random", "stretched", "stored"]
 
 _BATCHES = 8
 """Enough for one family to keep several workers busy. Each batch is a pytest item for every property."""

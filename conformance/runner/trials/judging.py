@@ -19,8 +19,10 @@ from ...protocol.client import Client
 from ...protocol.history import Entry
 from .results import AboveLimit
 
+ABOVE_LIMIT = "above-limit"
 _A_REPLY = "one well-formed reply to each valid request, in time"
 _AN_ENDING = "an exit with code 0 at the end of the input"
+_MOST_DETAIL_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Trial:
     """If not the usual one."""
     history: Callable[[], list[Entry]] = field(default=list, compare=False)
     """Gives the cases that the same process was sent before."""
+    switch: str = ""
 
     @property
     def timed_out(self) -> bool:
@@ -53,6 +56,15 @@ def violation_of(no_reply: NoReply) -> Violation:
     return Violation(no_reply.kind, _AN_ENDING if is_bad_ending(no_reply.kind) else _A_REPLY, no_reply.seen)
 
 
+def _refusal(error: Error) -> Violation:
+    """The first paragraph of a message says what happened. The rest, such as a traceback, becomes the details."""
+    kind = one_line(error.kind, 80)
+    opening, _, rest = error.message.strip().partition("\n\n")
+    seen = f"the error `{kind}`" + (f": {one_line(opening, 600)}" if opening else "")
+    details = tuple(rest[-_MOST_DETAIL_CHARACTERS:].splitlines())
+    return Violation(f"refusal:{kind}", "a result, since the case is valid", seen, details=details)
+
+
 def run_case(
     client: Client,
     family: AnyFamily,
@@ -60,6 +72,7 @@ def run_case(
     short_wait: bool = False,
     timeout: float | None = None,
     after: tuple[Earlier, ...] = (),
+    switch: str = "",
 ) -> Trial:
     outcome, broke = None, None
     try:
@@ -68,7 +81,7 @@ def run_case(
             for operation, request in earlier_requests(after):
                 client.ask(operation, request)
             client.take_stderr()
-        outcome = [client.ask(family.operation, request, short_wait, timeout) for request in family.requests(case)]
+        outcome = [client.ask(family.operation, one, short_wait, timeout, switch) for one in family.requests(case)]
         if client.ends_each_case:
             client.end()
     except NoReply as no_reply:
@@ -76,7 +89,7 @@ def run_case(
     for one in after:
         for _ in range(one.times):
             client.history.add(one.family, one.case)
-    return Trial(case, outcome, broke, after, timeout, client.history.add(family.id, case))
+    return Trial(case, outcome, broke, after, timeout, client.history.add(family.id, case), switch)
 
 
 @dataclass(frozen=True)
@@ -103,9 +116,7 @@ class Judges:
             return {self.answers: trial.no_reply}
         for reply in trial.outcome:
             if isinstance(reply, Error) and reply.kind not in (*self.family.errors, DECLINED):
-                kind = one_line(reply.kind, 80)
-                seen = f"the error `{kind}`" + (f": {one_line(reply.message, 600)}" if reply.message else "")
-                return {self.answers: Violation(f"refusal:{kind}", "a result, since the case is valid", seen)}
+                return {self.answers: _refusal(reply)}
         if trial.declined is not None:
             return {self.answers: SKIP}
         return {property.id: self._judgement(property, trial.case, trial.outcome) for property in self.properties}
@@ -121,7 +132,7 @@ class Judges:
             return Undecided(f"the check returned {one_line(repr(judgement), 40)}, not None or a Violation")
         if isinstance(judgement, Measured) and judgement.value > (limit := self.limits.get(property.id, float("inf"))):
             seen = f"{judgement.value:.4g} ({judgement.seen})"
-            return AboveLimit("above-limit", f"at most {limit:g}", seen, value=judgement.value)
+            return AboveLimit(ABOVE_LIMIT, f"at most {limit:g}", seen, value=judgement.value)
         return judgement
 
 

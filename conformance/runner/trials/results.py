@@ -1,6 +1,5 @@
 """What a worker tells the controller. It travels as JSON text."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
@@ -10,9 +9,8 @@ from ....oracle.data import Data
 from ....properties.property import Judgement, Measured, Skip, Undecided, Violation
 from ...formats.cases import StoredCase
 from ...formats.failure import Failure
+from ...formats.pins import digest
 
-ORDINARY = ("hypothesis", "random")
-"""The sources whose cases are alike in every run of a release, whatever its seed, length and known failures."""
 _REASONS_KEPT = 10
 
 
@@ -73,35 +71,16 @@ class PropertyTally(msgspec.Struct, omit_defaults=True):
         self.measured_worst = max(self.measured_worst, other.measured_worst)
 
 
-class Failing(msgspec.Struct, omit_defaults=True):
-    """The cases that failed one property in one way, whether excused or not; or those that were declined."""
-
-    sources: dict[str, int] = {}
-    """How many ordinary generated cases, by source."""
-    features: dict[str, int] = {}
-    """How many of those had each feature."""
-    side_effects: int = 0
-    """How many were excused only because the same case had a known failure."""
-    needs: frozenset[str] | None = None
-    """The features of every such case that was not excused, those made by experiments included."""
-
-    def narrow(self, features: frozenset[str] | None) -> None:
-        if features is not None:
-            self.needs = features if self.needs is None else self.needs & features
-
-    def add(self, other: "Failing") -> None:
-        _add(self.sources, other.sources)
-        _add(self.features, other.features)
-        self.side_effects += other.side_effects
-        self.narrow(other.needs)
-
-
 class Tally(msgspec.Struct, omit_defaults=True):
     """The cases of one family: in one item, or added up."""
 
     cases: int = 0
     unanswered: int = 0
-    """Cases on which the adapter broke or refused, so that only `answers` judged them."""
+    """Cases on which the adapter broke or refused, with any workaround too, so that only `answers` judged them."""
+    accepted: int = 0
+    """Those of them that failed just so in the accepted run."""
+    unjudged_features: dict[str, int] = {}
+    """How many of the others, and of the declined cases, had each feature."""
     declined: dict[str, int] = {}
     """Cases that the adapter declined, by its reason."""
     seconds: float = 0
@@ -118,12 +97,7 @@ class Tally(msgspec.Struct, omit_defaults=True):
     counts: dict[str, int] = {}
     properties: dict[str, PropertyTally] = {}
     excused: dict[str, int] = {}
-    """Cases excused, by the index of the known failure."""
-    failing: dict[str, dict[str, Failing]] = {}
-    """By property, then by kind."""
-
-    def way(self, property: str, kind: str) -> Failing:
-        return self.failing.setdefault(property, {}).setdefault(kind, Failing())
+    """Cases excused, by the name of the known failure."""
 
     def of(self, property: str) -> PropertyTally:
         return self.properties.get(property) or self.properties.setdefault(property, PropertyTally())
@@ -144,9 +118,11 @@ class Tally(msgspec.Struct, omit_defaults=True):
         is_listed = reason in self.declined or len(self.declined) < _REASONS_KEPT
         _add(self.declined, {reason if is_listed else "other reasons": 1})
 
-    def count_failing(self, property: str, kind: str, source: str, features: Iterable[str]) -> None:
-        ordinary = source in ORDINARY
-        self.way(property, kind).add(Failing({source: 1}, dict.fromkeys(features, 1)) if ordinary else Failing())
+    def count_excused(self, entries: Iterable[str]) -> None:
+        _add(self.excused, dict.fromkeys(entries, 1))
+
+    def count_unjudged(self, features: Iterable[str]) -> None:
+        _add(self.unjudged_features, dict.fromkeys(features, 1))
 
     def count_contents(self, features: Iterable[str], counts: Iterable[str]) -> None:
         for name in features:
@@ -157,6 +133,8 @@ class Tally(msgspec.Struct, omit_defaults=True):
     def add(self, other: "Tally") -> None:
         self.cases += other.cases
         self.unanswered += other.unanswered
+        self.accepted += other.accepted
+        _add(self.unjudged_features, other.unjudged_features)
         self.seconds += other.seconds
         self.shrinking_seconds += other.shrinking_seconds
         _add(self.declined, other.declined)
@@ -169,37 +147,34 @@ class Tally(msgspec.Struct, omit_defaults=True):
         _add(self.excused, other.excused)
         for id, tally in other.properties.items():
             self.of(id).add(tally)
-        for id, kinds in other.failing.items():
-            for kind, failing in kinds.items():
-                self.way(id, kind).add(failing)
 
 
 class Record(msgspec.Struct, omit_defaults=True):
-    """What became of each case of a counted batch, so that a later run of the same cases can be compared with it."""
+    """What became of each case of an item, by its digest, so that a later run can be compared with it."""
 
     digest: str = ""
-    """Of the cases, in order."""
-    cases: int = 0
-    failing: dict[str, dict[str, list[int]]] = {}
-    """By property and kind, the positions of the cases."""
+    """Of all the cases, in order."""
+    cases: list[str] = []
+    others: list[str] = []
+    """The forms that workarounds gave to those."""
+    declined: list[str] = []
+    failing: dict[str, dict[str, list[str]]] = {}
+    """By the name of the bug, and the way in which they failed."""
     figures: dict[str, dict[int, float]] = {}
     """By measure and position."""
-    regressed: list[tuple[str, str, int]] = []
-    """The property, kind and position of excused cases that passed in the accepted run, and now fail every time."""
 
-    def begin(self, case: object) -> None:
+    def begin(self, case: str) -> None:
         self.digest = digest(self.digest, case)
-        self.cases += 1
+        self.cases.append(case)
 
-    def note_failing(self, property: str, kind: str) -> None:
-        self.failing.setdefault(property, {}).setdefault(kind, []).append(self.cases - 1)
+    def note_failing(self, bug: str, way: str, case: str) -> None:
+        self.failing.setdefault(bug, {}).setdefault(way, []).append(case)
 
     def note_figure(self, measure: str, value: float) -> None:
-        self.figures.setdefault(measure, {})[self.cases - 1] = round(value, 4)
+        self.figures.setdefault(measure, {})[len(self.cases) - 1] = round(value, 4)
 
-
-def digest(*values: object) -> str:
-    return hashlib.blake2b(msgspec.json.encode(values), digest_size=6).hexdigest()
+    def without_cases(self) -> "Record":
+        return Record(failing={bug: {way: [] for way in ways} for bug, ways in self.failing.items()})
 
 
 class Found(Data, frozen=True, tag=True):
@@ -208,11 +183,11 @@ class Found(Data, frozen=True, tag=True):
     item: str
     case_number: int
     """Within the item, from 0."""
+    serial: int
+    """A later message with the same three numbers replaces this one."""
+    bug: str
+    """Failures with the same name here get one repro."""
     repro: StoredCase
-    met_while_shrinking: tuple[str, str] | None = None
-    """If it is not the case's own failure: the property and kind of the one whose shrinking led to it."""
-    is_neighbour: bool = False
-    """It is no failure of the item's own cases, but of one like those that failed."""
 
     @property
     def failure(self) -> Failure:

@@ -15,17 +15,22 @@ def is_just_below(value: int, other: int) -> bool:
     return other - max(1, other // 8) <= value < other
 
 
-def thresholds(family: AnyFamily, failing: Any, passing: Iterable[Any], minimal: bool) -> tuple[Threshold, ...]:
+def thresholds(
+    family: AnyFamily, failing: Any, passing: Iterable[Any], minimal: bool, cured: Any | None = None
+) -> tuple[Threshold, ...]:
     """The dimensions in which a shrunk case is still large, while one of its variants passed just below it.
 
-    If shrinking ran out of time, a smaller case may fail too, and only a step at a power of two is believed.
+    That variant must not have lost a feature, which could as well be why it passed. Nor may the case be as large once
+    its workaround has `cured` it. If shrinking ran out of time, only a step of one at a power of two is believed.
     """
-    large = {name: value for name, value in family.extent(failing).items() if value > SMALL}
-    extents = [family.extent(case) for case in passing] if large else []
+    as_cured = {} if cured is None else family.extent(cured)
+    large = {name: value for name, value in family.extent(failing).items() if value > max(SMALL, as_cured.get(name, 0))}
+    features = set(family.features(failing)) if large else set()
+    extents = [family.extent(case) for case in passing if features.issubset(family.features(case))] if large else []
     found = []
     for name, value in large.items():
         below = [extent[name] for extent in extents if is_just_below(extent[name], value)]
-        if below:
+        if below and (minimal or max(below) == value - 1):
             found.append(Threshold(name, value, max(below)))
     round_ones = [one for one in found if 1 in (one.fails_from.bit_count(), (one.fails_from - 1).bit_count())]
     return tuple(round_ones or (found if minimal else ()))[:_MOST_NAMED]

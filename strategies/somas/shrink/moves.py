@@ -73,7 +73,7 @@ def _balanced(problem: Problem, moves: Callable[[Problem], Iterator[Problem]]) -
     """A capacity that matters is a fine balance with the rest, so each move is also tried with the balance restored."""
     figures = (sizes_without_reuse, lower_bounds) if problem != unbounded(problem) else ()
     figure = next((figure for figure in figures if fits(problem, figure(problem))), None)
-    for candidate in map(_mended, moves(problem)):
+    for candidate in map(mended, moves(problem)):
         yield candidate
         if candidate != unbounded(candidate) and is_valid(candidate):
             needed = zip(candidate.capacities, figure(candidate) if figure else repeat(0), strict=False)
@@ -87,7 +87,7 @@ def _is_fair(problem: Problem, candidate: Problem) -> bool:
     )
 
 
-def _mended(problem: Problem) -> Problem:
+def mended(problem: Problem) -> Problem:
     """Without the overwrites that have lost their read, and with each view moved back into its base."""
     tensors = problem.tensors
     overwrites = (each for each in problem.overwrites if tensors[each.output].producer in tensors[each.input].consumers)
@@ -121,12 +121,12 @@ def _plainer(problem: Problem) -> Iterator[Problem]:
     yield unbounded(problem)
     for field in ("lists", "unions", "views", "overwrites", "arenas", "groups", "events", "branches", "loops"):
         yield replace(problem, **{field: ()})
-    yield _restreamed(problem, lambda stream: 0)
+    yield restreamed(problem, lambda stream: 0)
     plain = {"pin": None, "holes": (), "lifelong": "none", "workspace": False, "consumers": ()}
     for field, value in plain.items():
         yield replace(problem, tensors=tuple(replace(tensor, **{field: value}) for tensor in problem.tensors))
-    yield _resized(problem, lambda value: min(value, 1), lambda _: 1)
-    yield _each_tensor(problem, lambda tensor: replace(tensor, size=1, alignment=1))
+    yield resized(problem, lambda value: min(value, 1), lambda _: 1)
+    yield each_tensor(problem, lambda tensor: replace(tensor, size=1, alignment=1))
     # Only the nodes that use a tensor, and one for each arm, hole and stream.
     kept = {node for each in problem.tensors for node in (*each.users, *(hole.first for hole in each.holes))}
     kept.update(nodes[0] for nodes in streams(problem).values())
@@ -201,17 +201,17 @@ def _moved(problem: Problem, new: dict[NodeId, NodeId], kept: Sequence[NodeId]) 
     events = events if len(events) > MANY else tuple(dict.fromkeys(events))
     nodes = tuple(problem.nodes[node] for node in kept)
     moved = with_flow_among(replace(problem, nodes=nodes, tensors=tuple(tensors), events=events), kept)
-    return _restreamed(moved, lambda stream: stream)
+    return restreamed(moved, lambda stream: stream)
 
 
-def _restreamed(problem: Problem, new: Callable[[StreamId], StreamId]) -> Problem:
+def restreamed(problem: Problem, new: Callable[[StreamId], StreamId]) -> Problem:
     nodes = tuple(replace(node, stream=new(node.stream)) for node in problem.nodes)
     used = {node.stream for node in nodes}
     groups = (tuple(dict.fromkeys(filter(used.__contains__, map(new, group)))) for group in problem.groups)
     return replace(problem, nodes=nodes, groups=tuple(group for group in groups if len(group) > 1))
 
 
-def _each_tensor(problem: Problem, change: Callable[[Tensor], Tensor]) -> Problem:
+def each_tensor(problem: Problem, change: Callable[[Tensor], Tensor]) -> Problem:
     return replace(problem, tensors=tuple(map(change, problem.tensors)))
 
 
@@ -259,19 +259,19 @@ def _simpler_flow(problem: Problem) -> Iterator[Problem]:
 
 def _fewer_streams(problem: Problem) -> Iterator[Problem]:
     used = list(streams(problem))
-    yield _restreamed(problem, lambda stream: 0)
+    yield restreamed(problem, lambda stream: 0)
     for ranked in (used, sorted(used)):
-        yield _restreamed(problem, {stream: rank for rank, stream in enumerate(ranked)}.__getitem__)
+        yield restreamed(problem, {stream: rank for rank, stream in enumerate(ranked)}.__getitem__)
     if len(used) <= FEW:
         for gone, target in permutations(used, 2):
-            yield _restreamed(problem, {stream: target if stream == gone else stream for stream in used}.__getitem__)
+            yield restreamed(problem, {stream: target if stream == gone else stream for stream in used}.__getitem__)
         for id, node in enumerate(problem.nodes):
             for stream in used:
                 moved = replace(problem, nodes=replaced(problem.nodes, id, replace(node, stream=stream)))
-                yield _restreamed(moved, lambda stream: stream)
+                yield restreamed(moved, lambda stream: stream)
 
 
-def _resized(problem: Problem, new: Callable[[Bytes], Bytes], alignment: Callable[[Bytes], Bytes]) -> Problem:
+def resized(problem: Problem, new: Callable[[Bytes], Bytes], alignment: Callable[[Bytes], Bytes]) -> Problem:
     """Every number of bytes changed in one way."""
 
     def change(tensor: Tensor) -> Tensor:
@@ -281,8 +281,8 @@ def _resized(problem: Problem, new: Callable[[Bytes], Bytes], alignment: Callabl
 
     lists = tuple(replace(each, gap=new(each.gap)) for each in problem.lists)
     views = tuple(replace(view, offset=new(view.offset)) for view in problem.views)
-    resized = replace(_each_tensor(problem, change), lists=lists, views=views)
-    return with_capacities(resized, (capacity and new(capacity) for capacity in problem.capacities))
+    changed = replace(each_tensor(problem, change), lists=lists, views=views)
+    return with_capacities(changed, (capacity and new(capacity) for capacity in problem.capacities))
 
 
 def _smaller_numbers(problem: Problem) -> Iterator[Problem]:
@@ -292,11 +292,11 @@ def _smaller_numbers(problem: Problem) -> Iterator[Problem]:
     # Equal sizes, or sizes in the same order as before, mostly keep a planner's choices as they were.
     ranks = {size: rank for rank, size in enumerate(sorted({0, *(tensor.size for tensor in tensors)}))}
     for unit in dict.fromkeys((1, max(tensor.alignment for tensor in tensors))):
-        yield _resized(problem, lambda value: unit * (value > 0), lambda _: unit)  # noqa: B023 (used at once)
-        yield _resized(problem, lambda value: unit * ranks.get(value, 1), lambda _: unit)  # noqa: B023
-    yield _resized(problem, lambda value: value, lambda _: 1)
+        yield resized(problem, lambda value: unit * (value > 0), lambda _: unit)  # noqa: B023 (used at once)
+        yield resized(problem, lambda value: unit * ranks.get(value, 1), lambda _: unit)  # noqa: B023
+    yield resized(problem, lambda value: value, lambda _: 1)
     for divisor in (gcd(*ranks) or 1, 16, 2):
-        yield _resized(problem, lambda value: -(-value // divisor), lambda value: -(-value // divisor))  # noqa: B023
+        yield resized(problem, lambda value: -(-value // divisor), lambda value: -(-value // divisor))  # noqa: B023
     for arena, capacity in _some(problem.capacities):
         yield from (
             with_capacities(problem, replaced(problem.capacities, arena, less)) for less in bisecting(capacity or 0)

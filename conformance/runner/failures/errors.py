@@ -1,0 +1,55 @@
+"""What tells one error or crash from another: its kind, and the words or the place that stay the same in every case."""
+
+import re
+
+from ....properties.property import Violation
+from ...protocol.child import is_bad_ending
+
+_MOST_WORDS = 12
+_SYMPTOMS = ("-crash", "-wrong-shape", "-does-not-end")
+"""The endings of those kinds of refusal that name no cause."""
+
+_RAISED_AT = re.compile(r" \((\S+), line \d+(?:, in (\S+))?\)$")
+_LAST_WORDS = (
+    r"SUMMARY: \w+Sanitizer: (.*)",
+    r"([\w.+-]+):\d+: .*Assertion [`'\"](.*)['\"] failed",
+    r"Assertion failed: (.*)",
+    r"Check failed: (.*)",
+    r"terminate called after throwing an instance of '(.*)'(?:\s+what\(\): +(.*))?",
+    r"panicked at (\S+?):\d+:\d+:\n(.*)",
+    r"^panic: (.*)",
+    r'File "(.*)", line \d+, in (\S+)\n(?:    .*\n)*(\w[\w.]*)',
+)
+"""How a sanitizer and the run-time libraries of C, C++, Rust, Go and Python say where a process died."""
+
+
+def own_error(violation: Violation, stderr: str) -> str:
+    """The error or the crash site of a failure. It is empty for a wrong answer, a hang, and a crash at no known place."""
+    kind = violation.kind
+    if kind.startswith("refusal:") and not kind.endswith(_SYMPTOMS):
+        return f"{kind} {_message(violation.seen.partition('`: ')[2])}".strip()
+    if is_bad_ending(kind):
+        return f"{kind} {_crash_site(stderr)}".strip()
+    if kind == "crash" and (site := _crash_site(stderr)):
+        return f"{kind} {site}"
+    return ""
+
+
+def _message(message: str) -> str:
+    """Up to where it starts to quote the case."""
+    place = _RAISED_AT.search(message)
+    opening = _words(re.split(r"""[(\[{<@%"]|(?<!\w)'""", message.replace("\\n", " "))[0])
+    return f"{opening} in {' '.join(filter(None, place.groups()))}" if place else opening
+
+
+def _crash_site(stderr: str) -> str:
+    for pattern in _LAST_WORDS:
+        if found := list(re.finditer(pattern, stderr, re.MULTILINE)):
+            return _words(re.sub(r"\S*/", "", " ".join(filter(None, found[-1].groups()))))
+    return ""
+
+
+def _words(text: str) -> str:
+    """Without numbers, and without names that have a digit, such as `t3`."""
+    words = re.findall(r"\w+", text)
+    return " ".join([word for word in words if not any(map(str.isdigit, word))][:_MOST_WORDS])

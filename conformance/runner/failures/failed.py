@@ -1,0 +1,140 @@
+"""A failing case: one property's view of it, and all of them together."""
+
+import builtins
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from ....properties.property import Judgement, Skip, Undecided, Violation
+from ....strategies.family import AnyFamily
+from ...common import catalog
+from ...common.text import first_lines
+from ...formats.cases import StoredCase, store
+from ...formats.failure import Failure
+from ...formats.pins import case_digest
+from ...protocol.client import Client
+from ..trials.judging import ABOVE_LIMIT, Judges, Trial, run_case
+from .errors import own_error
+from .workarounds import Request, Workaround
+
+_NOTATION_LINES = 200
+_STDERR_LINES = 60
+
+
+def symptom_of(property: str, kind: str, error: str) -> str:
+    """Failures with different symptoms are never taken for one bug.
+
+    All wrong answers are one symptom, since one bug breaks now this property and now that.
+    """
+    if property.endswith(".answers"):
+        return error or kind
+    return property if kind == ABOVE_LIMIT else "wrong answer"
+
+
+@dataclass(frozen=True)
+class FailedTrial:
+    """One property failing on one trial."""
+
+    judges: Judges
+    property: str
+    trial: Trial
+    violation: Violation
+    stderr: str = ""
+
+    @cached_property
+    def error(self) -> str:
+        return own_error(self.violation, _end_of(self.stderr))
+
+    @builtins.property
+    def way(self) -> str:
+        return f"{self.property} {self.error or self.violation.kind}"
+
+    @builtins.property
+    def symptom(self) -> str:
+        return symptom_of(self.property, self.violation.kind, self.error)
+
+    def on(self, trial: Trial, stderr: str = "") -> "FailedTrial | None":
+        """The same property failing in the same way on another trial, if it does."""
+        judgement = self.judges.only(self.property).judge(trial).get(self.property)
+        if not isinstance(judgement, Violation):
+            return None
+        other = FailedTrial(self.judges, self.property, trial, judgement, stderr)
+        return other if other.way == self.way else None
+
+    def stored(self, implementation: str, **notes: Any) -> StoredCase:
+        family, case = self.judges.family, self.trial.case
+        rules = next((property.rules for property in self.judges.properties if property.id == self.property), ())
+        failure = Failure(
+            property=self.property,
+            rules=(self.violation.rule,) if self.violation.rule else rules,
+            violation=self.violation,
+            implementation=implementation,
+            notation=_notation(family, case),
+            features=tuple(sorted(set(family.features(case)))),
+            size=family.size(case)[0],
+            original_size=family.size(case)[0],
+            stderr=_end_of(self.stderr),
+            limit=self.judges.limits.get(self.property),
+            switch=self.trial.switch,
+            earlier=tuple(
+                replace(one, notation=_notation(catalog.family(one.family), one.case)) for one in self.trial.after
+            ),
+        )
+        return store(family, case, self.trial.outcome, replace(failure, **notes))
+
+
+def _notation(family: AnyFamily, case: Any) -> tuple[str, ...]:
+    return tuple(first_lines(family.show(case).rstrip(), _NOTATION_LINES).split("\n"))
+
+
+def _end_of(stderr: str) -> str:
+    return "\n".join(line[:500] for line in stderr.splitlines()[-_STDERR_LINES:])
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One trial, judged by every property."""
+
+    judges: Judges
+    trial: Trial
+    judgements: dict[str, Judgement]
+    stderr: str = ""
+    workarounds: tuple[Workaround, ...] = ()
+    """Those that made its case from the one that first failed."""
+
+    @property
+    def request(self) -> Request:
+        return Request(self.trial.case, self.trial.switch)
+
+    @cached_property
+    def digest(self) -> str:
+        return case_digest(self.judges.family.id, *self.request)
+
+    @cached_property
+    def failures(self) -> list[FailedTrial]:
+        return [
+            FailedTrial(self.judges, id, self.trial, judgement, self.stderr)
+            for id, judgement in self.judgements.items()
+            if isinstance(judgement, Violation)
+        ]
+
+    @property
+    def is_answered(self) -> bool:
+        return self.judgements.get(self.judges.answers) is None
+
+    def is_free_of(self, symptom: str) -> bool:
+        return self.is_answered and all(failed.symptom != symptom for failed in self.failures)
+
+
+def attempt(client: Client, judges: Judges, request: Request, like: Trial) -> Attempt | None:
+    """Run a case that is like a failing one. None if that shows nothing, as when the adapter declines it."""
+    client.take_stderr()
+    trial = run_case(client, judges.family, request.case, like.timed_out, like.timeout, switch=request.switch)
+    judgements = judges.judge(trial)
+    is_unclear = (like.timed_out and trial.timed_out) or any(
+        isinstance(one, Undecided) or (isinstance(one, Skip) and (one.declined or id == judges.answers))
+        for id, one in judgements.items()
+    )
+    return None if is_unclear else Attempt(judges, trial, judgements, client.take_stderr())

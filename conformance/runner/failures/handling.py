@@ -1,0 +1,162 @@
+"""Takes a failing case to its bug. The first failure of a new bug is shrunk and reported, and the others counted."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from ....properties.property import Judgement
+from ....strategies.family import AnyFamily
+from ...formats.cases import StoredCase
+from ...protocol.client import Client
+from ..planning.job import Item, Job
+from ..trials.generation import sample
+from ..trials.results import Done, Found, Result
+from .bugs import Bug, Bugs, Finding, bug_in
+from .failed import Attempt, FailedTrial
+from .repro import Reducer
+
+_OTHER_STARTS = 100
+"""The further cases that are tried as starts for shrinking a failure."""
+_MOST_ERRORS = 8
+"""Of one kind of refusal, this many different messages get a repro. A message may quote the case, and always differ."""
+_SECOND_LOOK_SHARE = 0.2
+"""A time-limited run shrinks a failure that only looks like a reported one while less than this share of its time has
+gone to shrinking."""
+
+
+@dataclass(frozen=True)
+class Handled:
+    judgements: dict[str, Judgement]
+    """Those of the case, and where it left a property nothing to judge, those of its changed form."""
+    is_answered: bool
+    unexcused: frozenset[str] = frozenset()
+    """The properties with a failure that no entry excuses."""
+    is_pinned: bool = False
+
+
+class FailureHandler:
+    """One worker's, for the whole run."""
+
+    def __init__(self, job: Job, client: Client | None, send: Callable[[Result], None], shrinks: bool) -> None:
+        self.seconds_shrinking = 0.0
+        self._job, self._client, self._send, self._shrinks = job, client, send, shrinks
+        self._bugs = Bugs(job.known, client)
+        self._lookalikes: dict[str, Bug] = {}
+        """By the way of failing, a bug of this run that no workaround or error tells from others. Such failures are
+        counted with it: they fail the run all the same."""
+        self._reports = 0
+        self._started = time.monotonic()
+
+    def seconds_left(self) -> float:
+        return self._started + (self._job.settings.duration or math.inf) - time.monotonic()
+
+    def handle(self, item: Item, first: Attempt, done: Done) -> Handled:
+        if not item.batch and not self._shrinks:  # Each file that the user gave is reported by itself.
+            self._bugs.found, self._lookalikes = [], {}
+        tried: dict[tuple[str, ...], Attempt | None] = {}
+        shrunk: list[Any] = []
+        seconds_to_spare = self._seconds_for_second_look()
+        while True:
+            attempts = self._bugs.look_behind(first, tried)
+            findings = self._bugs.findings(attempts)
+            unexplained = [one for one in findings if one.bug is None]
+            if new := [one for one in unexplained if not self._lookalike(one.failed)]:
+                # A time-limited run may end a little late, so that its last repro is readable too.
+                seconds = max(self.seconds_left(), self._job.settings.shrink_for / 4)
+                self._report(item, done, first, _deepest(new, findings), seconds, shrunk)
+            elif unexplained and seconds_to_spare:
+                self._report(item, done, first, _deepest(unexplained, findings), seconds_to_spare, shrunk)
+            else:
+                return self._counted(attempts, findings, done)
+            seconds_to_spare = 0
+
+    def _lookalike(self, failed: FailedTrial) -> Bug | None:
+        errors = [bug for bug in self._bugs.found if bug.error and bug.kind == failed.violation.kind]
+        return errors[-1] if len(errors) >= _MOST_ERRORS else self._lookalikes.get(failed.way)
+
+    def _seconds_for_second_look(self) -> float:
+        """None until half of the share is unspent, so that they suffice for a whole shrink."""
+        allowed = _SECOND_LOOK_SHARE * (time.monotonic() - self._started)
+        is_due = self._job.settings.duration and self._shrinks and self.seconds_shrinking < allowed / 2
+        return max(0, min(allowed - self.seconds_shrinking, self.seconds_left())) if is_due else 0
+
+    def _report(
+        self, item: Item, done: Done, first: Attempt, finding: Finding, seconds: float, shrunk: list[Any]
+    ) -> None:
+        """`shrunk` gathers what the other failures of the same case were reduced to."""
+        failed, settings = finding.failed, self._job.settings
+        self._reports += 1
+        number = done.tally.cases - 1 if item.batch else 0
+        repro = unshrunk = failed.stored(self._job.greeting.name)
+        if not self._lookalike(failed):  # At once, so that an interrupted run keeps it.
+            self._send(Found(item.id, number, self._reports, bug_in(repro).name(), self._compared(repro)))
+        if self._client and self._shrinks:
+            started = time.monotonic()
+            repro = Reducer(self._client, min(seconds, settings.shrink_for)).reduce(
+                failed,
+                start=first.request,
+                in_force=(*finding.attempt.workarounds, *self._bugs.idle_rewrites(finding.attempt)),
+                shortcuts=shrunk,
+                # In a time-limited run another case may show another bug, and is shrunk in its own right.
+                others=self._small_cases(failed.judges.family) if item.batch and not settings.duration else (),
+            )
+            self.seconds_shrinking += time.monotonic() - started
+            shrunk.append(repro.case)
+            self._send(Found(item.id, number, self._reports, bug_in(repro).name(), self._compared(repro)))
+        bug = bug_in(repro)
+        if repro.case != unshrunk.case and self._bugs.resembling(bug) and self._is_regression(finding):
+            # Shrinking may have slid to the known bug. Only the case itself is sure to show the new one.
+            witness = self._compared(failed.stored(self._job.greeting.name, passed_before=True))
+            self._send(Found(item.id, number, -self._reports, f"{failed.way} passed before", witness))
+        self._remember(bug, failed.way)
+
+    def _is_regression(self, finding: Finding) -> bool:
+        return self._bugs.is_regression(finding.attempt, finding.failed)
+
+    def _remember(self, bug: Bug, way: str) -> None:
+        is_repeat = any(bug.name() == other.name() for other in self._bugs.found)
+        if is_repeat or not (bug.error or bug.workaround):
+            self._lookalikes.setdefault(way, bug)
+        if not is_repeat:
+            self._bugs.found.append(bug)
+
+    def _compared(self, repro: StoredCase) -> StoredCase:
+        """With the entry that it resembles, if any."""
+        alike = self._bugs.resembling(bug_in(repro))
+        if alike is None or alike.entry is None or repro.failure is None:
+            return repro
+        words = f"entry {alike.entry + 1} ({self._job.known.entries[alike.entry].reason})"
+        return replace(repro, failure=replace(repro.failure, resembles=words))
+
+    def _counted(self, attempts: Sequence[Attempt], findings: Sequence[Finding], done: Done) -> Handled:
+        judgements = {id: one for attempt in reversed(attempts) for id, one in attempt.judgements.items()}
+        unexcused, entries = set(), set()
+        done.record.others += [attempt.digest for attempt in attempts[1:]]
+        for finding in findings:
+            failed = finding.failed
+            bug = finding.bug or self._lookalike(failed)
+            assert bug is not None
+            done.record.note_failing(bug.name(), failed.way, finding.attempt.digest)
+            if bug.entry is None:
+                judgements[failed.property] = failed.violation
+                unexcused.add(failed.property)
+            else:
+                entries.add(bug.name())
+        done.tally.count_excused(entries)
+        is_answered = any(attempt.is_answered for attempt in attempts)
+        return Handled(judgements, is_answered, frozenset(unexcused), self._bugs.is_pinned(attempts[0]))
+
+    def _small_cases(self, family: AnyFamily) -> Iterator[Any]:
+        """Further cases, smallest first."""
+        support = self._job.greeting.operations[family.operation.name]
+        yield from sorted(sample(family, support, self._job.settings.seed, _OTHER_STARTS), key=family.size)
+
+
+def _deepest(unexplained: Sequence[Finding], findings: Sequence[Finding]) -> Finding:
+    """The one to shrink: of a case with as many workarounds as leave it failing, so that it is clear of their bugs."""
+    way = max(unexplained, key=lambda one: len(one.attempt.workarounds)).failed.way
+    return [one for one in findings if one.failed.way == way][-1]
