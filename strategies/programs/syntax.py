@@ -191,9 +191,7 @@ def annotated_type(annotation: ast.expr | None) -> Type:
             return Tuple(tuple(map(annotated_type, inside.elts if isinstance(inside, ast.Tuple) else [inside])))
         case ast.Subscript(ast.Name("Callable"), ast.Tuple([ast.List(parameters), result])):
             return Signature(tuple(map(annotated_type, parameters)), annotated_type(result))
-    raise Invalid(
-        f"{quoted(annotation)} is not int, bool, float, Tensor[2], FloatTensor[2], a tuple or a Callable"
-    )
+    raise Invalid(f"{quoted(annotation)} is not int, bool, float, Tensor[2], FloatTensor[2], a tuple or a Callable")
 
 
 def integer(expression: ast.expr) -> int:

@@ -5,10 +5,11 @@ import re
 from ....properties.property import Violation
 from ...protocol.child import is_bad_ending
 
-_MOST_WORDS = 12
-_SYMPTOMS = ("-crash", "-wrong-shape", "-does-not-end")
+_MOST_WORDS, _MOST_LINES = 16, 3
+_SYMPTOM = re.compile(r"-(sig[a-z]+|exit-\d+|wrong-shape|does-not-end)$")
 """The endings of those kinds of refusal that name no cause."""
 
+_QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1""")
 _RAISED_AT = re.compile(r" \((\S+), line \d+(?:, in (\S+))?\)$")
 _LAST_WORDS = (
     r"SUMMARY: \w+Sanitizer: (.*)",
@@ -24,9 +25,9 @@ _LAST_WORDS = (
 
 
 def own_error(violation: Violation, stderr: str) -> str:
-    """The error or the crash site of a failure. It is empty for a wrong answer, a hang, and a crash at no known place."""
+    """A failure's error or crash site. It is empty for a wrong answer, a hang, and a crash at no known place."""
     kind = violation.kind
-    if kind.startswith("refusal:") and not kind.endswith(_SYMPTOMS):
+    if kind.startswith("refusal:") and not _SYMPTOM.search(kind):
         return f"{kind} {_message(violation.seen.partition('`: ')[2])}".strip()
     if is_bad_ending(kind):
         return f"{kind} {_crash_site(stderr)}".strip()
@@ -36,9 +37,10 @@ def own_error(violation: Violation, stderr: str) -> str:
 
 
 def _message(message: str) -> str:
-    """Up to where it starts to quote the case."""
+    """Without what is likely to be a part of the case: quotations, and the rest of a line after a bracket."""
     place = _RAISED_AT.search(message)
-    opening = _words(re.split(r"""[(\[{<@%"]|(?<!\w)'""", message.replace("\\n", " "))[0])
+    lines = _QUOTED.sub("", message).split("\\n")[:_MOST_LINES]
+    opening = _words(" ".join(re.split(r"[(\[{<@%]", line)[0] for line in lines))
     return f"{opening} in {' '.join(filter(None, place.groups()))}" if place else opening
 
 

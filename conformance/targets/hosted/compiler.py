@@ -120,7 +120,7 @@ class Hosted(ABC, Generic[Request]):
         if compiled or report.event != "raised":
             process.restart()
         if report.event == "raised":
-            raise kinds.raised(stage, report.text, log, self.causes)
+            raise kinds.raised(stage, report.text, log, self.causes, report.traceback)
         if report.event == "ended":
             raise kinds.ended(stage, report.number, log, self.causes)
         if report.event == "busy" and self._is_large(request):

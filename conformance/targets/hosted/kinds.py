@@ -9,33 +9,52 @@ from .worker import CRASHED
 
 KIND_WORDS = 6
 MESSAGE_CHARACTERS = 400
+_LOG_LINES = 40
 
 _FRAME = re.compile(r"^\S*?(?P<library>[^/\s]+?)\.so[.\d]*\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\)", re.MULTILINE)
 _NOT_THE_COMPILER = re.compile(r"lib(c|m|ffi.*|pthread|python.*|stdc\+\+|gcc_s)|_ctypes.*")
 
 
-def raised(stage: str, exception: str, log: str = "", causes: Sequence[str] = ()) -> Refusal:
-    """From `Type: message`. The kind is how the message begins, since one cause can be raised at several places.
+def raised(stage: str, exception: str, log: str = "", causes: Sequence[str] = (), traceback: str = "") -> Refusal:
+    """From `Type: message`. The kind comes from the message, since one cause can be raised at several places.
 
-    Only one line is kept. Later ones name our temporary file.
+    The refusal's first paragraph is the cause alone, and the whole traceback follows.
     """
     if cause := _cause(f"{exception}\n{log}", causes):
-        return Refusal(f"{stage}-{_words(_without_names(cause))}", cause[:MESSAGE_CHARACTERS])
-    line = exception.strip().partition("\n")[0].strip()
-    type_, _, message = line.partition(":")
-    opening = re.split(r"[:,.(\[{@]", _without_names(message))[0]
-    return Refusal(f"{stage}-{_words(opening) or _words(type_)}", line[:MESSAGE_CHARACTERS])
+        words = _words(_without_names(cause))
+    else:
+        cause = _opening(exception)
+        type_, *clauses = re.split(r":\s", re.split(r"[(\[{@]", _without_names(cause))[0] + " ")
+        said = [words for clause in clauses if (words := _words(re.split(r"[,.]", clause)[0]))]
+        # The first clause may only say where it happened, as in "Error invoking function: OUT_OF_RANGE".
+        words = "-".join(dict.fromkeys(said[:1] + said[-1:])) or _words(type_)
+    return Refusal(f"{stage}-{words}", f"{cause[:MESSAGE_CHARACTERS]}\n\n{traceback}".strip())
+
+
+def _opening(exception: str) -> str:
+    """The first line, and while that ends in a colon, the next one too."""
+    opening = ""
+    for line in filter(str.strip, exception.splitlines()):
+        opening = f"{opening} {line.strip()}".strip()
+        if not opening.endswith(":"):
+            break
+    return opening
 
 
 def ended(stage: str, status: int, log: str = "", causes: Sequence[str] = ()) -> Refusal:
-    """The kind is the signal, followed by the process's last words, or else by the place where it was."""
+    """The kind is the signal, followed by the place where the process was, or else by its last words.
+
+    The place comes first, since what was logged before a fault may have nothing to do with it.
+    """
     how = signal.Signals(-status).name if status < 0 else f"exit {status}"
     kind, message = f"{stage}-{_words(how)}", f"the process ended with {how}"
+    stack = log.partition(CRASHED)[2]
+    if place := _place(stack):
+        return Refusal(f"{kind}-{_words(place)}", f"{message} in {place}\n\n{stack.strip()}")
+    last_lines = "\n".join(log.splitlines()[-_LOG_LINES:])
     if cause := _cause(log, causes):
-        return Refusal(f"{kind}-{_words(_without_names(cause))}", f"{message}: {cause[:MESSAGE_CHARACTERS]}")
-    if place := _place(log.partition(CRASHED)[2]):
-        return Refusal(f"{kind}-{_words(place)}", f"{message} in {place}")
-    return Refusal(kind, message)
+        kind, message = f"{kind}-{_words(_without_names(cause))}", f"{message}: {cause[:MESSAGE_CHARACTERS]}"
+    return Refusal(kind, f"{message}\n\n{last_lines}".strip())
 
 
 def _cause(text: str, causes: Sequence[str]) -> str:
@@ -62,7 +81,8 @@ def _unmangled(symbol: str) -> str:
 
 
 def _without_names(text: str) -> str:
-    return re.sub(r"\w*\d\w*|'", "", text)
+    """Without paths, and words that have a digit."""
+    return re.sub(r"\S*/\S*[^\s:]|\w*\d\w*|'", "", text)
 
 
 def _words(text: str) -> str:

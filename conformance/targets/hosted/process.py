@@ -69,6 +69,7 @@ class Report(Data, frozen=True):
     number: int = 0
     """With `ready`, the child's process id; with `ended`, its exit status, or its signal negated."""
     text: str = ""
+    traceback: str = ""
     outputs: tuple[Array, ...] = ()
     inputs: tuple[Array, ...] = ()
     at_end: tuple[tuple[Array, ...], ...] = ()

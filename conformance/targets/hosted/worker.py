@@ -11,6 +11,7 @@ import math
 import os
 import signal
 import sys
+import traceback
 from typing import Any, TextIO
 
 BUILT = "anfcheck: build() has returned"
@@ -78,6 +79,13 @@ def say(replies: TextIO, **fields: Any) -> None:
     print(json.dumps(fields), file=replies, flush=True)
 
 
+def innermost(error: BaseException) -> BaseException:
+    """The error that another was raised `from` says what happened."""
+    for _ in range(100):  # Causes can form a circle.
+        error = error.__cause__ or error
+    return error
+
+
 def child(replies: TextIO, traces_crashes: bool) -> None:
     end_with_parent()
     if traces_crashes and hasattr(libc, "backtrace"):
@@ -92,7 +100,8 @@ def child(replies: TextIO, traces_crashes: bool) -> None:
                 program = Program(request["path"])
             say(replies, event="step", **program.step(**request["step"]))
         except Exception as error:
-            say(replies, event="raised", text=f"{type(error).__name__}: {error}")
+            cause = innermost(error)
+            say(replies, event="raised", text=f"{type(cause).__name__}: {cause}", traceback=traceback.format_exc())
 
 
 def main(imports: str, traces_crashes: bool) -> None:
