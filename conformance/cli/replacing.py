@@ -40,5 +40,6 @@ def require_room_for_repro(output: Path, source: Path, failing: Artefact, target
 def _standalone(artefact: Artefact, target: Implementation | None) -> dict[str, str]:
     with contextlib.suppress(NoVerdict):
         if target and (standalone := target.extra("standalone")):
-            return dict(standalone(artefact.family.operation.name, artefact.family.requests(artefact.case)[0]))
+            family, switch = artefact.family, artefact.failure.switch if artefact.failure else ""
+            return dict(standalone(family.operation.name, family.requests(artefact.case)[0], switch))
     return {}

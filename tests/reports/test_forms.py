@@ -82,7 +82,7 @@ MIXED = report_of(
     exit_code=1,
     cases_per_second=41.5,
     failures=(failure("b", "R-4"), failure("f")),
-    known=(KnownReport("bug 17", "somas.e", "overlap", (), 3, 1 / 3, False),),
+    known=(KnownReport("bug 17", "somas.e", "overlap", 3, 1 / 3, False),),
     measures=(MeasureReport("somas.waste", "", 9, 1.25, 2.5),),
     families=(
         FamilyReport(
@@ -91,7 +91,7 @@ MIXED = report_of(
             9,
             {"unions": 4},
             {"firings": 77, "branches taken": 3, "branches not taken": 1},
-            {"steered": 9},
+            {"stretched": 9},
             {"nodes": 310},
             {"streams": 2},
             {"too deep": 3},
@@ -141,7 +141,7 @@ def test_the_summary_and_the_page_give_reasons_shares_and_figures():
     for wanted in ("the adapter lacks pins", "z3 gave up", "bug 17", "33.3%", "1.250", "holes", "anfcheck replay it"):
         assert wanted in summary and wanted in text, wanted
     for wanted in (
-        "9 steered away",
+        "9 stretched in one",
         "nodes 310; 75% of 4 branches taken",
         "declare max_streams",
         "too deep",
@@ -178,7 +178,7 @@ def hostile():
         changes=(Change("new", HOSTILE, HOSTILE),),
         replay=HOSTILE,
         failures=(*[failure(HOSTILE, HOSTILE, text=HOSTILE)] * 2, failure("b", text="W" * 5000)),
-        known=(KnownReport(HOSTILE, f"somas.{HOSTILE}", HOSTILE, (HOSTILE,), 1, 1, True),),
+        known=(KnownReport(HOSTILE, f"somas.{HOSTILE}", HOSTILE, 1, 1, True, HOSTILE),),
         measures=(MeasureReport(HOSTILE, HOSTILE, 1, 1, 1, 2),),
         families=(FamilyReport("somas.problems", HOSTILE, 1, *[{HOSTILE: 1}] * 6),),
         operations=(OperationReport("plan", (), (HOSTILE,), {HOSTILE: 1}),),

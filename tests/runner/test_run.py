@@ -23,7 +23,7 @@ def failed(tmp_path_factory):
 def test_a_legal_adapter_passes_and_is_told_what_was_not_tested(tmp_path):
     result = run_moody(tmp_path)
     report = report_in(tmp_path)
-    assert (result.returncode, report["format"], report["seed"]) == (0, "anfcheck-report/1", 0)
+    assert (result.returncode, report["format"], report["seed"]) == (0, "anfcheck-report/2", 0)
     by_id = {property["id"]: property for property in report["properties"]}
     assert by_id[OVERLAP]["verdict"] == "passed" and by_id[OVERLAP]["cases"] > 0
     assert all((property["verdict"] == "unsupported") == (property["cases"] == 0) for property in by_id.values())

@@ -10,7 +10,8 @@ from anfcheck.conformance.common import catalog
 from anfcheck.conformance.protocol.child import NoReply
 from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.reports.explanation import explanation
-from anfcheck.conformance.runner.failures.repro import FailedTrial, Reducer
+from anfcheck.conformance.runner.failures.failed import FailedTrial
+from anfcheck.conformance.runner.failures.repro import Reducer
 from anfcheck.conformance.runner.trials.generation import Batch, Pace, Search
 from anfcheck.conformance.runner.trials.judging import Judges, run_case
 from anfcheck.conformance.runner.trials.late_replies import LateReplies
@@ -94,7 +95,7 @@ def explained(mood, case):
     with Client(Implementation(cmd=moody(mood)), 20) as client:
         trial = run_case(client, FAMILY, case)
         ((id, violation),) = judges.judge(trial).items()
-        repro, _ = Reducer(client, 60).reduce(FailedTrial(judges, id, trial, violation))
+        repro = Reducer(client, 60).reduce(FailedTrial(judges, id, trial, violation))
     return "\n".join(explanation(repro.failure))
 
 

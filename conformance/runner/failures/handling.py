@@ -23,6 +23,8 @@ _OTHER_STARTS = 100
 """The further cases that are tried as starts for shrinking a failure."""
 _MOST_ERRORS = 8
 """Of one kind of refusal, this many different messages get a repro. A message may quote the case, and always differ."""
+_LEAST_SHARE = 0.05
+"""However late a time-limited run finds a bug, it may spend this share of its time on shrinking that."""
 _SECOND_LOOK_SHARE = 0.2
 """A time-limited run shrinks a failure that only looks like a reported one while less than this share of its time has
 gone to shrinking."""
@@ -65,8 +67,8 @@ class FailureHandler:
             findings = self._bugs.findings(attempts)
             unexplained = [one for one in findings if one.bug is None]
             if new := [one for one in unexplained if not self._lookalike(one.failed)]:
-                # A time-limited run may end a little late, so that its last repro is readable too.
-                seconds = max(self.seconds_left(), self._job.settings.shrink_for / 4)
+                # A time-limited run keeps time for the next bug, and may end a little late for the sake of its last.
+                seconds = max(self.seconds_left() / 2, _LEAST_SHARE * (self._job.settings.duration or 0))
                 self._report(item, done, first, _deepest(new, findings), seconds, shrunk)
             elif unexplained and seconds_to_spare:
                 self._report(item, done, first, _deepest(unexplained, findings), seconds_to_spare, shrunk)

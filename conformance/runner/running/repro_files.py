@@ -22,10 +22,11 @@ def companions(repro: StoredCase, implementation: Implementation | None) -> dict
     artefact = restore(repro)
     operation, requests = artefact.family.operation.name, list(artefact.family.requests(artefact.case))
     earlier = earlier_requests(artefact.failure.earlier if artefact.failure else ())
-    found = {".jsonl": opening_lines(operation, requests, ((of.name, one) for of, one in earlier))}
+    switch = artefact.failure.switch if artefact.failure else ""
+    found = {".jsonl": opening_lines(operation, requests, ((of.name, one) for of, one in earlier), switch)}
     with contextlib.suppress(NoVerdict):
         if implementation and (standalone := implementation.extra("standalone")):
-            found |= {suffix: text.encode() for suffix, text in standalone(operation, requests[0]).items()}
+            found |= {suffix: text.encode() for suffix, text in standalone(operation, requests[0], switch).items()}
     return found
 
 

@@ -85,7 +85,8 @@ def _too_few_answers(property: Property, own: PropertyTally, tallies: Mapping[st
         return ""
     cases = sum(tally.cases for tally in tallies.values())
     unanswered = sum(tally.unanswered + sum(tally.declined.values()) for tally in tallies.values())
-    if unanswered < cases:  # To accept a run is to accept that those of its cases are judged no further.
+    if any(one.judged for tally in tallies.values() for id, one in tally.properties.items() if id != answers):
+        # To accept a run is to accept that those of its cases are judged no further.
         unanswered -= sum(tally.accepted for tally in tallies.values())
     if cases and unanswered >= _NEARLY_ALL * cases and (generated or not own.judged):
         return f"the adapter answered only {cases - unanswered:,} of {counted(cases, 'case')}"
