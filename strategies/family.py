@@ -1,6 +1,6 @@
 """A family is a kind of case: all that the runner, the shrinker and the reports need to know about it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -60,6 +60,9 @@ class Family(Generic[Case]):
     requests: Callable[[Case], Sequence[Any]] = lambda case: (case,)
     extra: int = 0
     """How many further ordinary cases the default run makes without Hypothesis, for the sake of rare faults."""
+    opening: int = 0
+    """How many cases come before all those. Each knows its turn, and brings what the earlier ones lack. A slow
+    implementation may get no further."""
     dimensions: tuple[Dimension, ...] = ()
     """Those of the operation's dimensions that `cases` can stretch."""
     needs: tuple[str, ...] = ()
@@ -68,6 +71,8 @@ class Family(Generic[Case]):
     """The kinds of error that the properties judge. Any other is the refusal of a valid case."""
     counts: Callable[[Case, Outcome], Iterable[str]] | None = None
     """Names to count in the report, once for each time they occur."""
+    coverage: Callable[[Mapping[str, int], Support], dict[str, int]] = lambda counts, support: dict(counts)
+    """What the report shows of those counts, and of the `aims` that the strategy noted."""
     smaller_recorded: Callable[[Case, Outcome], Iterator[tuple[Case, Outcome]]] | None = None
     """Like `smaller`, for an artefact that holds its own answer and has no adapter to ask."""
     narrowed: Callable[[Case, Outcome], Iterable[Move[Case]]] = lambda case, outcome: ()

@@ -16,7 +16,7 @@ from ...formats.known import NOTHING_KNOWN, Known, read_known
 from ...formats.reading import read_all
 from ...protocol.client import Client
 from ...protocol.lines import Greeting
-from ..trials.generation import Batch, batches
+from ..trials.generation import Batch, batches, opening
 from .selection import families_to_run, lacks, select
 from .settings import Settings
 
@@ -105,7 +105,7 @@ def _regressions(settings: Settings) -> Iterator[Item]:
 
 
 def _item(family: AnyFamily, batch: Batch) -> Item:
-    return Item(f"{family.id}-{batch.number}", family.id, batch)
+    return Item(f"{family.id}-{'opening-' * bool(batch.turns)}{batch.number}", family.id, batch)
 
 
 def _dealt(per_family: Sequence[Sequence[Item]], shard: int, shards: int) -> list[list[Item]]:
@@ -117,7 +117,10 @@ def _dealt(per_family: Sequence[Sequence[Item]], shard: int, shards: int) -> lis
 
 
 def _slices(families: Sequence[AnyFamily], duration: float, workers: int, shard: int, shards: int) -> list[Item]:
-    """Rounds of equal slices over the families, with enough to spare that no worker runs out before the time does."""
+    """Rounds of equal slices over the families, with enough to spare that no worker runs out before the time does.
+
+    The opening cases follow the first round, in which every family has had a share of the time.
+    """
     if not families:
         return []
     work = duration * workers
@@ -134,4 +137,6 @@ def _slices(families: Sequence[AnyFamily], duration: float, workers: int, shard:
         )
         for turn in range(rounds)
     ]
-    return [_item(family, batch) for batch in slices for family in families]
+    items = [_item(family, batch) for batch in slices for family in families]
+    openings = [_item(family, batch) for family in families for batch in opening(family.opening, duration)]
+    return [*items[: len(families)], *openings[shard - 1 :: shards], *items[len(families) :]]

@@ -219,13 +219,13 @@ class Scoreboard:
 
     def _families(self) -> Iterator[FamilyReport]:
         for family in self._ran():
-            tally = self.tallies[family.id]
+            tally, support = self.tallies[family.id], self.job.greeting.operations[family.operation.name]
             yield FamilyReport(
                 id=family.id,
                 summary=family.summary,
                 cases=tally.cases,
                 features=dict(sorted(tally.features.items())),
-                counts=dict(sorted(tally.counts.items())),
+                counts=dict(sorted(family.coverage(tally.counts, support).items())),
                 sources=dict(sorted(tally.sources.items())),
                 largest=tally.largest,
                 too_slow=dict(sorted(tally.too_slow.items())),

@@ -1,7 +1,8 @@
 """The cases of one batch. They depend on the seed, the family, the batch and what the adapter declares, and no more.
 
 A batch has cases from three sources. Hypothesis draws the first inside a `@given`, where they are judged. A seeded
-random number generator then makes further ordinary ones, and the stretched ones.
+random number generator then makes further ordinary ones, and the stretched ones. That generator also makes a family's
+opening cases, in batches of their own: Hypothesis cannot be told what the next case must bring.
 """
 
 import contextlib
@@ -18,7 +19,7 @@ from hypothesis.database import ExampleDatabase
 from hypothesis.errors import Unsatisfiable
 
 from ....oracle.data import Data
-from ....strategies.choices import RandomChoices, SimplestChoices
+from ....strategies.choices import Choices, RandomChoices, SimplestChoices, Turn, composite
 from ....strategies.dimensions import Dimension, Stretch
 from ....strategies.family import AnyFamily
 from ....strategies.operation import Support
@@ -32,6 +33,9 @@ _BATCH_SIZES = range(10, 501)
 """Hypothesis's memory grows with the cases of one `@given`."""
 _FIRST_BATCH = 20
 """Most bugs show in the first few cases, so every family has had those before any has had the rest."""
+_OPENING_BATCH = 20
+_OPENING_SHARE = 0.8
+"""The most of a counted run's cases that go to the opening."""
 _STRETCHED_TIME, _STRETCHED_CASES = 0.3, 0.2
 """The most of a time-limited run's time and cases that go to stretched ones."""
 _SMALLEST_STRETCH = 8
@@ -48,16 +52,20 @@ class Batch(Data, frozen=True, omit_defaults=True):
     """For a slice of a time-limited run, which makes random and stretched cases until its time is over."""
     growth: float = 1
     """The factor by which stretched cases go further than in the default run."""
+    turns: tuple[int, ...] = ()
+    """Positions among the family's opening cases. A batch that has some has nothing else."""
 
     @property
     def cases(self) -> int:
-        return self.drawn + self.random + len(self.stretched)
+        return self.drawn + self.random + len(self.stretched) + len(self.turns)
 
 
 class Generated(NamedTuple):
     case: Any
     source: Source
     stretch: Stretch | None = None
+    aims: tuple[str, ...] = ()
+    """What the strategy put into the case on purpose."""
 
 
 Examine = Callable[[Generated], bool]
@@ -93,7 +101,19 @@ class Pace:
 
 
 def batches(family: AnyFamily, support: Support, examples: int | None) -> list[Batch]:
-    """A counted run's cases, by default the family's own number. `examples` scales the three sources alike."""
+    """A counted run's cases, by default the family's own number. The opening comes first."""
+    opens_with = min(family.opening, int(_OPENING_SHARE * examples)) if examples else family.opening
+    return [*opening(opens_with), *_ordinary(family, support, examples and examples - opens_with)]
+
+
+def opening(cases: int, seconds: float = 0) -> list[Batch]:
+    turns = tuple(range(cases))
+    starts = enumerate(turns[::_OPENING_BATCH])
+    return [Batch(number, seconds=seconds, turns=turns[start : start + _OPENING_BATCH]) for number, start in starts]
+
+
+def _ordinary(family: AnyFamily, support: Support, examples: int | None) -> list[Batch]:
+    """`examples` scales the three sources alike."""
     stretched = sum(dimension.cases for dimension in family.stretchable(support))
     default = family.examples + family.extra + stretched
     total = examples or default
@@ -117,11 +137,16 @@ def _part(total: int, part: int, parts: int) -> tuple[int, ...]:
 
 def sample(family: AnyFamily, support: Support, seed: int | str, size: int) -> Iterator[Any]:
     """Ordinary cases made without Hypothesis, so they do not change with its releases."""
-    return islice(_random_cases(family, support, f"{seed} {family.id}"), size)
+    return (each.case for each in islice(_random_cases(family, support, f"{seed} {family.id}"), size))
 
 
-def _random_cases(family: AnyFamily, support: Support, seed: str) -> Iterator[Any]:
-    return (family.build(RandomChoices(f"{seed} {number}"), support) for number in count())
+@composite
+def _generated(pick: Choices, family: AnyFamily, support: Support, source: Source) -> Generated:
+    return Generated(family.build(pick, support), source, aims=pick.aims)
+
+
+def _random_cases(family: AnyFamily, support: Support, seed: str) -> Iterator[Generated]:
+    return (_generated.build(RandomChoices(f"{seed} {number}"), family, support, "random") for number in count())
 
 
 class Search:
@@ -137,6 +162,7 @@ class Search:
         pace: Pace | None = None,
     ) -> None:
         self._family, self.support, self._batch, self._pace = family, support, batch, pace or Pace()
+        self._run_seed = seed
         self._seed = f"{seed} {family.id} {batch.number}"
         database = hypothesis.settings().database if remembers else None
         self._database = database and _FamilyDatabase(database, family.id)
@@ -162,7 +188,8 @@ class Search:
         with contextlib.suppress(Stop):
             if self._batch.drawn:
                 self._draw()
-            for generated in self._timed() if self._batch.seconds else self._counted():
+            later = self._opening if self._batch.turns else self._timed if self._batch.seconds else self._counted
+            for generated in later():
                 in_time(generated)
             return True
         return False
@@ -208,13 +235,14 @@ class Search:
             suppress_health_check=list(hypothesis.HealthCheck),
         )
         @hypothesis.seed(self._seed)
-        @hypothesis.given(self._family.strategy(self.support))
-        def conforms(case: Any) -> None:
-            key = fingerprint(case)
+        @hypothesis.given(_generated(self._family, self.support, "hypothesis"))
+        def conforms(generated: Generated) -> None:
+            case, key = generated.case, fingerprint(generated.case)
+            hypothesis.assume(not self._family.beyond(case, self.support))
             if key not in self._seen:
                 for feature in sorted(set(self._family.features(case))):
                     hypothesis.event(feature)
-                self._seen[key] = self._examine(Generated(case, "hypothesis"))
+                self._seen[key] = self._examine(generated)
             elif not (database and self._seen[key]):
                 hypothesis.reject()  # Other draws gave this case already, and the adapter need not run it again.
             if database and self._seen[key]:
@@ -222,11 +250,15 @@ class Search:
 
         return conforms
 
+    def _opening(self) -> Iterator[Generated]:
+        for number in self._batch.turns:
+            pick = RandomChoices(f"{self._seed} turn {number}", turn=Turn(self._run_seed, number))
+            yield _generated.build(pick, self._family, self.support, "random")
+
     def _counted(self) -> Iterator[Generated]:
         """Random cases also make up for those that Hypothesis did not find."""
         cases = _random_cases(self._family, self.support, self._seed)
-        for case in islice(cases, max(0, self._batch.drawn + self._batch.random - self._judged)):
-            yield Generated(case, "random")
+        yield from islice(cases, max(0, self._batch.drawn + self._batch.random - self._judged))
         yield from map(self._stretched, self._batch.stretched)
 
     def _timed(self) -> Iterator[Generated]:
@@ -235,7 +267,7 @@ class Search:
         can_stretch = bool(self._family.stretchable(self.support))
         while True:
             started, stretches = time.monotonic(), can_stretch and self._pace.is_turn_to_stretch()
-            yield self._stretched(next(positions)) if stretches else Generated(next(ordinary), "random")
+            yield self._stretched(next(positions)) if stretches else next(ordinary)
             self._pace.count(stretches, time.monotonic() - started)
 
     def _stretched(self, position: int) -> Generated:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
-from ...choices import Choices, RandomChoices, Turn
+from ...choices import Choices, RandomChoices
 from ...operation import Support
 from ..features import CALLER_BUFFERS
 from .draft import BRANCH, CALL, ROWS, abilities
@@ -29,7 +29,6 @@ Able = frozenset[str]
 Combination = tuple[tuple[str, str], ...]
 """Two or three parts, each with its name, such as `(("place", "scan"), ("veil", "slice"))`."""
 
-WRITERS = ("elementwise", "update", "overlap", "reorder", "concat", "next-round")
 _IN_A_LOOP = ("while", "scan", "arm-in-loop", "nested-loops")
 _VEILS = {
     "nothing": "tensor",
@@ -45,11 +44,22 @@ _VEILS = {
 }
 """Each with what it needs."""
 
-_WITH_GRADIENTS = 0.35
+_WRITERS = {
+    "elementwise": "tensor",
+    "update": "tensor",
+    "overlap": "tensor",
+    "reorder": "tensor",
+    "matmul": "matmul",
+    "concat": "tensor",
+}
+
+_WITH_GRADIENTS = 0.38
 _HAZARDS_IN_A_PROGRAM = 2
 _CANDIDATES = 12
-_TURNS = 100
-"""After so many, the covering starts anew."""
+_NAMED_PAIRS = 10
+
+OPENING = 100
+"""How many programs of a run have hazards that are chosen to cover most."""
 
 
 def _those(possible: Mapping[str, object]) -> list[str]:
@@ -107,8 +117,8 @@ def veils(able: Collection[str]) -> list[str]:
     return [name for name, need in _VEILS.items() if need in able]
 
 
-def _writers(able: Able) -> tuple[str, ...]:
-    return WRITERS if _loops(able) else WRITERS[:-1]
+def _writers(able: Able) -> list[str]:
+    return [name for name, need in _WRITERS.items() if need in able] + ["next-round"] * _loops(able)
 
 
 def _any_hazard(pick: Choices, able: Able) -> Hazard:
@@ -140,16 +150,15 @@ def outline(pick: Choices, support: Support) -> Outline:
     if pick.stretch or "tensor" not in modes[0]:
         return Outline(modes[not pick.stretch and pick.chance(_WITH_GRADIENTS)], ())
     if pick.turn:
-        lap, number = divmod(pick.turn.number, _TURNS)
-        return _covering(modes, Turn(pick.turn.seed, lap))[number]
+        return _covering(modes, pick.turn.seed)[pick.turn.number]
     able = modes[pick.chance(_WITH_GRADIENTS)]
     return Outline(able, tuple(_any_hazard(pick, able) for _ in range(pick.weighted({1: 3, 2: 4, 0: 3}))))
 
 
 @lru_cache(maxsize=4)
-def _covering(modes: tuple[Able, Able], lap: Turn) -> list[Outline]:
+def _covering(modes: tuple[Able, Able], seed: int) -> list[Outline]:
     """Each hazard is the one of a few candidates whose pairs and triples of parts have been seen least."""
-    pick, seen = RandomChoices(f"hazards {lap.seed} {lap.number}"), Counter[Combination]()
+    pick, seen = RandomChoices(f"hazards {seed}"), Counter[Combination]()
 
     def parts(hazard: Hazard) -> list[Combination]:
         return [*_combinations(hazard, 2), *_combinations(hazard, 3)]
@@ -162,19 +171,26 @@ def _covering(modes: tuple[Able, Able], lap: Turn) -> list[Outline]:
         seen.update(parts(hazard))
         return hazard
 
-    by_turn = (modes[int((number + 1) * _WITH_GRADIENTS) > int(number * _WITH_GRADIENTS)] for number in range(_TURNS))
+    by_turn = (modes[int((number + 1) * _WITH_GRADIENTS) > int(number * _WITH_GRADIENTS)] for number in range(OPENING))
     return [Outline(able, tuple(freshest(able) for _ in range(_HAZARDS_IN_A_PROGRAM))) for able in by_turn]
 
 
 def coverage(aims: Mapping[str, int], support: Support) -> dict[str, int]:
-    """For the report, from how often each hazard was run: how many pairs and triples of each kind that covered."""
-    hazards = [Hazard(*name.split()) for name in aims]
-    counts = {"hazards": sum(aims.values())} if aims else {}
-    for size, noun in ((2, "pairs"), (3, "triples")) if aims else ():
-        possible = set().union(*(_possible(able, size) for able in _modes(support)))
+    """For the report, from how often each hazard was run: the triples of each kind, and the first missing pairs."""
+    if not aims:
+        return {}
+    hazards, counts = [Hazard(*name.split()) for name in aims], {"hazards": sum(aims.values())}
+    for size, noun in ((2, "pairs"), (3, "triples")):
+        possible = {each for able in _modes(support) for each in _possible(able, size)}
         covered = {each for hazard in hazards for each in _combinations(hazard, size)}
         counts[f"{noun} of hazard parts taken"] = len(covered)
         counts[f"{noun} of hazard parts not taken"] = len(possible - covered)
+        if size == 2:
+            for pair in sorted(possible - covered)[:_NAMED_PAIRS]:
+                counts[f"hazards with {' and '.join(map(' '.join, pair))}"] = 0
+        else:
+            kinds, seen = (Counter(", ".join(part for part, _ in one) for one in each) for each in (possible, covered))
+            counts |= {f"triples of {kind}, out of {total}": seen[kind] for kind, total in kinds.items()}
     return counts
 
 

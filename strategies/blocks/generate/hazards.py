@@ -8,7 +8,7 @@ from ....oracle.programs.structured import Value, ValueType
 from .control import Arm, Call, Carrier, Inner, Loop, Scan, While, any_call, any_loop
 from .draft import MOST_ROUNDS
 from .hazard_parts import Hazard, veils
-from .kernels import WAYS, element_type, reshaped
+from .kernels import WAYS, Way, element_type, reshaped
 from .scope import Scope
 from .statements import statements
 from .writes import changed, elementwise, fitted, joined, overlapping, reordered, updated, viewed
@@ -69,6 +69,16 @@ def _in_a_loop(scope: Scope, value: Value) -> Value:
     parameter = loop.carry(value)
     loop.nexts[parameter] = given = changed(loop, parameter)
     return scope.claim(loop.close()[given])
+
+
+_WRITES: dict[str, Way] = {
+    "elementwise": elementwise,
+    "update": updated,
+    "reorder": reordered,
+    "matmul": WAYS["matmul"],
+    "concat": joined,
+    "next-round": _in_a_loop,
+}
 
 
 class Site:
@@ -142,6 +152,7 @@ class Site:
         pick, carrier = self.pick, self.scopes[self.carrier]
         assert isinstance(carrier, Carrier)
         first = self._computed(self.carrier - 1) if pick.chance(0.4) else carrier.outer.some(self.type)
+        first = viewed(carrier.outer, first) if pick.chance(0.2) else first
         parameter = carrier.carry(first)
         match pick.weighted({"no other use": 5, "after": 2, "within": 2, "carried twice": 2}):
             case "after":
@@ -167,7 +178,8 @@ class Site:
         length = loop.length if isinstance(loop, Scan) else MOST_ROUNDS
         outer = self.scopes[self.carrier - 1]
         whole = outer.small(type_with(self.type, (length, *row_shape)))
-        whole = elementwise(outer, whole) if pick.chance(0.4) else whole
+        for change in pick.some((elementwise, viewed), 0.35):
+            whole = change(outer, whole)
         if self.hazard.reader != "nobody" and pick.chance(0.5):
             self.afterwards[self.carrier - 1].append(lambda scope: scope.keep(whole))
         if isinstance(loop, Scan) and ("dynamic-slice" not in self.draft.able or not pick.chance(0.15)):
@@ -182,8 +194,7 @@ class Site:
             return elementwise(scope, target)
         if self.hazard.writer == "overlap":
             return overlapping(scope, target, self.needed)
-        ways = {"elementwise": elementwise, "update": updated, "reorder": reordered, "concat": joined}
-        written = (ways | {"next-round": _in_a_loop})[self.hazard.writer](scope, target)
+        written = _WRITES[self.hazard.writer](scope, target)
         if self.hazard.writer == "update" and self.pick.chance(0.15):  # Two writes compete for one buffer.
             scope.keep(updated(scope, target))
         return written

@@ -61,7 +61,8 @@ def _mul(scope: Scope, source: Value) -> Value:
     if scope.rounds == 1 and scope.pick.chance(0.2):
         return scope.add("mul", source, source)
     type_ = element_type(source) if scope.pick.chance(0.25) else source.type
-    return scope.add("mul", *scope.pick.shuffled([source, scope.small(type_)]))
+    other = scope.some(type_, avoid=[source]) if scope.pick.chance(0.35) else scope.small(type_)
+    return scope.add("mul", *scope.pick.shuffled([source, other]))
 
 
 def _mod(scope: Scope, source: Value) -> Value:

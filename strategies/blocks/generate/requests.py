@@ -48,11 +48,11 @@ def structured_requests(pick: Choices, support: Support) -> StructuredRequest:
 
 def _request(pick: Choices, support: Support, outlined: Outline, smaller_by: int) -> StructuredRequest:
     able, hazards = outlined
-    if not pick.chance(0.15):
+    if not pick.chance(0.2):
         able -= {"constant-input"}
     draft = Draft(pick, support, able, _types(pick, support, outlined), _counts(pick, support, outlined))
     draft.multiplies &= smaller_by < 2
-    draft.fuel = (1 if pick.stretch else pick.between(0, 2) if hazards else pick.between(2, 6)) - smaller_by // 2
+    draft.fuel = (1 if pick.stretch else pick.between(1, 2) if hazards else pick.between(2, 6)) - smaller_by // 2
     root = Scope(draft)
     if "gradient" in able or "constant-input" not in able:
         root.values.append(draft.input(draft.types[0]))

@@ -37,11 +37,13 @@ def _data_type(scope: Scope) -> ValueType:
 
 
 def _kernels(scope: Scope) -> None:
-    """A short chain of any kernels."""
+    """A short chain of any kernels. It often starts with a view, whose layout the next one must heed."""
     pick, source = scope.pick, scope.some(_data_type(scope))
     if source.type == "int" and scope.draft.sometimes(WIDE, 0.2):  # A product that no float holds exactly.
         large = scope.add("add", source, scope.literal(pick.between(INT_MAX // 4, INT_MAX // 2)))
         source = scope.add("mul", large, scope.add("add", large, scope.literal(1)))
+    if pick.chance(0.5):
+        source = one_of(scope, source, "transpose", "slice", "reverse", "broadcast")
     for _ in range(pick.between(1, 3)):
         made = WAYS[pick.among(usable(scope, source))](scope, source)
         if made.type != "bool":

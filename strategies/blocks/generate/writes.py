@@ -9,7 +9,8 @@ from .scope import Scope
 
 
 def elementwise(scope: Scope, source: Value) -> Value:
-    return one_of(scope, source, "add", "sub", "mul")
+    """A backward pass needs the operands of a product, so with gradients those are common."""
+    return one_of(scope, source, "add", "sub", "mul", *["mul"] * ("gradient" in scope.draft.able))
 
 
 def overlapping(scope: Scope, target: Value, twin: Value | None = None) -> Value:
@@ -45,7 +46,7 @@ def updated(scope: Scope, target: Value) -> Value:
 def reordered(scope: Scope, source: Value) -> Value:
     """Each element of the result depends on others of the source than the one in its place."""
     pick, shape = scope.pick, shape_of(source.type)
-    ops = ("transpose", "transpose", "reverse", "matmul", "matmul", "gather", "sum_axis", "broadcast")
+    ops = ("transpose", "transpose", "reverse", "matmul", "gather", "gather", "sum_axis", "sum_axis", "broadcast")
     op = pick.among(usable(scope, source, ops[2:] if len(shape) < 2 else ops) or ["sum"])
     made = WAYS[op](scope, source)
     if size_of(made.type) == size_of(source.type) and pick.chance(0.3 if op in ("matmul", "gather") else 0.85):
@@ -84,8 +85,9 @@ def changed(scope: Scope, source: Value) -> Value:
         return mixed(scope, source, scope.some("int") if scope.pick.chance(0.5) else scope.constant("int"))
     if not shape_of(source.type):
         return elementwise(scope, source)
-    way = scope.pick.weighted({elementwise: 5, updated: 3, overlapping: 2, reordered: 2, joined: 1})
-    return fitted(scope, way(scope, source), source)
+    way = scope.pick.weighted({elementwise: 5, updated: 3, overlapping: 2, reordered: 4, joined: 1})
+    made = fitted(scope, way(scope, source), source)
+    return viewed(scope, made) if scope.pick.chance(0.15) else made
 
 
 def fitted(scope: Scope, value: Value, like: Value) -> Value:
