@@ -8,7 +8,7 @@ from ..blocks import features as block_features
 from ..blocks import notation as block_notation
 from ..blocks import shrink as block_shrink
 from ..blocks import validate as block_validate
-from ..blocks.generate import structured_requests
+from ..blocks.generate import OPENING, coverage, structured_requests
 from ..family import Family
 from ..programs import traits
 from ..programs.dimensions import DEPTH, DIMENSIONS, LIVE_VALUES, STEPS
@@ -59,9 +59,11 @@ STRUCTURED = Family(
     summary="A program with blocks: `if`s, loops and calls on scalars and tensors, run for several steps.",
     operation=RUN_STRUCTURED,
     case_type=StructuredRequest,
-    examples=170,
-    extra=200,
+    examples=200,
+    extra=70,
+    opening=OPENING,
     cases=structured_requests,
+    coverage=coverage,
     dimensions=RUN_STRUCTURED.dimensions,
     validate=block_validate.validate,
     size=block_shrink.size,

@@ -222,6 +222,8 @@ class Worker:
         self._last = item, judges, trial
         done.tally.count_case(generated.source, family.extent(trial.case))
         judgements, handled = self._count(item, judges, trial, stderr, done)
+        if judgements.get(judges.answers) is None:
+            done.tally.count_contents((), generated.aims)
         if item.batch and not item.batch.seconds:
             is_new = judges.answers in handled.unexcused
             self._breakages.count(family.id, trial.no_reply.kind if trial.no_reply and is_new else "", seconds)
