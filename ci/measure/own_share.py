@@ -1,0 +1,54 @@
+"""How much of a run's CPU time is anfcheck's own, and how much goes to the process that holds the compiler."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+import psutil
+
+from anfcheck.conformance.targets.hosted import worker
+
+ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
+SAMPLE_SECONDS = 0.05
+
+
+def _role(process: psutil.Process) -> str:
+    if any(worker.__file__ in each.cmdline() for each in (process, *process.parents())):
+        return "compiler"
+    return "adapter" if "anfcheck.conformance.targets.implementation" in process.cmdline() else "runner"
+
+
+def cpu_seconds(command: list[str]) -> tuple[dict[str, float], int]:
+    """By role, and the exit status. A killed child is never waited for, so each process is sampled while it lives."""
+    run = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    latest: dict[psutil.Process, tuple[str, float]] = {}
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            for process in (run, *run.children(recursive=True)):
+                if process.status() != psutil.STATUS_ZOMBIE:
+                    latest[process] = _role(process), sum(process.cpu_times()[:2])
+        time.sleep(SAMPLE_SECONDS)
+    totals = dict.fromkeys(("runner", "adapter", "compiler"), 0.0)
+    for role, seconds in latest.values():
+        totals[role] += seconds
+    return totals, run.returncode
+
+
+@click.command(help=__doc__)
+@click.option("--adapter", default="onnxruntime/no-direct", show_default=True, help="Best one that passes.")
+@click.option("--examples", default=2000, show_default=True)
+def main(adapter: str, examples: int) -> None:
+    with tempfile.TemporaryDirectory() as out:
+        flags = ["--adapter", adapter, "--examples", str(examples), "--workers", "0", "--out", out]
+        totals, status = cpu_seconds([ANFCHECK, "run", *flags])
+    for role, seconds in totals.items():
+        print(f"{role:<10}{seconds:>7.1f} s")
+    print(f"anfcheck's own share: {1 - totals['compiler'] / sum(totals.values()):.0%}. The run exited with {status}.")
+
+
+if __name__ == "__main__":
+    main()
