@@ -1,8 +1,8 @@
 """The one list of targets. A target is a real implementation that `--adapter NAME[/ARGUMENT]` starts.
 
 A target is a module with `load(argument)`, which returns a Python adapter. The first paragraph of its docstring is what
-`anfcheck list` shows. It may set `TIMEOUT`, in seconds, in place of the default `--timeout`. Importing it must be
-quick, so it imports its compiler only when it is loaded or asked.
+`anfcheck list` shows. It may set `TIMEOUT` and `SHRINK_FOR`, in seconds, and `EXAMPLES`, in place of the defaults of those
+options. Importing it must be quick, so it imports its compiler only when it is loaded or asked.
 
 Another package adds a target by naming such a module in the entry point group `anfcheck.targets`.
 """
@@ -62,8 +62,10 @@ class Target:
             return f"Unusable: {error}"
 
     @property
-    def timeout(self) -> float | None:
-        return getattr(self.module, "TIMEOUT", None)
+    def defaults(self) -> dict[str, str]:
+        """By the name of the option."""
+        names = {option: option.upper().replace("-", "_") for option in ("timeout", "shrink-for", "examples")}
+        return {option: str(value) for option, name in names.items() if (value := getattr(self.module, name, None))}
 
 
 @cache

@@ -74,8 +74,9 @@ def resolve(flags: Mapping[str, Any]) -> Settings:
             raise NoVerdict("give --{} or --{}, not both".format(*alternatives))
     values: dict[str, Any] = {option.name: option.default for option in OPTIONS if option.default} | filed | given
 
-    if "timeout" not in filed | given and (target := registry.find(values.get("adapter", ""))) and target.timeout:
-        values["timeout"] = str(target.timeout)
+    if target := registry.find(values.get("adapter", "")):
+        chosen = {*filed, *given, *(["examples"] if "for" in values else [])}
+        values |= {name: value for name, value in target.defaults.items() if name not in chosen}
 
     def parsed(name: str, parse: Callable[[str], Parsed], text: str | None = None) -> Parsed:
         text = values[name] if text is None else text

@@ -16,7 +16,9 @@ BUILD = """\
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=False)
-    used = [each.name for each in session.get_inputs()]  # An optimiser may drop an input that nothing reads.
+    # An optimiser may drop an input that nothing reads, or rename one that is also an output.
+    used = [each.name for each in session.get_inputs()]
+    names = used if len(used) == len(names) else names
     return lambda *inputs: session.run(None, {{name: each for name, each in zip(names, inputs) if name in used}})
 """
 

@@ -1,5 +1,7 @@
 """PyTorch on the CPU: `torch.compile` with Inductor. torch/aot_eager leaves Inductor out, and torch/export exports."""
 
+import tempfile
+
 from msgspec.structs import replace
 
 from ....oracle.programs.structured import DONATED, StructuredRequest
@@ -14,6 +16,8 @@ from ..python.export import FEATURES, packed
 from .export import IN_PLACE, WEIGHTS_IN_PLACE, TorchExporter
 
 TIMEOUT = 600
+EXAMPLES = 100
+SHRINK_FOR = 90
 
 IMPORTS = """\
 import torch
@@ -23,9 +27,20 @@ torch.set_num_threads(1)
 """
 
 WARM_UP = """\
+import tempfile
+
+tempfile.tempdir = {temporary!r}
 torch.compile(lambda x: torch.cond(x.sum() > 0, lambda: x + 1, lambda: x * 2), backend="{backend}")(torch.ones(2))
 """
-"""The first compile imports much, and with Inductor it also probes the C++ compiler and precompiles a header."""
+"""The first compile imports much, and with Inductor it also probes the C++ compiler and precompiles a header.
+Those are kept in Inductor's usual cache, in the user's temporary folder, so that they are paid for once."""
+
+ENVIRONMENT = {
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",
+    "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
+}
+"""No pool of processes, and no cache of whole graphs: a program that is sent again is compiled again."""
 
 MODULE = """
 
@@ -82,15 +97,15 @@ class Torch(Compiler):
     )
     options = (("inductor", "aot_eager", "export"),)
     imports = IMPORTS
-    watch = Watch(
-        compile_cpu_seconds=120, compiles_in_first_call=True, log_switches={"TORCHINDUCTOR_COMPILE_THREADS": "1"}
-    )
+    watch = Watch(compile_cpu_seconds=120, compiles_in_first_call=True, log_switches=ENVIRONMENT)
     to_buffer = "torch.from_numpy(array)"
     to_array = "buffer.detach().numpy()"
 
     def __init__(self, argument: str = "") -> None:
         super().__init__(argument)
-        self.warm_up = WARM_UP.format(backend="inductor" if "inductor" in self.chosen else "aot_eager")
+        self.warm_up = WARM_UP.format(
+            temporary=tempfile.gettempdir(), backend="inductor" if "inductor" in self.chosen else "aot_eager"
+        )
         if "inductor" not in self.chosen:
             self.supports = {self.operation: replace(self.support, switches=())}
 

@@ -3,6 +3,8 @@
 import pytest
 from every_op import PROGRAMS, assert_right
 
+from anfcheck.conformance.runner.planning.settings import resolve
+from anfcheck.conformance.targets.torch.adapter import EXAMPLES, SHRINK_FOR
 from anfcheck.strategies.blocks.parser import parse
 
 SCAN_GRADIENTS = """\
@@ -46,3 +48,12 @@ TRIED = [
 )
 def test_a_program_gives_the_interpreters_results(adapter, name, program, spellings):
     assert_right(adapter(name), ALL[program], *spellings.split())
+
+
+@pytest.mark.parametrize(
+    ("flags", "examples", "shrink_for"),
+    [({}, EXAMPLES, SHRINK_FOR), ({"for": "1m"}, None, SHRINK_FOR), ({"examples": "7", "shrink-for": "5s"}, 7, 5)],
+)
+def test_a_slow_target_has_defaults_of_its_own_that_flags_override(flags, examples, shrink_for):
+    settings = resolve({"adapter": "torch/export", **flags})
+    assert (settings.examples, settings.shrink_for) == (examples, shrink_for)
