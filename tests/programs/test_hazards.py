@@ -45,4 +45,4 @@ def test_one_hazard_covers_ten_pairs_and_ten_triples_and_missing_pairs_are_named
 def test_the_report_counts_the_hazards_that_were_run():
     report = hunt("oracle", "runtime.right-gradients", examples=5)
     [family] = [each for each in report.families if each.id == STRUCTURED.id]
-    assert family.counts["hazards"] == 8
+    assert 8 <= family.counts["hazards"] <= 10  # Two in each of the four opening programs, and up to two in the last.
