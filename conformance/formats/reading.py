@@ -163,8 +163,6 @@ def _parse(path: Path, content: str | bytes, actor_dump: str | None, reading: Re
 def _parse_text(path: Path, text: str, actor_dump: str | None, reading: Reading) -> Artefact:
     if runtime_log.recognises(text) and not _is_json(text):  # A repro may quote a log, and a log may quote anything.
         return runtime_log.parse(text, actor_dump)
-    if "\0" in text[:8000]:
-        raise NoVerdict(f"this is a binary file of a kind that anfcheck does not read; it reads {_FORMATS}")
     if sort := vectors.sort_of_lines(text):
         raise NoVerdict(f"these {sort} say nothing alone; give the vectors or the repro (*.json) that they belong to")
     if text.lstrip().startswith("{"):
@@ -181,6 +179,8 @@ def _parse_text(path: Path, text: str, actor_dump: str | None, reading: Reading)
         return programs.parse(text)
     if buffers.recognises(text, reading.dialect):
         return buffers.parse(text, reading.dialect)
+    if "\0" in text[:8000]:
+        raise NoVerdict(f"this is a binary file of a kind that anfcheck does not read; it reads {_FORMATS}")
     raise NoVerdict(f"line 1: this is not {_FORMATS}" if text.strip() else "the file is empty")
 
 

@@ -210,6 +210,8 @@ def test_a_damaged_model_is_refused(cli):
     for length in range(1, len(data), 7):
         Path("cut.onnx").write_bytes(data[:length])
         assert cli("plan", "cut.onnx")[0] == 2
+    Path("name.onnx").write_bytes(data.replace(b"early", b"earl\xff"))
+    assert cli("plan", "name.onnx")[0] == 2
     code, refusal = cli("plan", saved("main (float[4] x) => (float[4] y) { y = Neg(a)  a = Neg(x) }"))
     assert code == 2 and "'a' is an input of Neg#0, but no earlier operator computes it" in refusal
 

@@ -34,7 +34,10 @@ Scope = ChainMap[str, _Value]
 
 def parse(path: Path, data: bytes, dims: Mapping[str, int], values: Mapping[str, str]) -> Artefact:
     given = {name: facts.of_text(text) for name, text in values.items()}
-    problem = _Walk(load(data, dims), path.parent, given).problem()
+    try:
+        problem = _Walk(load(data, dims), path.parent, given).problem()
+    except (TypeError, UnicodeDecodeError):  # Protobuf gives a name that is not UTF-8 as bytes.
+        raise NoVerdict("this ONNX model is damaged: one of its names is not text") from None
 
     def for_adapter(offered: Mapping[str, Support]) -> Artefact:
         changed, changes = fitted(problem, offered.get(PROBLEMS.operation.name, PROBLEMS.operation.full_support))

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import islice
 
 from ...common.errors import NoVerdict
@@ -34,6 +35,7 @@ _DELIMITERS = ",;\t|"
 _LONGEST_HEADER = 10_000
 _WHOLE = re.compile(r"([-+]?[0-9]{1,19})(?:[.,]0{1,2})?")
 """A spreadsheet may write 512 as 512.0 or 512,00. With three zeros it could mean thousands."""
+_SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]{1,30})?[eE]\+[01][0-9]")
 _HEXADECIMAL = re.compile(r"[-+]?0[xX][0-9a-fA-F]{1,16}")
 _WORDS = re.compile(r"[^\s_()\[\]#-]+")
 _HUMP = re.compile("(?<=[A-Za-z][a-z])(?=[A-Z][a-zD])")
@@ -88,6 +90,12 @@ class Row:
             return int(match[1])
         if _HEXADECIMAL.fullmatch(text):
             return int(text, 16)
+        if (
+            _SCIENTIFIC.fullmatch(text)
+            and (number := Decimal(text)) == int(number)
+            and int(number.as_tuple().exponent) <= 0
+        ):
+            return int(number)  # Its digits reach the units, so it was not rounded.
         if not text:
             raise self.error(f"`{column}` is empty")
         raise self.error(
