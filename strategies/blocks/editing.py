@@ -1,5 +1,6 @@
 """Changing a program with blocks. Values keep their ids, so a value has one name for as long as it is shrunk."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -21,6 +22,19 @@ def ids(values: Sequence[Value]) -> tuple[Id, ...]:
     return tuple(value.id for value in values)
 
 
+def count_uses(block: Block) -> Counter[Id]:
+    """How often each value is used in the block, at any depth."""
+    uses = Counter(block.results)
+    for instruction in block.walk():
+        uses.update((*instruction.args, *(id for inner in instruction.blocks for id in inner.results)))
+    return uses
+
+
+def captured(block: Block) -> list[Id]:
+    """The values from outside that the block uses."""
+    return sorted(count_uses(block).keys() - block.types().keys())
+
+
 def with_weights(
     request: StructuredRequest, types: Sequence[ValueType], weights: Sequence[Content]
 ) -> StructuredRequest:
@@ -33,7 +47,7 @@ class Edit:
 
     def __init__(self, request: StructuredRequest) -> None:
         self.request = request
-        """Its settings, its steps and the root's results may be changed directly."""
+        """Its settings, steps and weights may be changed directly."""
         self._code: dict[Name, Sequence[Instruction]] = {}
         self._substitutes: dict[Name, Id] = {}
         self._inputs: list[tuple[Value, Sequence[Content]]] = []
@@ -48,16 +62,24 @@ class Edit:
         return self._inputs[-1][0].id
 
     def put(self, function: FunctionId, instruction: Instruction, code: Sequence[Instruction]) -> None:
-        """The code takes the instruction's place, or that of what was put there before."""
+        """The code takes the instruction's place."""
         self._code[function, instruction.results[0].id] = code
+
+    def put_before(self, function: FunctionId, instruction: Instruction, code: Sequence[Instruction]) -> None:
+        self.put(function, instruction, [*code, *self._code.get((function, instruction.results[0].id), [instruction])])
+
+    def with_root(self, **fields: object) -> None:
+        root = replace(self.request.functions[ROOT], **fields)
+        self.request = replace(self.request, functions=(root, *self.request.functions[1:]))
 
     def substitute(self, function: FunctionId, values: Sequence[Value], others: Sequence[Id]) -> None:
         """Whatever used one of the values now uses the other in its place."""
         self._substitutes.update(((function, value.id), other) for value, other in zip(values, others, strict=True))
 
     def copy(self, block: Block, given: Sequence[Id]) -> Block:
-        """A function's instructions and results on these arguments, with new ids."""
-        new = {id: next(self._ids) for id in block.types()} | dict(zip(ids(block.parameters), given, strict=True))
+        """The block's instructions and results on these arguments, with new ids."""
+        new = {id: id for id in captured(block)} | {id: next(self._ids) for id in block.types()}
+        new |= dict(zip(ids(block.parameters), given, strict=True))
 
         def values(old: Sequence[Value]) -> tuple[Value, ...]:
             return tuple(Value(new[value.id], value.type) for value in old)

@@ -1,12 +1,12 @@
 """A program with blocks as Python source, instruction for instruction. docs/rules/programs.md describes it."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count
 
 from ...oracle.programs.model import ROOT, Tensor, type_name
 from ...oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value
 from ..programs.expressions import MAX_WIDTH, Expression, applied, function_name, indented, literals
+from .editing import count_uses
 
 HEADING = "# form: blocks"
 """It tells this notation from that of programs with functions, in which a `def` need not be a function that is sent."""
@@ -53,9 +53,7 @@ class _Function:
 
     def __init__(self, function: Block) -> None:
         self.function = function
-        self.uses = Counter(function.results)
-        for instruction in function.walk():
-            self.uses.update((*instruction.args, *(id for block in instruction.blocks for id in block.results)))
+        self.uses = count_uses(function)
         self.texts: dict[Id, Expression] = {}
         self._letters = {kind: iter(letters) for kind, letters in _LETTERS.items()}
         self._serials = count(1)
@@ -132,6 +130,12 @@ class _Lines:
             self.unwritten.remove(id)
         self.lines.append(form.format(self.texts[id].text))
 
+    def _carry(self, carried: Sequence[Expression], ids: Sequence[Id]) -> None:
+        """The last line of a loop. It names the carried values in an order in which their expressions can stand."""
+        in_turn = (ids.index(id) for id in self.unwritten if id in ids)
+        places = [next(in_turn) if id in self.unwritten else place for place, id in enumerate(ids)]
+        self.add(_listed(carried[place] for place in places) + " = {}", [ids[place] for place in places])
+
     def _plain(self, instruction: Instruction) -> None:
         made = expression(instruction, self._taken(instruction.args))
         first, *others = ids = [result.id for result in instruction.results]
@@ -172,7 +176,7 @@ class _Lines:
         before = _Lines(self.function, test)
         (condition,) = before.operands(test.results)
         inside = _Lines(self.function, body)
-        inside.add(_listed(carried) + " = {}", body.results)
+        inside._carry(carried, body.results)
         if before.lines:
             self.lines += ["while True:", *indented([*before.lines, f"if not {condition.text}:", "    break"])]
         else:
@@ -195,5 +199,5 @@ class _Lines:
         for output, id in zip(outputs, body.results[kept:], strict=True):
             inside._add_row(output.text + (".insert(0, {})" if is_reversed else ".append({})"), id)
         if carried:
-            inside.add(_listed(carried) + " = {}", body.results[:kept])
+            inside._carry(carried, body.results[:kept])
         self.lines += [f"for {_listed(rows)} in {source}:", *indented(inside.lines)]

@@ -146,9 +146,8 @@ class _Reader:
         scope.variables.update(zip(names, results, strict=True))
 
     def loop(self, scope: _Scope, line: ast.While) -> None:
-        """It carries the variables that it sets, and that had a value before."""
         before, condition, lines = _parts_of_loop(line)
-        carried = {name: scope.variables[name] for name in _set_in(lines) if name in scope.variables}
+        carried = _carried(scope, lines)
         if not carried or any(name in scope.variables for name in _set_in(before)):
             raise Invalid("a `while` must set a variable that had a value before it, and do so after its test")
         test = self.lines(self.inner(scope, carried), before)
@@ -165,7 +164,7 @@ class _Reader:
             raise Invalid("a `for` goes through one or more tensors, with a variable for the row of each")
         for name in rows:
             scope.variables.pop(name, None)
-        carried = {name: scope.variables[name] for name in _set_in(line.body) if name in scope.variables}
+        carried = _carried(scope, line.body)
         body = self.inner(scope, carried)
         row_values = self.new(type_with(each.type, shape_of(each.type)[1:]) for each in tensors)
         body.parameters = (*body.parameters, *row_values)
@@ -271,6 +270,12 @@ def _set_in(lines: Iterable[ast.stmt]) -> list[str]:
     found = (node for line in lines for node in ast.walk(line) if isinstance(node, ast.Name))
     targets = [node for node in found if isinstance(node.ctx, ast.Store)]
     return list(dict.fromkeys(node.id for node in sorted(targets, key=lambda node: (node.lineno, node.col_offset))))
+
+
+def _carried(scope: _Scope, body: Iterable[ast.stmt]) -> dict[str, Value]:
+    """The variables that a loop sets, and that had a value before it; in the order in which they first got one."""
+    changed = set(_set_in(body))
+    return {name: value for name, value in scope.variables.items() if name in changed}
 
 
 def _next_round(body: _Scope, carried: dict[str, Value]) -> list[Value]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ....oracle.programs.model import dtype_of, shape_of, size_of
-from ....oracle.programs.structured import StructuredRequest
+from ....oracle.programs.structured import Block, Id, StructuredRequest
 from ....oracle.runtime.model import RunResult
 from ...family import Outcome, Size
 from ...memo import once_per_case
@@ -13,7 +13,7 @@ from ..editing import instructions
 from . import control, numbers, surroundings, values
 from .facts import Facts, Variant
 
-_PASSES = (
+_SHORTENING = (
     surroundings.fewer_steps,
     surroundings.without_unused,
     surroundings.fewer_results,
@@ -21,13 +21,18 @@ _PASSES = (
     values.without_assigns,
     control.as_it_ran,
     control.one_by_one,
+    surroundings.earlier_result,
     values.in_bulk,
     values.one_by_one,
+)
+_POLISHING = (
+    values.alone,
     values.fewer_operands,
     control.plainer,
     numbers.fewer_rounds,
     numbers.smaller_types,
     numbers.plainer_numbers,
+    values.constants_in_place,
 )
 
 _facts = once_per_case(Facts)
@@ -45,13 +50,20 @@ def size(request: StructuredRequest) -> Size:
         sum(each.op != "constant" for each in code),
         len(types) + sum(len(each.args) for each in code) + sum(1 + len(block.results) for block in blocks),
         sum(size_of(type_) + len(shape_of(type_)) + (dtype_of(type_) == "float") for type_ in types),
+        sum(len(_given_away(block)) for block in blocks),
         sum(2 * abs(number) + (number < 0) for number in written),
     )
 
 
+def _given_away(block: Block) -> set[Id]:
+    """Its constants that it does not use itself."""
+    constants = {each.results[0].id for each in block.instructions if each.op == "constant"}
+    return constants.difference(block.results, *(each.args for each in block.instructions))
+
+
 def smaller(request: StructuredRequest) -> Passes[StructuredRequest]:
     facts = _facts(request)
-    return Passes([*(partial(moves, facts) for moves in _PASSES), partial(_once_more, facts)], facts.is_usable)
+    return Passes([partial(moves, facts) for moves in (*_SHORTENING, *_POLISHING, _once_more)], facts.is_usable)
 
 
 def narrowed(request: StructuredRequest, outcome: Outcome) -> Iterator[Variant]:
@@ -61,6 +73,6 @@ def narrowed(request: StructuredRequest, outcome: Outcome) -> Iterator[Variant]:
 
 def _once_more(facts: Facts) -> Iterator[StructuredRequest]:
     """What the failure needed in a larger program, it may no longer need. These variants are no `Move`s, so they are
-    tried again: a step, setting, result or unused value that is left is needed in this very program."""
-    for moves in _PASSES[:4]:
+    tried again: each step, setting, result and instruction that is left is needed in this very program."""
+    for moves in _SHORTENING:
         yield from filter(None, (move.make() for move in moves(facts) if len(move.takes) == 1))

@@ -15,7 +15,7 @@ from ....oracle.programs.values import Content, flattened, shaped
 from ...reduce import Move, chunks, spread
 from ..editing import Edit, Name, instructions
 from .retyping import retyped
-from .unused import swept, unused
+from .unused import steering, swept, unused
 
 Variant = Move[StructuredRequest]
 
@@ -92,15 +92,21 @@ class Facts:
         constants = ((function, each.results[0]) for function, each in self.instructions if each.op == "constant")
         return {(function, value.id) for function, value in constants if not shape_of(value.type)}
 
+    @cached_property
+    def steering(self) -> set[Hashable]:
+        return steering(self.request)
+
     def times(self, block: Block) -> int:
         return self.run.times[id(block)]
 
-    def contents(self, function: FunctionId, value: Value) -> list[Content]:
-        """For each step, a content that the value had; or if it never had one, any."""
+    def last(self, function: FunctionId, value: Value) -> Content:
+        """The last content that the value had; or if it never had one, any."""
         made_up = shaped(shape_of(value.type), range(1, 1 + size_of(value.type)))
-        return [
-            step.get((function, value.id), self.run.last.get((function, value.id), made_up)) for step in self.run.first
-        ]
+        return self.run.last.get((function, value.id), made_up)
+
+    def contents(self, function: FunctionId, value: Value) -> list[Content]:
+        """For each step, the first content that the value had."""
+        return [step.get((function, value.id), self.last(function, value)) for step in self.run.first]
 
     def given(self, edit: Edit, function: FunctionId, value: Value, contents: Sequence[Content]) -> list[Instruction]:
         """Let an input stand for the value, or where there can be none, a constant. Gives the code of the latter."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ....oracle.programs.model import ROOT, size_of
 from ....oracle.programs.structured import StructuredRequest
 from ....oracle.runtime.model import RunResult
-from ...reduce import Move, chunks, replaced
+from ...reduce import Move, chunks, spread
 from ..editing import Edit
 from .facts import FEW, Change, Facts, Variant
 from .unused import swept
@@ -81,12 +81,23 @@ def fewer_results(facts: Facts) -> Iterator[Variant]:
     return (move for move in facts.halving(changes) if len(move.takes) < len(changes))
 
 
+def earlier_result(facts: Facts) -> Iterator[Variant]:
+    """The root gives one of its other values in place of all its results."""
+
+    def give(id: int, edit: Edit) -> None:
+        edit.with_root(results=(id,))
+
+    root = facts.request.functions[ROOT]
+    values = [value for each in root.instructions if each.args for value in each.results if value.type != "bool"]
+    earlier = [value.id for value in values if value.id not in root.results]
+    return facts.singly([Change(("give", id), partial(give, id)) for id in spread(earlier, FEW)])
+
+
 def _without_results(facts: Facts) -> list[Change]:
     def drop(id: int, edit: Edit) -> None:
-        root = edit.request.functions[ROOT]
-        place = root.results.index(id)
-        root = replace(root, results=root.results[:place] + root.results[place + 1 :])
-        edit.request = replace(edit.request, functions=replaced(edit.request.functions, ROOT, root))
+        left = list(edit.request.functions[ROOT].results)
+        left.remove(id)
+        edit.with_root(results=tuple(left))
 
     results = facts.request.functions[ROOT].results
     return [Change(("result", id, results[:place].count(id)), partial(drop, id)) for place, id in enumerate(results)]

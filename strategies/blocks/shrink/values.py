@@ -9,11 +9,10 @@ from msgspec.structs import replace
 from ....oracle.data import Invalid
 from ....oracle.programs.kernels import KERNELS, kernel_type
 from ....oracle.programs.model import ROOT, FunctionId, Tensor, dtype_of
-from ....oracle.programs.structured import Id, Instruction, Value
+from ....oracle.programs.structured import Block, Id, Instruction, Value
 from ...reduce import chunks, spread
-from ..editing import Edit
+from ..editing import Edit, captured, count_uses, ids
 from .facts import FEW, Change, Facts, Variant
-from .unused import steering
 
 _BULK = 6
 """Fewer changes than this are tried one by one."""
@@ -26,10 +25,10 @@ def without_assigns(facts: Facts) -> Iterator[Variant]:
 
 def in_bulk(facts: Facts) -> Iterator[Variant]:
     """Many instructions go at once. Those that steer stay, so that the run takes the same way."""
-    steers, changes = steering(facts.request), []
+    changes = []
     for function, instruction in facts.instructions:
         for place, result in enumerate(instruction.results if not instruction.blocks else ()):
-            if (function, result.id) not in steers and instruction.args:
+            if (function, result.id) not in facts.steering and instruction.args:
                 changes += [
                     *_bypasses(facts, function, instruction, place, alike=True),
                     *_given(facts, function, instruction, place),
@@ -45,6 +44,49 @@ def one_by_one(facts: Facts) -> Iterator[Variant]:
             changes += _bypasses(facts, function, instruction, place, alike=True)
             changes += _bypasses(facts, function, instruction, place, alike=False)
     return facts.singly(changes)
+
+
+def alone(facts: Facts) -> Iterator[Variant]:
+    """The root does nothing but one instruction, on the operands that it had when it last ran, and gives its results."""
+
+    def do(function: FunctionId, instruction: Instruction, edit: Edit) -> None:
+        inside = Block((), (instruction,), tuple(each.id for each in instruction.results if each.type != "bool"))
+        outside = [Value(id, facts.types[function][id]) for id in captured(inside)]
+        stand_ins = [edit.new(value.type) for value in outside]
+        code: list[Instruction] = []
+        for value, stand_in in zip(outside, stand_ins, strict=True):
+            code += facts.given(edit, ROOT, stand_in, [facts.last(function, value)] * len(facts.request.steps))
+        copy = edit.copy(replace(inside, parameters=tuple(outside)), ids(stand_ins))
+        edit.with_root(instructions=(*code, *copy.instructions), results=copy.results)
+
+    return facts.singly(
+        [
+            Change(("alone", function, each.results[0].id), partial(do, function, each))
+            for function, each in reversed(facts.instructions)
+            if each.args and (function, each.results[0].id) not in facts.steering
+        ]
+    )
+
+
+def constants_in_place(facts: Facts) -> Iterator[Variant]:
+    """A constant scalar that only one inner block uses moves into that block, where the notation needs no name for it."""
+
+    def do(function: FunctionId, constant: Instruction, user: Instruction, edit: Edit) -> None:
+        moved = replace(constant, results=(edit.new(constant.results[0].type),))
+        edit.substitute(function, constant.results, ids(moved.results))
+        edit.put_before(function, user, [moved])
+
+    users = {(function, arg): each for function, each in facts.instructions for arg in each.args}
+    uses = list(map(count_uses, facts.request.functions))
+    return facts.together(
+        [
+            Change(("in place", name), partial(do, function, each, users[name]))
+            for function, each in facts.instructions
+            if (name := (function, each.results[0].id)) in facts.scalar_constants
+            and name in users
+            and uses[function][name[1]] == 1
+        ]
+    )
 
 
 def fewer_operands(facts: Facts) -> Iterator[Variant]:
