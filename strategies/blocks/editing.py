@@ -112,10 +112,11 @@ class Edit:
                 pending += reversed(instead)
             else:
                 blocks = tuple(self._block(function, inner) for inner in instruction.blocks)
-                code.append(replace(instruction, args=self._resolved(function, instruction.args), blocks=blocks))
-        return Block(block.parameters, tuple(code), self._resolved(function, block.results))
+                code.append(replace(instruction, args=self.resolved(function, instruction.args), blocks=blocks))
+        return Block(block.parameters, tuple(code), self.resolved(function, block.results))
 
-    def _resolved(self, function: FunctionId, used: Sequence[Id]) -> tuple[Id, ...]:
+    def resolved(self, function: FunctionId, used: Sequence[Id]) -> tuple[Id, ...]:
+        """The values, or what has been substituted for them."""
         found = []
         for id in used:
             while (function, id) in self._substitutes:

@@ -9,6 +9,7 @@ from ..blocks import notation as block_notation
 from ..blocks import shrink as block_shrink
 from ..blocks import validate as block_validate
 from ..blocks.generate import OPENING, coverage, structured_requests
+from ..blocks.rewrites import REWRITES as BLOCK_REWRITES
 from ..family import Family
 from ..programs import traits
 from ..programs.dimensions import DEPTH, DIMENSIONS, LIVE_VALUES, STEPS
@@ -69,6 +70,7 @@ STRUCTURED = Family(
     size=block_shrink.size,
     smaller=block_shrink.smaller,
     narrowed=block_shrink.narrowed,
+    rewrites=BLOCK_REWRITES,
     show=block_notation.show,
     features=block_features.features,
     without_spelling=without_spelling,

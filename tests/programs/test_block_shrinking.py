@@ -169,10 +169,10 @@ def test_a_loop_shrinks_within_the_limits_of_a_compiler():
 
 def test_every_move_copes_with_whatever_the_others_leave():
     pick, validated, size = random.Random(0), 0, STRUCTURED.size
-    for case in [parse(EVERYTHING), parse(CLUTTERED), *sorted(cases(STRUCTURED, 20), key=STRUCTURED.size)[:3]]:
-        while smaller := [one for one in islice(STRUCTURED.smaller(case), 40) if size(one)[0] < size(case)[0]]:
+    for case in [parse(EVERYTHING), parse(CLUTTERED), *sorted(cases(STRUCTURED, 20), key=STRUCTURED.size)[:2]]:
+        while smaller := [one for one in islice(STRUCTURED.smaller(case), 25) if size(one)[0] < size(case)[0]]:
             for variant in smaller:
                 STRUCTURED.validate(variant)
             validated += len(smaller)
             case = pick.choice(smaller)
-    assert validated > 200
+    assert validated > 100

@@ -20,15 +20,22 @@ def _each(ops: str, change: Change) -> Callable[[StructuredRequest], StructuredR
 REWRITES: tuple[Rewrite[StructuredRequest], ...] = (
     Rewrite("fresh-destination", "each update gets a fresh destination", _each("update", fresh.operand(0))),
     Rewrite("fresh-source", "each update gets a fresh source", _each("update", fresh.operand(1))),
-    *(Rewrite(f"fresh-{op}", f"the result of each `{op}` is copied", _each(op, fresh.results)) for op in _OTHER_KERNELS),
+    *(
+        Rewrite(f"fresh-{op}", f"the result of each `{op}` is copied", _each(op, fresh.results))
+        for op in _OTHER_KERNELS
+    ),
     Rewrite("guarded-loops", "each `while` is entered only if it makes a round", _each("while", avoiding.guarded)),
     Rewrite("index-from-the-start", "no `case` gets a negative index", _each("case", avoiding.negative_index)),
     Rewrite("forward-scans", "each scan goes forwards", _each("scan", avoiding.reverse)),
     Rewrite("fresh-first-carried", "each loop starts from fresh values", _each("while scan", fresh.operands)),
-    Rewrite("fresh-next-carried", "each round of a loop gives fresh values", _each("while scan", fresh.given_by_blocks)),
+    Rewrite(
+        "fresh-next-carried", "each round of a loop gives fresh values", _each("while scan", fresh.given_by_blocks)
+    ),
     Rewrite("fresh-loop-results", "the results of each loop are copied", _each("while scan", fresh.results)),
     Rewrite("fresh-arm-results", "each arm gives fresh values", _each("if case", fresh.given_by_blocks)),
-    Rewrite("fresh-captured", "each block copies what it uses from outside", _each("if case while scan", fresh.captures)),
+    Rewrite(
+        "fresh-captured", "each block copies what it uses from outside", _each("if case while scan", fresh.captures)
+    ),
     Rewrite("fresh-arguments", "each call gets fresh arguments", _each("call", fresh.operands)),
     Rewrite("fresh-call-results", "the results of each call are copied", _each("call", fresh.results)),
     Rewrite("fresh-loads", "what each `load` gives is copied", _each("load", fresh.results)),

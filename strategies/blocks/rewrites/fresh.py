@@ -6,6 +6,7 @@ from ....oracle.programs.model import ROOT, Tensor
 from ....oracle.programs.structured import Block, Instruction, StructuredRequest, Value
 from ...reduce import replaced
 from ..editing import captured, ids
+from . import avoiding
 from .rewriting import Change, Code, Rewriting
 
 
@@ -67,12 +68,9 @@ def captures(rewriting: Rewriting, instruction: Instruction) -> Code:
 
 def tensor_constant(rewriting: Rewriting, constant: Instruction) -> Code:
     """It becomes an input; or in a function that is called, a computed value."""
-    (result,) = constant.results
-    if not isinstance(result.type, Tensor):
+    if not isinstance(constant.results[0].type, Tensor):
         return [constant]
-    if rewriting.number != ROOT:
-        return results(rewriting, constant)
-    return rewriting.facts.given(rewriting.edit, ROOT, result, rewriting.facts.written(constant))
+    return (avoiding.instruction if rewriting.number == ROOT else results)(rewriting, constant)
 
 
 def scalar_constant(rewriting: Rewriting, constant: Instruction) -> Code:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -16,6 +17,9 @@ from ..shrink.facts import Facts
 Code = list[Instruction]
 Change = Callable[["Rewriting", Instruction], Code]
 """Gives the code that takes an instruction's place. The instruction's own blocks have been rewritten already."""
+
+_LEEWAY = 100
+"""A rewritten program may run so many times as long. Beyond that, the rewrite has made a loop endless."""
 
 
 def rewritten(ops: Collection[str], change: Change, request: StructuredRequest) -> StructuredRequest:
@@ -41,17 +45,16 @@ class Rewriting:
         return {number for number, reach in enumerate(reachable(callees)) if number in reach}
 
     def function(self, number: FunctionId) -> Block:
-        caller, self.number = self.number, number
-        function = self._block(self.facts.request.functions[number])
-        self.number = caller
-        return function
+        self.number = number
+        return self._block(self.facts.request.functions[number])
 
     def _block(self, block: Block) -> Block:
         code: Code = []
-        for instruction in block.instructions:
-            instruction = replace(instruction, blocks=tuple(map(self._block, instruction.blocks)))
+        for old in block.instructions:
+            args, blocks = self.edit.resolved(self.number, old.args), tuple(map(self._block, old.blocks))
+            instruction = replace(old, args=args, blocks=blocks)
             code += self._change(self, instruction) if instruction.op in self._ops else [instruction]
-        return replace(block, instructions=tuple(code))
+        return Block(block.parameters, tuple(code), self.edit.resolved(self.number, block.results))
 
     def type_of(self, id: Id) -> ValueType:
         return self._types.get(id) or self.facts.types[self.number][id]
@@ -64,8 +67,8 @@ class Rewriting:
     def kernel(self, code: Code, op: str, args: Sequence[Id], value: int = 0, dims: tuple[int, ...] = ()) -> Id:
         """Adds it to the code, and gives its result."""
         kernel = Instruction(op, tuple(args), (), value, dims)
-        type_ = kernel_type(kernel, list(map(self.type_of, args)))
-        code.append(replace(kernel, results=(self.new(type_),)))  # type: ignore[arg-type]
+        type_ = cast(ValueType, kernel_type(kernel, list(map(self.type_of, args))))
+        code.append(replace(kernel, results=(self.new(type_),)))
         return code[-1].results[0].id
 
     def copy(self, code: Code, block: Block, given: Sequence[Id]) -> tuple[Id, ...]:
@@ -98,7 +101,8 @@ class Rewriting:
             functions = [_handing_on(zeros, function, number != ROOT) for number, function in enumerate(functions)]
         self.edit.request = replace(self.edit.request, functions=tuple(functions))
         request = self.edit.finished()
-        return request if self.room > 0 and self.facts.run_of(request, leeway=8) else self.facts.request
+        is_usable = request != self.facts.request and self.room > 0 and self.facts.run_of(request, _LEEWAY)
+        return request if is_usable else self.facts.request
 
 
 def _handing_on(zeros: tuple[Value, ...], block: Block, takes_them: bool) -> Block:

@@ -17,7 +17,7 @@ def as_it_ran(facts: Facts) -> Iterator[Variant]:
     """Each choice that always went one way becomes that arm, and each loop that never made a round goes."""
     changes = []
     for function, instruction in facts.instructions:
-        if instruction.op in ("if", "case") and len(arms := _arms_taken(facts, instruction)) == 1:
+        if len(arms := facts.arms_taken.get((function, instruction.results[0].id), [])) == 1:
             changes.append(_arm(function, instruction, arms[0]))
         elif instruction.op == "while" and not facts.times(instruction.blocks[1]):
             changes.append(_skipped(function, instruction))
@@ -30,7 +30,8 @@ def one_by_one(facts: Facts) -> Iterator[Variant]:
     for function, instruction in facts.instructions:
         match instruction.op:
             case "if" | "case":
-                arms = dict.fromkeys([*_arms_taken(facts, instruction), *range(len(instruction.blocks))])
+                taken = facts.arms_taken[function, instruction.results[0].id]
+                arms = dict.fromkeys([*taken, *range(len(instruction.blocks))])
                 changes += (_arm(function, instruction, arm) for arm in islice(arms, FEW))
             case "while":
                 changes += (_skipped(function, instruction), _one_round(facts, function, instruction))
@@ -67,10 +68,6 @@ def _keep(facts: Facts, function: FunctionId, case: Instruction, kept: Sequence[
     selector = edit.new("int")
     code = facts.given(edit, function, selector, [place] * len(facts.request.steps))
     edit.put(function, case, [*code, replace(case, args=(selector.id,), blocks=tuple(case.blocks[at] for at in kept))])
-
-
-def _arms_taken(facts: Facts, choice: Instruction) -> list[int]:
-    return [arm for arm, block in enumerate(choice.blocks) if facts.times(block)] or [0]
 
 
 def _in_place(function: FunctionId, instruction: Instruction, block: Block, edit: Edit) -> None:

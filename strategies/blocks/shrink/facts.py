@@ -96,6 +96,15 @@ class Facts:
     def steering(self) -> set[Hashable]:
         return steering(self.request)
 
+    @cached_property
+    def arms_taken(self) -> dict[Name, list[int]]:
+        """For each `if` and `case`, the arms that ran; or if none did, the first."""
+        return {
+            (function, each.results[0].id): [arm for arm, block in enumerate(each.blocks) if self.times(block)] or [0]
+            for function, each in self.instructions
+            if each.op in ("if", "case")
+        }
+
     def times(self, block: Block) -> int:
         return self.run.times[id(block)]
 
@@ -147,11 +156,11 @@ class Facts:
         if down_to == 1:
             yield from self.singly(changes)
 
-    def run_of(self, variant: StructuredRequest) -> Run | None:
+    def run_of(self, variant: StructuredRequest, leeway: int = 2) -> Run | None:
         """None if the variant is not valid, or runs much longer than the program does."""
         try:
             check_request(variant)
-            return Run(variant, min(BUDGET, (_SHORT_RUN + 2 * self.run.cost) * len(variant.steps)))
+            return Run(variant, min(BUDGET, (_SHORT_RUN + leeway * self.run.cost) * len(variant.steps)))
         except Invalid:
             return None
 

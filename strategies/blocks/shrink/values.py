@@ -47,7 +47,7 @@ def one_by_one(facts: Facts) -> Iterator[Variant]:
 
 
 def alone(facts: Facts) -> Iterator[Variant]:
-    """The root does nothing but one instruction, on the operands that it had when it last ran, and gives its results."""
+    """The root does nothing but one instruction, on the operands that it last had, and gives its results."""
 
     def do(function: FunctionId, instruction: Instruction, edit: Edit) -> None:
         inside = Block((), (instruction,), tuple(each.id for each in instruction.results if each.type != "bool"))
@@ -69,7 +69,7 @@ def alone(facts: Facts) -> Iterator[Variant]:
 
 
 def constants_in_place(facts: Facts) -> Iterator[Variant]:
-    """A constant scalar that only one inner block uses moves into that block, where the notation needs no name for it."""
+    """A constant scalar that is used once moves to that place, where the notation needs no name for it."""
 
     def do(function: FunctionId, constant: Instruction, user: Instruction, edit: Edit) -> None:
         moved = replace(constant, results=(edit.new(constant.results[0].type),))
