@@ -33,13 +33,15 @@ def require_room_for_repro(output: Path, source: Path, failing: Artefact, target
         earlier = restore(decode(read_text(output), StoredCase))
         return sort_of_lines(text) == "requests" or text in _standalone(earlier, target).values()
 
-    for suffix in (".jsonl", *_standalone(failing, target)):
+    beside = _standalone(failing, target)
+    report = [".md"] if ".py" in beside else []  # It is written once it is known how the case fails.
+    for suffix in {".jsonl", *beside, *report}:
         require_replaceable(output.with_suffix(suffix), source, is_of_earlier_repro)
 
 
 def _standalone(artefact: Artefact, target: Implementation | None) -> dict[str, str]:
     with contextlib.suppress(NoVerdict):
         if target and (standalone := target.extra("standalone")):
-            family, switch = artefact.family, artefact.failure.switch if artefact.failure else ""
-            return dict(standalone(family.operation.name, family.requests(artefact.case)[0], switch))
+            family = artefact.family
+            return dict(standalone(family.operation.name, family.requests(artefact.case)[0], artefact.failure))
     return {}

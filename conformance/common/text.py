@@ -46,3 +46,20 @@ def _shell_word(word: str) -> str:
         for byte in word.encode(errors="surrogateescape")
     )
     return f"$'{''.join(spelt)}'"
+
+
+def code_span(text: str, width: int = 600) -> str:
+    """In Markdown, where nothing in it becomes markup, a link or a mention."""
+    line = one_line(text, width).strip() or " "
+    ticks, pad = _ticks(line, 1), " " * ("`" in (line[0], line[-1]))
+    return f"{ticks}{pad}{line}{pad}{ticks}"
+
+
+def code_block(lines: Iterable[str], language: str = "text") -> str:
+    text = plain("\n".join(lines))
+    return f"{_ticks(text, 3)}{language}\n{text}\n{_ticks(text, 3)}"
+
+
+def _ticks(text: str, least: int) -> str:
+    """A run of backticks that the text cannot close."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -4,10 +4,9 @@ Whatever we did not write stands in a code span or a fenced block, where nothing
 It never stands in a table, since renderers disagree on how a code span there can hold `|`.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..common.text import counted, one_line, plain
+from ..common.text import code_block, code_span, counted, one_line
 from . import outline
 from .explanation import explanation
 from .model import FailureReport, Report
@@ -25,10 +24,10 @@ def _blocks(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[
     seed = f", seed {report.seed}" if report.command == "run" else ""
     yield f"## anfcheck: {outline.RESULTS[report.exit_code]}"
     yield (
-        f"{_code(report.implementation, 100)}: {counted(report.cases, 'case')} in {report.seconds:g} s{seed}, "
+        f"{code_span(report.implementation, 100)}: {counted(report.cases, 'case')} in {report.seconds:g} s{seed}, "
         f"exit code {report.exit_code}."
     )
-    yield _list(map(_code, report.problems))
+    yield _list(map(code_span, report.problems))
     components = outline.components(report)
     yield _table(components)
     yield from _section("Since the known failures were accepted", outline.changes(report), _list(_changes(report)))
@@ -38,7 +37,7 @@ def _blocks(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[
     yield from _section("Rules", _list(map(_rules, (each for each in components if each.rules))))
     yield from _section("Measures", _list(_measures(report)))
     yield from _section("Cases", _list(_coverage(report)))
-    yield from _section("Notes", _list(map(_code, report.notes)))
+    yield from _section("Notes", _list(map(code_span, report.notes)))
     yield "Pictures, every rule and feature coverage are in `report.html`."
 
 
@@ -54,7 +53,7 @@ def _failed(components: Sequence[outline.Component]) -> Iterator[str]:
     for component in components:
         for property in component.having("failed"):
             status = outline.status(property)
-            yield f"{_code(property.id)}: {_code(status) if property.reason else status}"
+            yield f"{code_span(property.id)}: {code_span(status) if property.reason else status}"
 
 
 def _cases(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[str]:
@@ -65,46 +64,46 @@ def _cases(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[s
             violation = other.failure.violation
             lines.append(one_line(f"  also:     {other.failure.property}: {violation.kind}: {violation.seen}"))
         lines.append(f"  file:     {one_line(first.file)}")
-        yield _fenced([*lines, f"  replay:   {command}"] if (command := replay(first)) else lines)
+        yield code_block([*lines, f"  replay:   {command}"] if (command := replay(first)) else lines)
     if len(groups) > _CASES_TOLD:
         yield f"`report.html` has {counted(len(groups) - _CASES_TOLD, 'more failing case')}."
     if report.replay and (report.command == "check" or len(groups) > 1):
         yield "To shrink the first:" if report.command == "check" else "To replay them all:"
-        yield _fenced([report.replay]) if len(report.replay) < 10_000 else "see `replay` in `report.json`."
+        yield code_block([report.replay]) if len(report.replay) < 10_000 else "see `replay` in `report.json`."
 
 
 def _known(report: Report) -> Iterator[str]:
     for entry in report.known:
         effect = "**stale**" if entry.stale else f"excused {counted(entry.excused, 'case')} ({entry.share:.1%})"
-        yield f"{_code(entry.property)}, {_code(entry.kind)}: {effect}: {_code(entry.reason)}"
+        yield f"{code_span(entry.property)}, {code_span(entry.kind)}: {effect}: {code_span(entry.reason)}"
 
 
 def _gaps(report: Report) -> Iterator[str]:
     for gap in outline.gaps(report):
-        yield f"**{gap.verdict}**, {_code(gap.reason)}: {_few(gap.properties, 4)}"
+        yield f"**{gap.verdict}**, {code_span(gap.reason)}: {_few(gap.properties, 4)}"
 
 
 def _left_out(report: Report) -> Iterator[str]:
     for operation in report.operations:
         if operation.undeclared:
-            yield f"not declared for {_code(operation.name)}: {_few(operation.undeclared, 12)}"
+            yield f"not declared for {code_span(operation.name)}: {_few(operation.undeclared, 12)}"
         if operation.limits:
             limits = [f"{limit} = {bound}" for limit, bound in operation.limits.items()]
-            yield f"limited for {_code(operation.name)}: {_few(limits, 12)}"
+            yield f"limited for {code_span(operation.name)}: {_few(limits, 12)}"
     for left in outline.not_judged(report):
-        yield f"{left.what} in {_code(left.where)}: {left.cases}: {_code(left.why)}"
+        yield f"{left.what} in {code_span(left.where)}: {left.cases}: {code_span(left.why)}"
 
 
 def _changes(report: Report) -> Iterator[str]:
     for change in outline.notable(report):
-        yield f"**{change.what}**: {_code(change.subject)}: {_code(change.text)}"
+        yield f"**{change.what}**: {code_span(change.subject)}: {code_span(change.text)}"
 
 
 def _coverage(report: Report) -> Iterator[str]:
     if report.command == "run":
         yield from filter(None, (outline.sources(report.families), outline.speed(report)))
     for component, largest in outline.largest(report).items():
-        yield f"largest in {component}: {_code(largest)}"
+        yield f"largest in {component}: {code_span(largest)}"
 
 
 def _rules(component: outline.Component) -> str:
@@ -119,7 +118,7 @@ def _measures(report: Report) -> Iterator[str]:
     for measure in report.measures:
         figures = f"mean {measure.mean:.3f}, worst {measure.worst:.3f}, on {counted(measure.cases, 'case')}"
         limit = "" if measure.limit is None else f", with a limit of {measure.limit:g}"
-        yield f"{_code(measure.id)}: {figures}{limit}"
+        yield f"{code_span(measure.id)}: {figures}{limit}"
 
 
 def _section(title: str, *blocks: str) -> list[str]:
@@ -134,20 +133,4 @@ def _list(items: Iterable[str]) -> str:
 
 def _few(names: Sequence[str], most: int) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(_code(name, 100) for name in names[:most]) + more
-
-
-def _ticks(text: str, least: int) -> str:
-    """A run of backticks that the text cannot close."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _code(text: str, width: int = 600) -> str:
-    line = one_line(text, width).strip() or " "
-    ticks, pad = _ticks(line, 1), " " * ("`" in (line[0], line[-1]))
-    return f"{ticks}{pad}{line}{pad}{ticks}"
-
-
-def _fenced(lines: Iterable[str]) -> str:
-    text = plain("\n".join(lines))
-    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+    return ", ".join(code_span(name, 100) for name in names[:most]) + more

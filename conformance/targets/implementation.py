@@ -1,5 +1,6 @@
 """The implementation under test. Run as a module, this is the child process that holds a Python adapter."""
 
+import contextlib
 import shlex
 import sys
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from ...oracle.data import Data
 from ..common.errors import NoVerdict
 from ..protocol.server import Server, serve
 from . import registry
-from .loading import load
+from .loading import load, users_object
 
 
 class Implementation(Data, frozen=True):
@@ -32,7 +33,17 @@ class Implementation(Data, frozen=True):
 
     def extra(self, method: str) -> Callable[..., Any] | None:
         """A method that a target offers outside the protocol: `prepare` or `standalone`."""
-        return getattr(load(self.adapter), method, None) if registry.find(self.adapter) else None
+        if registry.find(self.adapter):
+            return getattr(load(self.adapter), method, None)
+        return self._users_standalone if method == "standalone" and ":" in self.adapter else None
+
+    def _users_standalone(self, operation: str, *details: Any) -> dict[str, str]:
+        """That of a `Compiler` named as `file.py:load`. No other adapter of a user's is started in this process."""
+        if operation != "run_structured":
+            return {}
+        with contextlib.chdir(self.folder or "."):
+            is_compiler = hasattr(users_object(self.adapter), "standalone")
+            return dict(load(self.adapter).standalone(operation, *details)) if is_compiler else {}
 
 
 if __name__ == "__main__":

@@ -36,11 +36,17 @@ def _oracle() -> Any:
     return SimpleNamespace(name="oracle", supports=supports, **methods)
 
 
-def _users_adapter(name: str) -> Any:
+def users_object(name: str) -> Any:
+    """What `module:attribute` names: an adapter, or its class."""
     module, _, attribute = name.rpartition(":")
     found = getattr(import_users_module(module), attribute, None)
     if found is None:
         raise NoVerdict(f"{module} has no attribute {attribute!r}")
+    return found
+
+
+def _users_adapter(name: str) -> Any:
+    found = users_object(name)
     try:
         return found() if isinstance(found, type) else found
     except (Exception, SystemExit) as error:

@@ -206,7 +206,7 @@ def test_a_command_replaces_what_it_wrote_for_another_input(cli, command, output
 
 
 def test_a_script_beside_a_repro_is_replaced_only_if_it_is_that_repros(cli):
-    target = SimpleNamespace(extra=lambda name: lambda operation, request: {".py": "# ours\n"})
+    target = SimpleNamespace(extra=lambda name: lambda operation, request, failure: {".py": "# ours\n"})
     write({"bad.csv": BAD, "x.py": "# ours\n"})
     cli("shrink", "bad.csv", "-o", "x.json")
     require_room_for_repro(Path("x.json"), Path("bad.csv"), read(Path("bad.csv")), target)

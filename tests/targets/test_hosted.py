@@ -1,5 +1,6 @@
 """The process that holds a compiler, on stand-ins that misbehave as compilers do."""
 
+import re
 import subprocess
 import sys
 
@@ -9,10 +10,12 @@ from msgspec.structs import replace
 from anfcheck.api import Refusal, Support
 from anfcheck.api.targets import Block, Compiler, Requirement, StructuredRequest, Watch
 from anfcheck.conformance.common.errors import NoVerdict
+from anfcheck.conformance.formats.failure import Failure
 from anfcheck.conformance.targets.hosted import kinds
 from anfcheck.conformance.targets.hosted.worker import CRASHED
 from anfcheck.oracle.programs.model import Tensor
 from anfcheck.oracle.programs.structured import Value
+from anfcheck.properties.property import Violation
 
 IDENTITY = StructuredRequest((Block((Value(0, "int"), Value(1, Tensor((1, 2)))), (), (1, 0)),), ((1, 2, 3), (4, 5, 6)))
 RIGHT = [(2, 3, 1), (5, 6, 4)]
@@ -179,3 +182,13 @@ def test_a_crash_is_placed_at_the_innermost_frame_of_the_compiler():
         "compile-sigsegv-mlir-value-type",
         "the process ended with SIGSEGV in mlir::Value::type",
     )
+
+
+def test_a_compilers_words_stay_text_in_a_bug_report():
+    hostile = "```\n# @everyone <img src=x>"
+    failure = Failure(
+        property="runtime.answers", violation=Violation("refusal:run-x", "a result", hostile), passes=hostile
+    )
+    report = StandIn().standalone("run_structured", IDENTITY, failure)[".md"]
+    assert report.startswith("# A valid program fails when it runs\n")
+    assert "@everyone" in report and "@everyone" not in re.sub(r"(?ms)^(`{3,})\w+\n.*?^\1$", "", report)

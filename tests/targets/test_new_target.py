@@ -1,8 +1,11 @@
 """examples/new-target, found through its entry point as if it were installed."""
 
 import os
+import subprocess
+import sys
 import tomllib
 
+import numpy
 import pytest
 
 from support import CHECKOUT, anfcheck, report_in, verdicts
@@ -28,9 +31,9 @@ def install(tmp_path):
     return installed
 
 
-def run(folder, environment):
+def run(folder, environment, adapter="numpy"):
     return anfcheck(
-        "run", "--adapter", "numpy", "-n", 0, "--examples", 80, "--shrink-for", "2s", cwd=folder, env=environment
+        "run", "--adapter", adapter, "-n", 0, "--examples", 80, "--shrink-for", "2s", cwd=folder, env=environment
     )
 
 
@@ -43,8 +46,14 @@ def test_the_example_is_about_100_lines_and_passes(tmp_path, install):
     assert judged["runtime.right-values"] == judged["runtime.later-steps"] == "passed"
 
 
-def test_an_update_in_place_is_found_and_comes_with_a_script(tmp_path, install):
-    source = (EXAMPLE / "numpy_target.py").read_text().replace("tensor.copy()", "tensor")
-    assert run(tmp_path, install(source)).returncode == 1
-    scripts = [path.read_text() for path in tmp_path.glob("anfcheck-out/repros/*.py")]
-    assert scripts and all("update(" in script.partition("def window")[0] for script in scripts)
+def test_a_target_in_a_file_gets_a_script_and_a_bug_report_beside_each_repro(tmp_path):
+    (tmp_path / "mine.py").write_text((EXAMPLE / "numpy_target.py").read_text().replace("tensor.copy()", "tensor"))
+    assert run(tmp_path, os.environ, "mine.py:load").returncode == 1
+    repros = list(tmp_path.glob("anfcheck-out/repros/*.json"))
+    assert repros
+    for repro in repros:
+        script, report = repro.with_suffix(".py"), repro.with_suffix(".md").read_text()
+        assert "update(" in script.read_text().partition("def window")[0]
+        assert subprocess.run([sys.executable, script], capture_output=True).returncode == 1
+        assert script.read_text() in report and f"`numpy {numpy.__version__}`" in report
+        assert report.startswith("# Wrong") and "seen:" in report and "## Workaround" in report

@@ -26,7 +26,9 @@ def companions(repro: StoredCase, implementation: Implementation | None) -> dict
     found = {".jsonl": opening_lines(operation, requests, ((of.name, one) for of, one in earlier), switch)}
     with contextlib.suppress(NoVerdict):
         if implementation and (standalone := implementation.extra("standalone")):
-            found |= {suffix: text.encode() for suffix, text in standalone(operation, requests[0], switch).items()}
+            found |= {
+                suffix: text.encode() for suffix, text in standalone(operation, requests[0], artefact.failure).items()
+            }
     return found
 
 

@@ -15,8 +15,10 @@ from ....strategies.blocks.features import CALLER_BUFFERS
 from ....strategies.components import operations
 from ....strategies.operation import Support
 from ....strategies.programs.dimensions import MAGNITUDE
+from ...formats.failure import Failure
 from ...formats.pins import DECLINED
 from . import kinds, script
+from .bug_report import bug_report
 from .installation import Installation, Requirement
 from .options import parse
 from .process import Array, Process, Report, Step, Watch
@@ -49,7 +51,7 @@ class Hosted(ABC, Generic[Request]):
     """The one of `support.switches` that is turned off for this request, if any. `source` and `files` read it."""
 
     def __init__(self, name: str, installation: Installation) -> None:
-        self.name = f"{name} {installation.version}"
+        self.name, self.versions = f"{name} {installation.version}", installation.versions
         self.supports = {self.operation: self.support}
         opening = f"{script.HEAD}{self.imports}\n{self.warm_up}"
         self.start = cache(partial(Process, installation.python, opening, self.watch))
@@ -81,11 +83,11 @@ class Hosted(ABC, Generic[Request]):
         """Where a run went to sleep, if the log tells."""
         return Stall("asleep")
 
-    def standalone(self, operation: str, request: Any, switch: str = "") -> dict[str, str]:
+    def standalone(self, operation: str, request: Any, failure: Failure | None = None) -> dict[str, str]:
         """The files that show a request to someone who has only the compiler, by suffix."""
         if operation != self.operation:
             return {}
-        self.switch = switch
+        self.switch = failure.switch if failure else ""
         signature, (inputs, results) = self.signature(request), self.rereads(request)
         expected: RunResult = operations()[operation].reference(request)
         steps = [
@@ -95,7 +97,9 @@ class Hosted(ABC, Generic[Request]):
         kept = len(signature.results) if results and len(steps) > 1 else 0
         checks = script.checks([dtype_of(each) for each in signature.inputs], inputs, kept)
         module = script.module(script.guarded(self.imports), self.source(request), self.to_buffer, self.to_array)
-        return {".py": script.script(self.name, module, steps, checks), **self.files(request)}
+        text = script.script(self.name, module, steps, checks)
+        report = {".md": bug_report(failure, self.versions, text)} if failure else {}
+        return {".py": text, **report, **self.files(request)}
 
     def run(self, request: Request) -> RunResult:
         process = self.process
@@ -172,8 +176,8 @@ class Compiler(Hosted[StructuredRequest]):
     def run_structured(self, request: StructuredRequest) -> RunResult:
         return self.run(self._spelled(request))
 
-    def standalone(self, operation: str, request: Any, switch: str = "") -> dict[str, str]:
-        return super().standalone(operation, self._spelled(request), switch) if operation == self.operation else {}
+    def standalone(self, operation: str, request: Any, failure: Failure | None = None) -> dict[str, str]:
+        return super().standalone(operation, self._spelled(request), failure) if operation == self.operation else {}
 
     def _spelled(self, request: StructuredRequest) -> StructuredRequest:
         spellings = self._options.spellings(request.spellings)

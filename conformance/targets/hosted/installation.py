@@ -15,13 +15,18 @@ from ...common.errors import NoVerdict
 
 # Importing a compiler takes seconds, so the probe only locates it.
 PROBE = """
-import importlib.metadata, json, sys, sysconfig
+import importlib.metadata, json, platform, sys, sysconfig
 found = [importlib.metadata.distribution(name) for name in sys.argv[1:]]
 print(json.dumps({
     "python": sys.executable,
     "version": found[0].version,
     "packages": str(found[0].locate_file("")),
     "python_headers": sysconfig.get_path("include"),
+    "versions": [
+        *(f"{each.name} {each.version}" for each in found),
+        f"Python {platform.python_version()}",
+        f"{platform.system()} {platform.machine()}",
+    ],
 }))
 """
 
@@ -33,6 +38,8 @@ class Installation(Data, frozen=True):
     packages: str
     """The folder that it is installed in, such as `site-packages`."""
     python_headers: str
+    versions: tuple[str, ...] = ()
+    """For a bug report: each distribution with its release, then Python's, then the platform."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from ...formats.failure import Failure
 from ..hosted.installation import Installation
 from .anf import AnfBridge
 from .runtime import REQUIREMENT, Blocks, Runtime
@@ -25,9 +26,9 @@ class MindSpore:
         self.anf, self.plan, self.may_share = anf.anf, somas.plan, somas.may_share
         self._runtimes, self._bridges = (runtime, blocks), (anf, somas)
 
-    def standalone(self, operation: str, request: Any, switch: str = "") -> dict[str, str]:
+    def standalone(self, operation: str, request: Any, failure: Failure | None = None) -> dict[str, str]:
         runtime, blocks = self._runtimes
-        return runtime.standalone(operation, request) or blocks.standalone(operation, request)
+        return runtime.standalone(operation, request, failure) or blocks.standalone(operation, request, failure)
 
     def prepare(self, operations: Collection[str]) -> None:
         """Compile the bridges that these operations need, which takes longer than a reply may."""
