@@ -4,7 +4,7 @@ import contextlib
 import io
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -14,16 +14,18 @@ import click
 from msgspec.structs import replace
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.formats.cases import restore
+from anfcheck.conformance.formats.cases import StoredCase, restore
 from anfcheck.conformance.formats.known import NOTHING_KNOWN
+from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.reports.model import Report
 from anfcheck.conformance.runner.gate.accepting import Acceptance
 from anfcheck.conformance.runner.planning.settings import Settings
-from anfcheck.conformance.runner.trials.judging import Judges, Trial, judges_for
-from anfcheck.conformance.runner.trials.results import Found
+from anfcheck.conformance.runner.trials.generation import Examine, Generated
+from anfcheck.conformance.runner.trials.judging import Judges, Trial, judges_for, run_case
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.components import COMPONENTS
+from anfcheck.strategies.family import AnyFamily
 from anfcheck.strategies.operation import AnyOperation
 from variant_adapters import adapter
 from variants.variant import Handler, Variant, add, component_of, variants
@@ -32,10 +34,16 @@ from variants.witnessing import reply
 from .faults import is_strict
 from .hunting import forget_cases, hunt
 
+_SEEDS = {"accepted": 0, "other": 1}
 
-def drawn(component: str, seed: int, seconds: int) -> Iterator[tuple[Variant, list[Variant]]]:
-    """The faults in a random order, each with some others that a property in its `caught_by` catches too."""
-    faults = [one for name, one in variants(component).items() if name.startswith("fault/") and not is_strict(one)]
+
+def drawn(component: str, seed: int) -> Iterator[tuple[Variant, list[Variant]]]:
+    """The faults in a random order, each with the others that a property in its `caught_by` catches too."""
+    faults = [
+        one
+        for name, one in variants(component).items()
+        if name.startswith("fault/") and "+" not in name and not is_strict(one)
+    ]
     random = Random(f"{seed} {component}")
     for first in random.sample(faults, len(faults)):
         partners = [
@@ -46,7 +54,7 @@ def drawn(component: str, seed: int, seconds: int) -> Iterator[tuple[Variant, li
             and set(one.handlers) <= set(first.handlers)
         ]
         if partners:
-            yield first, random.sample(partners, min(seconds, len(partners)))
+            yield first, random.sample(partners, len(partners))
 
 
 def with_both(first: Variant, second: Variant) -> str:
@@ -65,12 +73,15 @@ def with_both(first: Variant, second: Variant) -> str:
 
 
 @cache
-def _judges(operation: AnyOperation) -> list[Judges]:
-    checks = [
-        one for one in catalog.properties(operation.component) if one.level == "required" and one.basis != "measure"
-    ]
-    families = [one for one in catalog.families(checks) if one.operation is operation and one.examples]
-    return [judges_for(family, checks, operation.full_support, {}) for family in families]
+def _judges(family: AnyFamily) -> Judges:
+    checks = [one for one in catalog.properties(family.component) if one.level == "required" and one.basis != "measure"]
+    return judges_for(family, checks, family.operation.full_support, {})
+
+
+@cache
+def _families(operation: AnyOperation) -> list[AnyFamily]:
+    families = catalog.families(catalog.properties(operation.component))
+    return [one for one in families if one.operation is operation and one.examples]
 
 
 def _is_wrong(operation: AnyOperation, handler: Handler, request: Any) -> bool:
@@ -78,118 +89,152 @@ def _is_wrong(operation: AnyOperation, handler: Handler, request: Any) -> bool:
     if (given := reply(handler, request)) == reply(operation.reference, request):
         return False
     able = [
-        judges
-        for judges in _judges(operation)
-        if isinstance(request, judges.family.case_type) and judges.family.valid(request)
-        if list(judges.family.requests(request)) == [request]
+        family
+        for family in _families(operation)
+        if isinstance(request, family.case_type) and family.valid(request)
+        if list(family.requests(request)) == [request]
     ]
-    judgements = (one for judges in able for one in judges.judge(Trial(request, [given])).values())
-    return not able or any(isinstance(one, Violation) for one in judgements)
+    return not able or any(_is_violated(family, Trial(request, [given])) for family in able)
 
 
-def accept(report: Report, path: Path) -> None:
-    acceptance = Acceptance(NOTHING_KNOWN, "the first fault")
-    for one in report.failures:
-        acceptance.add(one.file, restore(one.repro), one.needs, ())
-    acceptance.pin([report])
-    acceptance.save(path)
+def _is_violated(family: AnyFamily, trial: Trial) -> bool:
+    return any(isinstance(one, Violation) for one in _judges(family).judge(trial).values())
 
 
-def _alarms(report: Report) -> set[tuple[str, str]]:
-    """Each property and kind that the run told of as new or grown."""
-    return {(one.subject, one.text.partition(": ")[0]) for one in report.changes if one.what in ("new", "grown")}
+class _Trials:
+    """The runs for one first fault."""
+
+    def __init__(self, first: Variant, settings: Settings, path: Path) -> None:
+        self._first, self._settings, self._path = first, settings, path
+        self._cases: dict[int, list[tuple[AnyFamily, Any]]] = {}
+        """By seed, the cases that the first fault passes."""
+
+    def accept(self) -> bool:
+        """False if the run does not catch the fault, so that there is nothing to accept."""
+        report = hunt(replace(self._settings, implementation=_in_process(self._first.name)))
+        acceptance = Acceptance(NOTHING_KNOWN, "the first fault")
+        acceptance.pin([report])
+        for one in report.failures:
+            acceptance.add(one.file, restore(one.repro), one.cases)
+        acceptance.save(self._path)
+        workarounds = ", ".join(entry.workaround or "none" for entry in acceptance.known.entries)
+        print(f"{self._first.name}: {workarounds or 'not caught'}", flush=True)
+        return bool(report.failures)
+
+    def is_green_alone(self, seed: int) -> bool:
+        cases: list[tuple[AnyFamily, Any]] = []
+
+        def noting(item: Any, examine: Examine) -> Examine:
+            def noted(generated: Generated) -> bool:
+                cases.append((catalog.family(item.family), generated.case))
+                return examine(generated)
+
+            return noted
+
+        report = hunt(self._with_list(self._first.name, seed), shrinks=False, sieve=noting)
+        if seed in _SEEDS.values():
+            self._cases[seed] = [one for one in cases if not _fails(self._first.name, *one)]
+        if report.exit_code:
+            print(f"  red on seed {seed}: {'; '.join(_why_red(report))}", flush=True)
+        return not report.exit_code
+
+    def is_active(self, both: str) -> bool:
+        """On each seed, the second fault fails a case that the first passes. No gate is involved."""
+        return all(any(_fails(both, *one) for one in self._cases[seed]) for seed in _SEEDS.values())
+
+    def reported(self, both: str, seed: int) -> str:
+        """`shrunk` or `unshrunk` if the run gives such a repro that the first fault alone passes."""
+
+        def shows_second(repro: StoredCase) -> bool:
+            return not _fails(self._first.name, catalog.family(repro.family), repro.case)
+
+        def is_shrunk(repro: StoredCase) -> bool:
+            return repro.failure is not None and repro.failure.shrink_runs > 0 and shows_second(repro)
+
+        report = hunt(self._with_list(both, seed), lambda found: any(is_shrunk(one.repro) for one in found[-2:]))
+        repros = [one.repro for one in report.failures]
+        if any(map(is_shrunk, repros)):
+            return "shrunk"
+        outcome = "unshrunk" if any(map(shows_second, repros)) else "misleading" if report.exit_code else "hidden"
+        print(f"  {outcome} on seed {seed}: {both}", flush=True)
+        return outcome
+
+    def _with_list(self, name: str, seed: int) -> Settings:
+        return replace(self._settings, implementation=_in_process(name), seed=seed, known=str(self._path))
 
 
-def _failing_cases(report: Report) -> set[tuple[object, ...]]:
-    """Each way in which each case of a batch failed, whether excused or not."""
-    return {
-        (*share.key(), batch, position)
-        for share in report.shares
-        for batch, mask in share.batches.items()
-        for position, bit in enumerate(reversed(f"{int(mask, 16):b}"))
-        if bit == "1"
-    }
+def _in_process(name: str) -> Implementation:
+    return Implementation(adapter(name), in_process=True)
+
+
+@cache
+def _client(name: str) -> Client:
+    return Client(_in_process(name), Settings().timeout)
+
+
+def _fails(name: str, family: AnyFamily, case: Any) -> bool:
+    return _is_violated(family, run_case(_client(name), family, case))
 
 
 def _why_red(report: Report) -> Iterator[str]:
     yield from report.problems
-    for one in report.failures:
-        way = one.failure.property, one.failure.violation.kind
-        entries = [entry for entry in report.known if (entry.property, entry.kind) == way]
-        lacking = sorted({name for entry in entries for name in entry.features}.difference(one.failure.features))
-        yield f"{', '.join(way)}: " + (f"its entry asks for {', '.join(lacking)}" if entries else "it has no entry")
+    failed, excused = sum(one.failed for one in report.properties), sum(one.excused for one in report.known)
+    yield f"{failed} failures of {', '.join(one.file for one in report.failures)}; {excused} cases excused"
 
 
-def _measure(first: Variant, seconds: Sequence[Variant], base: Settings, seeds: int, path: Path) -> Counter[str]:
-    def run(name: str, seed: int, is_over: Callable[[list[Found]], bool] = lambda found: False) -> Report:
-        implementation = Implementation(adapter(name), in_process=True)
-        return hunt(replace(base, implementation=implementation, seed=seed, known=str(path)), is_over, shrinks=False)
-
-    def outcome(both: str, seed: int) -> str:
-        """An alarm that the first fault raises by itself does not count."""
-        own = _alarms(alone[seed])
-        report = run(both, seed, lambda found: any(_way(one) not in own for one in found))
-        if _alarms(report) - own:
-            return "reported"
-        added = len({case[-2:] for case in _failing_cases(report) - _failing_cases(alone[seed])})
-        print(f"  {'missed' if added else 'hidden'}: {both}, seed {seed}, {added} more cases fail", flush=True)
-        return "missed" if added else "hidden"
-
-    accepted = hunt(replace(base, implementation=Implementation(first.name, in_process=True)))
-    if not accepted.failures:
-        print(f"  uncaught: {first.name}", flush=True)
-        return Counter()
-    accept(accepted, path)
-    numbers = Counter({"firsts": 1})
-    alone = [run(first.name, seed) for seed in range(seeds + 1)]
-    for seed, report in enumerate(alone):
-        numbers[f"{'other' if seed else 'same'} {'red' if report.exit_code else 'green'}"] += 1
-        if report.exit_code:
-            print(f"  red:    {first.name}, seed {seed}: {'; '.join(_why_red(report))}", flush=True)
-    for second in seconds:
-        both = with_both(first, second)
-        numbers.update([f"same {outcome(both, 0)}", f"other {outcome(both, 1)}"])
+def _measure(trials: _Trials, first: Variant, partners: Sequence[Variant], seconds: int, seeds: int) -> Counter[str]:
+    if not trials.accept():
+        return Counter(["uncaught"])
+    numbers = Counter(["firsts"])
+    for seed in range(seeds + 1):
+        numbers[f"{'other' if seed else 'accepted'} green"] += trials.is_green_alone(seed)
+        numbers[f"{'other' if seed else 'accepted'} runs"] += 1
+    for second in partners[: 3 * seconds]:
+        if numbers["pairs"] == seconds:
+            break
+        if trials.is_active(both := with_both(first, second)):
+            numbers.update(["pairs", *(f"{name} {trials.reported(both, seed)}" for name, seed in _SEEDS.items())])
+        else:
+            numbers["inactive"] += 1
     return numbers
 
 
-def _way(found: Found) -> tuple[str, str]:
-    return found.failure.property, found.failure.violation.kind
-
-
 def _row(label: str, numbers: Counter[str]) -> str:
-    def part(seed: str, good: str, bad: str) -> str:
-        count, total = numbers[f"{seed} {good}"], numbers[f"{seed} {good}"] + numbers[f"{seed} {bad}"]
-        return f"{count}/{total} ({count / max(1, total):.1%})"
+    def part(count: int, total: int) -> str:
+        return f"{count}/{total} ({count / max(1, total):.0%})"
 
-    return f"{label:<8} " + "; ".join(
-        f"on {words}: reported {part(seed, 'reported', 'missed')}, no failing case added {numbers[f'{seed} hidden']}, "
-        f"green {part(seed, 'green', 'red')}"
-        for seed, words in (("same", "the accepted seed"), ("other", "others"))
+    seeds = (
+        f"{seed} seed: reported {part(numbers[f'{seed} shrunk'] + numbers[f'{seed} unshrunk'], numbers['pairs'])}, "
+        f"{numbers[f'{seed} unshrunk']} of them only unshrunk; green alone "
+        f"{part(numbers[f'{seed} green'], numbers[f'{seed} runs'])}"
+        for seed in _SEEDS
     )
+    return f"{label:<8} {'; '.join(seeds)}; not caught {numbers['uncaught']}, not active {numbers['inactive']}"
 
 
 @click.command(help=__doc__)
 @click.argument("components", nargs=-1, type=click.Choice(COMPONENTS))
-@click.option("--firsts", default=10, help="Accept this many faults of each component, one at a time.")
-@click.option("--seconds", default=3, help="Pair each with this many others.")
-@click.option("--seeds", type=click.IntRange(1), default=3, help="Run each alone on this many other seeds.")
+@click.option("--pairs", default=20, help="Go on until each component has this many pairs.")
+@click.option("--seconds", default=3, help="Pair each first fault with up to this many others.")
+@click.option("--seeds", type=click.IntRange(1), default=2, help="Run each alone on this many other seeds.")
 @click.option("--examples", type=int, help="Cases per family; by default those of the default run.")
-@click.option("--shrink-for", default=30.0, help="The seconds for shrinking one failure, and for experiments.")
+@click.option("--shrink-for", default=30.0, help="The seconds for making one repro.")
 @click.option("--draw", default=0, help="The seed by which the faults are drawn.")
 def main(
-    components: Sequence[str], firsts: int, seconds: int, seeds: int, examples: int | None, shrink_for: float, draw: int
+    components: Sequence[str], pairs: int, seconds: int, seeds: int, examples: int | None, shrink_for: float, draw: int
 ) -> None:
     total: Counter[str] = Counter()
-    # Faults that crash log a traceback for every case.
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
         for component in components or COMPONENTS:
             forget_cases()
             numbers: Counter[str] = Counter()
-            for first, partners in drawn(component, draw, seconds):
-                if numbers["firsts"] == firsts:
+            for first, partners in drawn(component, draw):
+                if numbers["pairs"] >= pairs:
                     break
-                base = Settings(only=(component,), examples=examples, shrink_for=shrink_for)
-                numbers += _measure(first, partners, base, seeds, Path(folder, "known.json"))
+                settings = Settings(only=(component,), examples=examples, shrink_for=shrink_for)
+                numbers += _measure(
+                    _Trials(first, settings, Path(folder, "known.json")), first, partners, seconds, seeds
+                )
             print(_row(component, numbers), flush=True)
             total += numbers
     print(_row("all", total))

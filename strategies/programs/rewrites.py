@@ -163,10 +163,4 @@ REWRITES = (
     _rewrite("no-products", "each product is a sum", "mul", lambda at: at.becomes(replace(at.node, op="add"))),
     Rewrite("small-inputs", "each input lies between -2 and 2", _with_small_inputs),
     Rewrite("no-recursion", "no function calls itself", _without_recursion),
-    _rewrite(
-        "no-switches",
-        "each switch is its first function",
-        "switch",
-        lambda at: at.edit.substitute(at.value, at.node.args[1]),
-    ),
 )
