@@ -100,9 +100,13 @@ def _operation(operation: AnyOperation) -> Iterator[str]:
     yield f"## Operation `{operation.name}`\n\n{operation.summary} The request is a {request}, the result a {result}.\n"
     for title, value in (("request", operation.example), ("result", operation.reference(operation.example))):
         yield f"An example {title}:\n\n```json\n{readable_json(value)}\n```\n"
-    for heading, named in (("Feature", operation.features), ("Limit", operation.limits), ("Error", operation.errors)):
+    for heading, named in (("Feature", operation.features), ("Error", operation.errors)):
         if named:
             yield table((heading, "Meaning"), ((f"`{name}`", meaning) for name, meaning in named.items()))
+    reach = {dimension.limit: f"{dimension.reach:,}" for dimension in operation.dimensions}
+    limits = [(f"`{name}`", meaning, reach.get(name, "")) for name, meaning in operation.limits.items()]
+    if limits:
+        yield table(("Limit", "Meaning", "Without it, the default run goes past"), limits)
 
 
 def reference(component: str) -> str:
@@ -110,8 +114,7 @@ def reference(component: str) -> str:
     opening = (
         f"# Messages of `{component}`\n\nThe [protocol](../../protocol.md) says how they travel, and "
         f"[the rules](../../rules/{component}.md) what the answers must be. "
-        "A request has every field, but for empty ones of added features. "
-        "In a result, a field with a default may be left out.\n"
+        "A request has every field. In a result, a field with a default may be left out.\n"
     )
     types = [kind for operation in own for kind in (operation.request_type, operation.result_type)]
     return "\n".join([opening, *(part for one in own for part in _operation(one)), "## Objects\n", *_objects(types)])
