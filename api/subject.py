@@ -26,6 +26,10 @@ Result = TypeVar("Result")
 _SEEDS = 10**6
 
 
+def _words(given: Iterable[str] | str) -> tuple[str, ...]:
+    return tuple(given.replace(",", " ").split() if isinstance(given, str) else given)
+
+
 @dataclass(frozen=True)
 class Subject(Generic[Case, Result]):
     """An operation, with the family that `cases` draws from and what the implementation supports."""
@@ -34,11 +38,14 @@ class Subject(Generic[Case, Result]):
     _declared: Support | None = None
 
     def within(
-        self, features: Iterable[str] | str = (), limits: Mapping[str, int] | None = None
+        self,
+        features: Iterable[str] | str = (),
+        limits: Mapping[str, int] | None = None,
+        spellings: Iterable[str] | str = (),
     ) -> "Subject[Case, Result]":
-        """The same, for an implementation that supports only these features and limits."""
-        names = features.replace(",", " ").split() if isinstance(features, str) else features
-        support, operation = Support(tuple(names), dict(limits or {})), self._family.operation
+        """The same, for an implementation that supports only these features, limits and spellings."""
+        support = Support(_words(features), dict(limits or {}), spellings=_words(spellings))
+        operation = self._family.operation
         unknown = [str(name) for name in support.features if name not in operation.features]
         unknown += [str(name) for name in support.limits if name not in operation.limits]
         if unknown:
@@ -114,23 +121,22 @@ class Subject(Generic[Case, Result]):
         family, typed = self._recognised(case)
         if len(family.requests(typed)) > 1:
             raise ValueError(f"a case of {family.id} is several requests; use check(case, implementation)")
-        Verifier(family, self._support_for(family, typed), strict).assert_conforms(typed, [outcome])
+        Verifier(family, self._support, strict).assert_conforms(typed, [outcome])
 
     def check(self, case: Case | Mapping[str, Any], implementation: Callable[[Any], Any], strict: bool = False) -> None:
         """Call `implementation` on each request of the case, and judge. A failure is shrunk before it is raised."""
         __tracebackhide__ = True
         family, typed = self._recognised(case)
-        Verifier(family, self._support_for(family, typed), strict).check(typed, implementation)
+        Verifier(family, self._support, strict).check(typed, implementation)
 
     def shrink(self, case: Case | Mapping[str, Any], still_fails: Callable[[Case], bool], seconds: float = 30) -> Case:
         """The smallest valid case, within the features and limits, that is found for which `still_fails` holds."""
         family, typed = self._recognised(case)
         if not still_fails(typed):
             raise ValueError("the case does not fail, so there is nothing to shrink")
-        support = self._support_for(family, typed)
 
         def fails(other: Case) -> bool:
-            return family.valid(other) and not family.beyond(other, support) and still_fails(other)
+            return family.valid(other) and not family.beyond(other, self._support) and still_fails(other)
 
         return shrink(typed, family.size, family.smaller, fails, seconds).best
 
@@ -159,11 +165,6 @@ class Subject(Generic[Case, Result]):
         if missing := [name for name in self._family.needs if not self._support.has(name)]:
             raise ValueError(f"the cases of {self._family.id} need `within` with the features {', '.join(missing)}")
         return self._support
-
-    def _support_for(self, family: Family[Case], case: Case) -> Support:
-        if self._declared:
-            return self._declared
-        return Support((*self._support.features, *family.beyond(case, self._support)))
 
     def _siblings(self) -> list[Family[Case]]:
         """This family first."""

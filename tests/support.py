@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from anfcheck.conformance.runner.planning.settings import Settings
-from anfcheck.conformance.runner.trials.generation import sample
+from anfcheck.conformance.runner.trials.generation import Search, batches, sample
 from anfcheck.conformance.targets.implementation import Implementation
 from ci.measure import hunting
 from variant_adapters import adapter
@@ -22,6 +22,13 @@ ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
 
 def cases(family, count, seed=0, support=None):
     return list(sample(family, support or family.operation.full_support, seed, count))
+
+
+def default_cases(family, seed=0, support=None):
+    """Those of the default run, in its order. Each batch is generated when its first case is asked for."""
+    support = support or family.operation.full_support
+    for batch in batches(family, support, None):
+        yield from (generated.case for generated in Search(family, support, seed, batch).cases())
 
 
 def with_the_cases_of(component):

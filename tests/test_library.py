@@ -159,6 +159,11 @@ def test_a_feature_alone_and_a_case_as_a_dict_just_work():
         runtime.run_program.within().family("schedules").cases()
 
 
+def test_cases_draw_only_the_spellings_that_are_declared():
+    subject = runtime.run_structured.within("tensor", spellings="donated")
+    assert {case.spellings for case in drawn(subject.cases())} == {(), ("donated",)}
+
+
 def test_mistakes_are_named():
     with pytest.raises(ValueError, match="no feature or limit named stream"):
         somas.plan.within(features=["stream"])

@@ -18,7 +18,7 @@ from anfcheck.strategies.anf.quick import QuickAlgo
 from anfcheck.strategies.anf.signatures import SIGNATURES
 from anfcheck.strategies.choices import SimplestChoices
 from anfcheck.strategies.operation import Support
-from support import cases, hunt, with_the_cases_of
+from support import cases, default_cases, hunt
 from variants.variant import variants
 
 PROPERTIES = [one for one in catalog.properties() if one.id.startswith("anf.") and one.id != "anf.answers"]
@@ -35,16 +35,15 @@ def scripts():
     return list(cases(CALLS, 1200))
 
 
-@with_the_cases_of("anf")
 def test_the_default_run_reaches_every_function_and_both_answers_of_every_predicate():
-    report = hunt("oracle", "anf.one-answer-per-call")
-    counts = next(family.counts for family in report.families if family.id == CALLS.id)
-    wanted = [*SIGNATURES]
-    wanted += [
-        f"{name}: {answer}" for name in SIGNATURES if SIGNATURES[name].result == "bool" for answer in ("true", "false")
-    ]
+    predicates = [name for name, signature in SIGNATURES.items() if signature.result == "bool"]
+    missing = {*SIGNATURES, *(f"{name}: {answer}" for name in predicates for answer in ("true", "false"))}
     assert len(SIGNATURES) == 86
-    assert [name for name in wanted if not counts.get(name)] == []
+    for script in default_cases(CALLS):
+        missing.difference_update(CALLS.counts(script, [ANF.reference(script)]))
+        if not missing:
+            break
+    assert not missing
 
 
 def test_the_strategy_reaches_every_part_of_the_model_and_calls_that_must_fail(scripts):
