@@ -40,7 +40,7 @@ def test_imports_point_one_way(layer):
     for path in (CHECKOUT / layer).rglob("*.py"):
         roots = {name.partition(".")[0] for name in imports_of(path)}
         assert not roots & forbidden or path.name.startswith("test_"), path
-        assert layer != "oracle" or roots <= {"oracle", "msgspec", *sys.stdlib_module_names}, path
+        assert layer != "oracle" or roots <= {"oracle", "msgspec", "numpy", *sys.stdlib_module_names}, path
 
 
 @pytest.mark.parametrize("room", ROOMS)

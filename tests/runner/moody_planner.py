@@ -49,7 +49,8 @@ def misbehave(call):
     while "flood" in MOODS:
         sys.stdout.write("x" * 1_000_000)
     while "flood-stderr" in MOODS:
-        sys.stderr.write("x" * 1_000_000)
+        sys.stderr.write("x" * 100_000)
+        time.sleep(0.05)
     lines = {
         "nonsense": "Segmentation fault " + NASTY.replace("\n", ""),
         "wrong-type": json.dumps({"id": call["id"], "result": {"offsets": "none", "footprint": 0}}),

@@ -8,7 +8,29 @@ import uuid
 import psutil
 import pytest
 
-from support import ANFCHECK, anfcheck, heed_ctrl_c, moody, report_in, repros_in, run_moody, verdicts, wait_until
+from anfcheck.conformance.common import catalog
+from anfcheck.conformance.common.errors import NoVerdict
+from anfcheck.conformance.formats.artefact import Artefact
+from anfcheck.conformance.protocol import child
+from anfcheck.conformance.reports import terminal
+from anfcheck.conformance.runner.planning.job import plan
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.files import judge_files, shrink_file
+from anfcheck.conformance.targets.implementation import Implementation
+from anfcheck.oracle.somas.model import Node, Problem, Tensor
+from ci.measure.hunting import hunt
+from support import ANFCHECK, anfcheck, heed_ctrl_c, moody, report_in, run_moody, verdicts, wait_until
+
+OVERLAP = "somas.no-live-overlap"
+FOUR_TENSORS = Artefact(catalog.family("somas.problems"), Problem(nodes=(Node(),), tensors=(Tensor(1, 0, ()),) * 4))
+
+
+def settings(mood, **more):
+    return Settings(Implementation(cmd=moody(mood)), only=(OVERLAP,), **more)
+
+
+def replayed(mood, **more):
+    return judge_files({"four.json": FOUR_TENSORS}, settings(mood, **more))
 
 
 @pytest.mark.parametrize(
@@ -28,28 +50,28 @@ from support import ANFCHECK, anfcheck, heed_ctrl_c, moody, report_in, repros_in
         ("refuse", "refusal:too-hard", "too-hard"),
     ],
 )
-def test_misbehaviour_is_one_shrunk_failure(tmp_path, mood, kind, seen):
-    result = run_moody(tmp_path, mood, flags=["--timeout", 2 if kind == "hang" else 20])
-    assert result.returncode == 1
-    (repro,) = repros_in(tmp_path)
-    failure = repro["failure"]
-    assert (failure["property"], failure["violation"]["kind"]) == ("somas.answers", kind)
-    assert seen in failure["violation"]["seen"]
-    assert len(repro["case"]["tensors"]) == 3
-    assert ("xxx" if mood == "flood-stderr" else "about to misbehave") in failure["stderr"]
-    assert [id for id, verdict in verdicts(report_in(tmp_path)).items() if verdict == "failed"] == ["somas.answers"]
-    assert "\x1b" not in result.stdout and "\x00" not in result.stdout and "\n::error" not in result.stdout
+def test_misbehaviour_is_one_shrunk_failure(monkeypatch, mood, kind, seen):
+    monkeypatch.setattr(child, "MAX_LINE_BYTES", 1 << 20)
+    report = replayed(mood, timeout=2 if kind == "hang" else 20)
+    assert [one.id for one in report.properties if one.verdict == "failed"] == ["somas.answers"]
+    repro = shrink_file(FOUR_TENSORS, report, settings(mood, timeout=2 if kind == "hang" else 20))
+    failure = repro.failure
+    assert (report.exit_code, failure.property, failure.violation.kind) == (1, "somas.answers", kind)
+    assert seen in failure.violation.seen and len(repro.case.tensors) == 3
+    assert ("xxx" if mood == "flood-stderr" else "about to misbehave") in failure.stderr
+    shown = "\n".join(line.plain for line in terminal.lines(report))
+    assert "\x1b" not in shown and "\x00" not in shown and "\n::error" not in shown
 
 
-def test_a_run_that_stops_early_passes_nothing(tmp_path):
-    run_moody(tmp_path, "exit", examples=300)
-    assert verdicts(report_in(tmp_path))["somas.no-live-overlap"] == "undecided"
+def test_a_run_that_stops_early_passes_nothing():
+    report = hunt(settings("exit", examples=60), shrinks=False)
+    assert {one.id: one.verdict for one in report.properties}[OVERLAP] == "undecided"
 
 
-def test_a_flaky_failure_is_reported_as_failing_and_flaky(tmp_path):
-    result = run_moody(tmp_path, "flaky", examples=100)
-    assert result.returncode == 1 and "flaky:" in result.stdout
-    assert all(repro["failure"]["flaky"] and len(repro["case"]["tensors"]) >= 3 for repro in repros_in(tmp_path))
+def test_a_flaky_failure_is_reported_as_failing_and_flaky():
+    report = hunt(settings("flaky", examples=40), is_over=bool)
+    assert report.exit_code == 1 and "flaky:" in "\n".join(line.plain for line in terminal.lines(report))
+    assert all(one.failure.flaky and len(one.repro.case.tensors) >= 3 for one in report.failures)
 
 
 @pytest.mark.parametrize(
@@ -66,10 +88,10 @@ def test_a_flaky_failure_is_reported_as_failing_and_flaky(tmp_path):
         (["--adapter", "json:JSONDecoder"], "no method named after an operation"),
     ],
 )
-def test_an_adapter_that_does_not_start_gives_one_message(tmp_path, flags, message):
-    result = anfcheck("run", "--only", "stack", *flags, cwd=tmp_path)
-    assert (result.returncode, result.stdout) == (2, "")
-    assert message in result.stderr and len(result.stderr.splitlines()) == 1
+def test_an_adapter_that_does_not_start_gives_one_message(flags, message):
+    with pytest.raises(NoVerdict) as refusal:
+        plan(Settings(Implementation(**{flags[0].removeprefix("--"): flags[1]}), only=("stack",)), workers=1)
+    assert message in str(refusal.value) and "\n" not in str(refusal.value)
 
 
 def test_what_a_python_adapter_prints_cannot_corrupt_the_protocol(tmp_path):
@@ -82,7 +104,7 @@ def test_what_a_python_adapter_prints_cannot_corrupt_the_protocol(tmp_path):
         "        os.write(1, b'from C\\n')\n"
         "        return STACK.reference(request)\n"
     )
-    result = anfcheck("run", "--adapter", "chatty:Chatty", "--only", "stack", "--examples", 10, "-n", 0, cwd=tmp_path)
+    result = anfcheck("run", "--adapter", "chatty:Chatty", "--only", "stack", "--examples", 1, "-n", 0, cwd=tmp_path)
     assert result.returncode == 0
     assert "from C" in (tmp_path / "anfcheck-out" / "adapter.log").read_text()
 
@@ -90,7 +112,7 @@ def test_what_a_python_adapter_prints_cannot_corrupt_the_protocol(tmp_path):
 def test_an_exception_in_a_python_adapter_is_a_refusal_that_names_its_line(tmp_path):
     (tmp_path / "raising.py").write_text("class Raising:\n    def plan(self, problem):\n        return 1 // 0\n")
     result = anfcheck(
-        "run", "--adapter", "raising.py:Raising", "--only", "somas", "--examples", 5, "-n", 0, cwd=tmp_path
+        "run", "--adapter", "raising.py:Raising", "--only", "somas", "--examples", 1, "-n", 0, cwd=tmp_path
     )
     assert result.returncode == 1
     assert "ZeroDivisionError" in result.stdout and "raising.py, line 3" in result.stdout
@@ -103,7 +125,7 @@ def survivors(mark):
 
 def test_no_descendant_outlives_a_run(tmp_path):
     mark = uuid.uuid4().hex
-    assert run_moody(tmp_path, "offspring", "exit", mark).returncode == 1
+    assert run_moody(tmp_path, "offspring", "exit", mark, flags=["--shrink-for", 0], examples=5).returncode == 1
     assert survivors(mark) == []
 
 

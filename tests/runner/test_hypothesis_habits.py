@@ -15,9 +15,9 @@ from support import anfcheck, moody, report_in, verdicts
 OVERLAP = "somas.no-live-overlap"
 
 
-def run_pytest(folder, *arguments, moods=(), examples=30):
+def run_pytest(folder, *arguments, moods=(), examples=10):
     command = [sys.executable, "-m", "pytest", "--pyargs", "anfcheck.conformance"]
-    command += [f"--anfcheck-cmd={moody(*moods)}", "--anfcheck-only=somas", *arguments]
+    command += [f"--anfcheck-cmd={moody(*moods)}", "--anfcheck-only=somas", "--anfcheck-shrink-for=0", *arguments]
     command += [f"--anfcheck-examples={examples}"] if examples else []
     folder.mkdir(exist_ok=True)
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -38,7 +38,7 @@ def outcomes(path):
 
 
 def test_each_case_runs_once_for_all_its_properties_and_both_workers_get_some(tmp_path):
-    result = run_pytest(tmp_path, "-n", "2", "-v", "--durations=0", "-vv", moods=["record"], examples=60)
+    result = run_pytest(tmp_path, "-n", "2", "-v", "--durations=0", "-vv", moods=["record"], examples=24)
     assert result.returncode == 0 and f"test_somas.py::{OVERLAP}@somas.problems-1" in result.stdout
     assert len(list(tmp_path.glob("requests-*"))) == 2
     assert len(take_requests(tmp_path)) == report_in(tmp_path)["cases"]
@@ -80,7 +80,7 @@ def test_collect_only_starts_no_adapter_and_changes_no_file(tmp_path):
 
 def test_the_hypothesis_seed_is_ours(tmp_path):
     def requests(*flags):
-        run_pytest(tmp_path, "-k", "problems", *flags, moods=["record"], examples=15)
+        run_pytest(tmp_path, "-k", "problems", *flags, moods=["record"], examples=5)
         return take_requests(tmp_path)
 
     assert requests("--hypothesis-seed=7") == requests("--anfcheck-seed=7") != requests()

@@ -10,7 +10,13 @@ import pytest
 
 from support import ANFCHECK, moody, report_in, repros_in, verdicts, wait_until
 
-SUITE = ["--pyargs", "anfcheck.conformance", "--anfcheck-only=somas", "--anfcheck-examples=30"]
+SUITE = [
+    "--pyargs",
+    "anfcheck.conformance",
+    "--anfcheck-only=somas",
+    "--anfcheck-examples=10",
+    "--anfcheck-shrink-for=0",
+]
 
 
 def run_pytest(folder, *arguments):
@@ -30,7 +36,7 @@ def test_a_failure_fails_pytest_with_its_repro(tmp_path):
         ([], 2, "name the implementation"),
         (["--anfcheck-cmd=./absent", "-n", "1"], 2, "cannot start ./absent"),
         ([f"--anfcheck-cmd={moody()}", "--anfcheck-require=stack"], 2, "required, but not judged"),
-        ([f"--anfcheck-cmd={moody('aborts-at-the-end')}", "--anfcheck-shrink-for=0", "-n", "1"], 1, "somas.answers"),
+        ([f"--anfcheck-cmd={moody('aborts-at-the-end')}", "-n", "1"], 1, "somas.answers"),
     ],
 )
 def test_what_sets_the_exit_code_shows_in_both_junit_files(tmp_path, flags, code, cause):
@@ -85,7 +91,7 @@ def start_on(servers, folder, *flags):
 
 
 def test_repros_reach_the_controller_from_remote_workers(tmp_path, socket_workers):
-    run = start_on(socket_workers, tmp_path, "--cmd", moody("overlap"), "--examples", "60")
+    run = start_on(socket_workers, tmp_path, "--cmd", moody("overlap"), "--examples", "10", "--shrink-for", "0")
     output = run.communicate(timeout=200)[0]
     assert run.returncode == 1 and len(repros_in(tmp_path)) == 1, output
     assert [path.parent for path in tmp_path.rglob("anfcheck-out")] == [tmp_path]

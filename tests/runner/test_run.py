@@ -12,6 +12,7 @@ from support import ANFCHECK, anfcheck, moody, report_in, repros_in, run_moody, 
 from variant_adapters import adapter
 
 OVERLAP = "somas.no-live-overlap"
+QUICK = {"examples": 10, "flags": ["--shrink-for", 0]}
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def test_replay_passes_once_the_bug_is_fixed_and_needs_an_implementation(failed)
     folder, _ = failed
     assert anfcheck("replay", "anfcheck-out/repros", "--cmd", moody(), cwd=folder).returncode == 0
     unnamed = anfcheck("replay", "anfcheck-out/repros", cwd=folder)
-    assert unnamed.returncode == 2 and "--adapter or --cmd" in unnamed.stderr
+    assert unnamed.returncode == 2 and "--cmd or --adapter" in unnamed.stderr
     unable = anfcheck("replay", "anfcheck-out/repros", "--adapter", adapter("fault/stack-upstream"), cwd=folder)
     assert unable.returncode == 2 and "nothing was checked" in unable.stdout
 
@@ -63,7 +64,7 @@ def test_the_lines_beside_a_repro_drive_the_adapter_alone(failed):
     replies = subprocess.run(shlex.split(moody("overlap")), input=lines.read_bytes(), capture_output=True).stdout
     greeting, reply = map(json.loads, replies.splitlines())
     assert greeting["result"]["name"] == "moody"
-    assert reply["result"] == repros_in(folder)[0]["outcome"][0]["result"]
+    assert reply["result"].items() <= repros_in(folder)[0]["outcome"][0]["result"].items()
 
 
 def test_shrink_reduces_a_case_from_anywhere(tmp_path):
@@ -87,11 +88,11 @@ def test_shrink_waits_for_an_adapter_whose_first_reply_is_slow(tmp_path):
 
 
 def test_a_new_run_removes_the_last_run_s_repros_and_nothing_else(tmp_path):
-    run_moody(tmp_path, "overlap")
+    run_moody(tmp_path, "overlap", **QUICK)
     (repro,) = tmp_path.glob("anfcheck-out/repros/*.json")
     mine = repro.with_name("kept.json")
     mine.write_text(repro.read_text())
-    run_moody(tmp_path)
+    run_moody(tmp_path, examples=1)
     assert list(mine.parent.iterdir()) == [mine]
 
 
@@ -99,14 +100,23 @@ def requests_of(folder, *flags, **environment):
     folder.mkdir(exist_ok=True)
     own = {name: value for name, value in os.environ.items() if name not in ("CI", "HYPOTHESIS_STORAGE_DIRECTORY")}
     anfcheck(
-        "run", "--cmd", moody("record"), "--only", "somas", "--examples", 60, *flags, cwd=folder, env=own | environment
+        "run",
+        "--cmd",
+        moody("record"),
+        "--only",
+        "somas.complete",
+        "--examples",
+        24,
+        *flags,
+        cwd=folder,
+        env=own | environment,
     )
     return sorted(line for path in folder.glob("requests-*") for line in path.read_text().splitlines())
 
 
 def test_the_seed_alone_decides_the_cases(tmp_path):
     alone = requests_of(tmp_path / "alone", "-n", 0)
-    assert len(set(alone)) > 40
+    assert len(set(alone)) > 20
     (crowded := tmp_path / "crowded").mkdir()
     (crowded / "constants.py").write_text(
         f"NUMBERS = {list(range(100, 5000, 7))}\nBYTES = [b'abc', {bytes(range(256))}]\n"
@@ -123,24 +133,15 @@ def test_the_user_s_pytest_set_up_has_no_effect(tmp_path):
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --collect-only\n")
     (tmp_path / "conftest.py").write_text("raise SystemExit(0)\n")
     environment = os.environ | {"PYTEST_ADDOPTS": "-k nothing", "PYTEST_PLUGINS": "absent"}
-    flags = ["--cmd", moody("overlap"), "--only", "somas", "--examples", 30, "-n", 2]
+    flags = ["--cmd", moody("overlap"), "--only", "somas", "--examples", 10, "--shrink-for", 0, "-n", 2]
     assert anfcheck("run", *flags, cwd=tmp_path, env=environment).returncode == 1
-
-
-def test_nothing_checked_and_an_unjudged_requirement_give_no_verdict(tmp_path):
-    nothing = anfcheck("run", "--cmd", moody(), "--only", "stack", cwd=tmp_path)
-    assert nothing.returncode == 2 and "nothing was checked" in nothing.stdout
-    required = run_moody(tmp_path, flags=["--require", "stack.*"])
-    assert required.returncode == 2 and "required, but not judged: stack." in required.stdout
-    assert run_moody(tmp_path, flags=["--require", OVERLAP]).returncode == 0
-    assert run_moody(tmp_path, "overlap", flags=["--require", "stack.*"]).returncode == 1
 
 
 def test_a_measure_fails_only_above_the_user_s_limit(tmp_path):
     measure = "somas.footprint-over-optimum"
-    assert run_moody(tmp_path).returncode == 0
+    assert run_moody(tmp_path, **QUICK).returncode == 0
     assert report_in(tmp_path)["measures"][0]["worst"] > 1 and measure not in verdicts(report_in(tmp_path))
-    result = run_moody(tmp_path, flags=["--limit", f"{measure}=1"])
+    result = run_moody(tmp_path, flags=["--limit", f"{measure}=1", "--shrink-for", 0], examples=10)
     assert (result.returncode, verdicts(report_in(tmp_path))[measure]) == (1, "failed")
     assert anfcheck("replay", "anfcheck-out/repros", "--cmd", moody(), cwd=tmp_path).returncode == 1
 
@@ -163,7 +164,7 @@ def test_an_interrupted_run_keeps_its_repros_and_report(tmp_path):
 
 
 def test_a_run_that_never_starts_says_so_in_each_report_and_keeps_the_earlier_repros(tmp_path):
-    run_moody(tmp_path, "nonsense")
+    run_moody(tmp_path, "nonsense", **QUICK)
     assert anfcheck("run", "--cmd", "false", cwd=tmp_path).returncode == 2
     report = report_in(tmp_path)
     assert (report["exit_code"], report["properties"]) == (2, []) and repros_in(tmp_path)

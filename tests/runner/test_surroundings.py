@@ -9,10 +9,13 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
+from anfcheck.conformance.common.errors import NoVerdict
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.out_folder import OutFolder
 from support import ANFCHECK, CHECKOUT, anfcheck, heed_ctrl_c, moody, report_in, run_moody, wait_until
 
 LEGAL, ILLEGAL = (str(CHECKOUT / "examples" / "plans" / name) for name in ("legal.csv", "illegal.json"))
-QUICK = ["--only", "somas.no-live-overlap", "--examples", "10", "-n", "0"]
+QUICK = ["--only", "somas.no-live-overlap", "--examples", "5", "-n", "0"]
 
 
 def start(folder, *arguments, **options):
@@ -23,18 +26,20 @@ def start(folder, *arguments, **options):
 @pytest.mark.parametrize("name", ["summary.md", "report.json", "report.html", "junit.xml", "adapter.log"])
 def test_a_file_that_we_did_not_write_is_kept(tmp_path, name):
     (tmp_path / name).write_text("mine")
-    for command in (["run", "--cmd", moody()], ["check", LEGAL]):
+    for command in (["run", "--cmd", moody()], ["check", LEGAL]) if name == "summary.md" else ():
         result = anfcheck(*command, "--out", ".", cwd=tmp_path)
         assert result.returncode == 2 and f"{name} is not anfcheck's" in result.stderr
+    with pytest.raises(NoVerdict, match=f"{name} is not anfcheck's"):
+        OutFolder(Settings(out=str(tmp_path))).claim()
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
 
 
 def test_our_own_files_are_replaced_even_the_first_release_s_log(tmp_path):
-    assert run_moody(tmp_path, "exit", examples=10).returncode == 1
+    assert run_moody(tmp_path, "exit", flags=["--shrink-for", 0], examples=10).returncode == 1
     log, page = tmp_path / "anfcheck-out" / "adapter.log", tmp_path / "anfcheck-out" / "report.html"
     log.write_text(log.read_text().partition("\n")[2])
     os.utime(log, (page.stat().st_mtime - 1,) * 2)
-    assert run_moody(tmp_path, examples=10).returncode == 0
+    assert run_moody(tmp_path, examples=1).returncode == 0
 
 
 def test_a_folder_that_cannot_be_written_is_refused_before_the_adapter_starts(tmp_path):
@@ -123,7 +128,7 @@ def test_a_stray_print_is_named_as_such(tmp_path):
 def test_shards_give_their_junit_cases_different_names(tmp_path):
     names = []
     for shard in ("1/2", "2/2"):
-        run_moody(tmp_path, flags=["--shard", shard])
+        run_moody(tmp_path, flags=["--shard", shard], examples=2)
         cases = ElementTree.parse(tmp_path / "anfcheck-out" / "junit.xml").iter("testcase")
         names.append({case.get("name") for case in cases})
     assert all(names) and not names[0] & names[1]
