@@ -1,7 +1,12 @@
-"""ExecuTorch 1.5.1's greedy planner gives no room to an arena that only a subgraph uses.
+"""The greedy planner gives no room to an arena that only a subgraph uses.
 
 It adds the subgraphs' sizes only to the arenas in which the outer graph has a tensor. Here a pass puts one tensor of a
 branch in arena 2, and the runtime cannot load the program. Exits with 0 if it runs.
+
+Target: executorch 1.5.1
+Kind: error
+Workaround: put a tensor of the outer graph in that arena too
+Reported: no
 """
 
 import torch

@@ -1,8 +1,13 @@
-"""ExecuTorch 1.5.1's greedy planner trips its own assertion, "Allocation specs are not sorted".
+"""The greedy planner trips its own assertion, "Allocation specs are not sorted".
 
 It sorts tensors by their sizes rounded up to the default alignment, 16, and only then applies the alignment that was
 asked for. Tensors of 1 and 2 bytes tie in the sort, and the smaller may come first. The same can happen with any
 alignment that is not a multiple of 16. Exits with 0 if the model is planned.
+
+Target: executorch 1.5.1
+Kind: error
+Workaround: an alignment that is a multiple of 16
+Reported: no
 """
 
 import torch

@@ -1,7 +1,12 @@
-"""ExecuTorch 1.5.1 computes a wrong result when the result of one `torch.cond` is needed after another has run.
+"""The result of one `torch.cond` is overwritten when another runs.
 
 The subgraphs of all control flow operators are planned into the same bytes, and `cond` hands on the tensor that its
 branch made without copying it. So `b` is written over `a`, and `a - b` is 0. Exits with 0 if the result is right.
+
+Target: executorch 1.5.1
+Kind: wrong result
+Workaround: none known
+Reported: https://github.com/pytorch/executorch/issues/21490
 """
 
 import sys

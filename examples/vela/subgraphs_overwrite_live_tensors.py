@@ -1,9 +1,13 @@
-"""Vela 5.2.0 writes offline memory plans with which TFLite Micro computes wrong results for IF and WHILE.
+"""The subgraphs of an `IF` are planned over tensors that their caller still needs.
 
-The models are in float32, so Vela leaves every operator to the CPU and adds only the plan. Its default core plans each
-subgraph from offset 0, over tensors that the caller still needs. Its legacy core lets a loop's condition use the bytes
-of the loop's outputs, although those hold the state. Exits with 0 if the compiled models agree with the originals.
-Needs `pip install ethos-u-vela tflite-micro`.
+The model is in float32, so Vela leaves every operator to the CPU and adds only the offline memory plan. Its default
+core plans each subgraph from offset 0, and TFLite Micro then computes a wrong result. Exits with 0 if the compiled
+model agrees with the original. Needs `pip install ethos-u-vela tflite-micro`.
+
+Target: ethos-u-vela 5.2.0
+Kind: wrong result
+Workaround: none known
+Reported: not searched
 """
 
 import contextlib
@@ -59,16 +63,6 @@ def with_if():
     ]
 
 
-def with_while():
-    """b = x; while b + b < 100: b = b + b; return b"""
-    loop = operator(WHILE, [0], 1, made("WhileOptions", condSubgraphIndex=1, bodySubgraphIndex=2))
-    return [
-        graph("x b", loop),
-        graph("tested twice limit more", add(0, 0, 1), less(1, 2, 3)),
-        graph("state doubled", add(0, 0, 1)),
-    ]
-
-
 def run(path):
     interpreter = runtime.Interpreter.from_bytes(path.read_bytes(), arena_size=1 << 16)
     interpreter.set_input(np.float32([3]), 0)
@@ -90,4 +84,5 @@ def agrees(subgraphs, *flags):
     return seen == expected
 
 
-sys.exit(not all([agrees(with_if), agrees(with_while, "--debug-force-legacy-core")]))
+if __name__ == "__main__":
+    sys.exit(not agrees(with_if))
