@@ -165,6 +165,7 @@ def test_an_interrupted_run_keeps_its_repros_and_report(tmp_path):
 
 def test_a_run_that_never_starts_says_so_in_each_report_and_keeps_the_earlier_repros(tmp_path):
     run_moody(tmp_path, "nonsense", **QUICK)
+    assert (tmp_path / "anfcheck-out" / "adapter.log").exists()
     assert anfcheck("run", "--cmd", "false", cwd=tmp_path).returncode == 2
     report = report_in(tmp_path)
     assert (report["exit_code"], report["properties"]) == (2, []) and repros_in(tmp_path)

@@ -34,14 +34,6 @@ def test_a_file_that_we_did_not_write_is_kept(tmp_path, name):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
 
 
-def test_our_own_files_are_replaced_even_the_first_release_s_log(tmp_path):
-    assert run_moody(tmp_path, "exit", flags=["--shrink-for", 0], examples=10).returncode == 1
-    log, page = tmp_path / "anfcheck-out" / "adapter.log", tmp_path / "anfcheck-out" / "report.html"
-    log.write_text(log.read_text().partition("\n")[2])
-    os.utime(log, (page.stat().st_mtime - 1,) * 2)
-    assert run_moody(tmp_path, examples=1).returncode == 0
-
-
 def test_a_folder_that_cannot_be_written_is_refused_before_the_adapter_starts(tmp_path):
     (tmp_path / "file").touch()
     for out in ("file", "/proc/self"):

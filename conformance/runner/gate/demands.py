@@ -39,8 +39,11 @@ def unmet(job: Job, judged: Mapping[str, Judged], repeated: Collection[str], is_
         return elsewhere and not _obstacle(property, job, selected)
 
     unjudged = [one for one in _required(job, judged) if not (one.id in judged and judged[one.id].cases)]
-    if missing := [one.id for one in unjudged if not is_in_another_shard(one)]:
-        yield f"required, but not judged: {few(missing, 3)}"
+    if missing := [one for one in unjudged if not is_in_another_shard(one)]:
+        by_chance = is_run and all(one.id in judged and judged[one.id].of for one in missing)
+        by_chance = by_chance and not any(_obstacle(one, job, selected) for one in missing)
+        advice = "; no case gave it anything to judge, so try more --examples" if by_chance else ""
+        yield f"required, but not judged: {few([one.id for one in missing], 3)}{advice}"
     if is_run and any(one.cases for one in judged.values()):
         yield from _asked_in_vain(job)
     if is_run and (pin := job.known.pin):

@@ -13,7 +13,7 @@ from ...common.text import few
 from ...reports.model import PropertyReport
 from ..planning.job import Job
 from ..planning.selection import lacking, select
-from ..trials.results import Done, Tally
+from ..trials.results import Done, Skipped, Tally
 
 Topic = Literal[
     "undecided",
@@ -63,19 +63,18 @@ def conclude(properties: Iterable[PropertyReport], remarks: Iterable[Remark]) ->
 
 def on_item(done: Done, command: str) -> Iterator[Remark]:
     """On a stored case that was not judged in full. To give a file, or to keep it as a regression, is to ask for it."""
-    is_stored = "stored" in done.tally.sources
-    declined = (
-        f"the adapter declined it: {next(iter(done.tally.declined))}" if is_stored and done.tally.declined else ""
-    )
-    if reason := done.skipped or declined:
+    skipped = done.skipped
+    if done.tally.declined and "stored" in done.tally.sources:
+        skipped = Skipped("in-part", f"the adapter declined it: {next(iter(done.tally.declined))}")
+    if skipped:
         topic: Topic = "stored-case"
-        if done.unselected:
+        if skipped.cause == "unselected":
             topic = "unselected-case"
         elif command == "run" and done.item.startswith("known-"):
             topic = "known-repro"
-        elif command == "check" and done.undeclared:
+        elif command == "check" and skipped.cause == "undeclared":
             topic = "undeclared-vector"
-        yield Remark(topic, f"{done.item} was not judged: {reason}")
+        yield Remark(topic, f"{done.item} was not judged: {skipped.reason}")
 
 
 def on_whole(

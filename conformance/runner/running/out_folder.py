@@ -98,11 +98,7 @@ class OutFolder:
         if not path.is_file():
             return False
         with path.open("rb") as file:
-            begins_so = re.match(_REPORTS[name], file.read(2000))
-        if not begins_so and name == "adapter.log" and self._is_ours("report.html"):
-            # The first release gave its log no heading, and wrote it just before the page.
-            return 0 <= (self.path / "report.html").stat().st_mtime - path.stat().st_mtime < 60
-        return bool(begins_so)
+            return bool(re.match(_REPORTS[name], file.read(2000)))
 
     def log(self, text: str) -> None:
         self._log = (self._log + text)[-_KEPT_LOG_CHARACTERS:]

@@ -3,11 +3,10 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ....properties.property import Judgement, Measured, Property, Skip, Undecided, Violation
+from ....properties.property import Judgement, Measured, Skip, Undecided, Violation
 from ....strategies.family import AnyFamily
 from ....strategies.operation import Support
 from ...common import catalog
@@ -24,13 +23,14 @@ from ..failures.failed import Attempt
 from ..failures.handling import FailureHandler, Handled
 from ..failures.repro import FLAKY_TRIES
 from ..planning.job import Item, Job
-from ..planning.selection import lacks, select
+from ..planning.selection import select
 from ..trials.generation import Generated, Pace, Search, Stop
 from ..trials.judging import Judges, Trial, judges_for, run_case, violation_of
 from ..trials.late_replies import LateReplies
 from ..trials.results import AboveLimit, Done, Result, Tally
 from ..trials.withheld import Withheld
 from .breakages import Breakages
+from .stored_cases import judges_of
 
 _KEPT_LOG_CHARACTERS = 16_000
 
@@ -55,7 +55,7 @@ class Worker:
 
     def close(self, interrupted: bool = False) -> None:
         if self._client:
-            with self._client, suppress(NoVerdict):  # A bad ending is reported before the adapter is started again.
+            with self._client:
                 if not interrupted:
                     self._end_adapter()
 
@@ -69,9 +69,12 @@ class Worker:
         except NoReply as ending:
             history, stderr = self._client.history.add(item.family, trial.case), self._client.take_stderr()
             done = Done(f"ending after {item.id}", item.family, Tally(), stderr=stderr)
-            with self._client.ending_each_case():
-                trial = Trial(trial.case, None, violation_of(ending), history=history)
-                self._count(Item(item.id, item.family), judges, trial, stderr, done)
+            trial = Trial(trial.case, None, violation_of(ending), history=history)
+            try:
+                with self._client.ending_each_case():
+                    self._count(Item(item.id, item.family), judges, trial, stderr, done)
+            except NoVerdict as error:
+                done = replace(done, unfinished=f"{ending.seen}, and then could not be restarted: {error}")
             done.tally.unanswered = done.tally.accepted = 0
             self._send(done)
 
@@ -138,29 +141,15 @@ class Worker:
         return replace(done, unfinished=given_up)
 
     def _replay(self, item: Item, artefact: Artefact, done: Done) -> Done:
-        family, failure = artefact.family, artefact.failure
-        after = failure.earlier if failure and self._client else ()
-        among = self._selected + (self._its_own_property(artefact) if item.entry is None else [])
-        if self._job.settings.only and not any(family in one.families for one in among):
-            return replace(done, skipped="no selected property judges it", unselected=True)
-        for of, case in [(family, artefact.case), *((catalog.family(one.family), one.case) for one in after)]:
-            if missing := lacks(of, self._job.greeting.operations):
-                return replace(done, skipped=f"the adapter lacks {missing}", undeclared=True)
-            if beyond := of.beyond(case, self._support(of)):
-                reason = f"it goes beyond what the adapter declares: {', '.join(beyond)}"
-                return replace(done, skipped=reason, undeclared=True)
-        switch = failure.switch if failure and self._client else ""
-        if switch and switch not in self._support(family).switches:
-            return replace(done, skipped=f"the adapter lacks the switch {switch}", undeclared=True)
-        limits = {failure.property: failure.limit} if failure and failure.limit is not None else {}
-        judges = judges_for(family, among, self._support(family), limits | self._job.settings.limits)
-        if not judges.properties:
-            return replace(done, skipped="the adapter lacks what the selected properties need", undeclared=True)
-        done = replace(done, skipped=self._why_not_rejudged(failure.property, judges) if failure else "")
+        judges, skipped = judges_of(artefact, self._selected, self._job)
+        done, failure = replace(done, skipped=skipped), artefact.failure
+        if judges is None:
+            return done
         if self._client is None:
             done.tally.count_case("stored", {})
             self._count(item, judges, Trial(artefact.case, artefact.outcome), "", done)
             return done
+        after, switch = (failure.earlier, failure.switch) if failure else ((), "")
         ends = failure is not None and is_bad_ending(failure.violation.kind)
         if ends or after:
             self._end_adapter()
@@ -176,23 +165,6 @@ class Worker:
         judgements.setdefault(judges.answers, None)
         is_mended = entry.property in judgements and isinstance(judgements[entry.property], Skip | Measured | None)
         return replace(done, stale=is_mended)
-
-    def _its_own_property(self, artefact: Artefact) -> list[Property]:
-        """A repro of a strict property replays without `--strict`."""
-        failed = artefact.failure.property if artefact.failure and not self._job.settings.only else ""
-        unselected = [one for one in catalog.properties(artefact.family.component) if one.level == "strict"]
-        return [one for one in unselected if one.id == failed and one not in self._selected]
-
-    def _why_not_rejudged(self, id: str, judges: Judges) -> str:
-        """Why the property that a repro once failed cannot judge it now, although --only does not leave it out."""
-        only = self._job.settings.only
-        if id == judges.answers or judges.only(id).properties or (only and not catalog.matches(id, only)):
-            return ""
-        for one in catalog.properties(judges.family.component):
-            if one.id == id:
-                missing = lacks(judges.family, self._job.greeting.operations, one.needs)
-                return f"the adapter lacks {missing}, which {id} needs" if missing else f"{id} needs --strict"
-        return f"there is no property {id}; is a --properties module missing?"
 
     def _support(self, family: AnyFamily) -> Support:
         return self._job.greeting.operations[family.operation.name]

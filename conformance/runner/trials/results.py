@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 import msgspec
 
@@ -195,6 +196,13 @@ class Found(Data, frozen=True, tag=True):
         return self.repro.failure
 
 
+class Skipped(Data, frozen=True):
+    """Why a stored case was not judged, or not by the property that it once failed."""
+
+    cause: Literal["unselected", "undeclared", "in-part"]
+    reason: str
+
+
 class Done(Data, frozen=True, tag=True):
     """An item has ended."""
 
@@ -204,12 +212,7 @@ class Done(Data, frozen=True, tag=True):
     record: Record = msgspec.field(default_factory=Record)
     unfinished: str = ""
     """Why some of its cases were not judged, if any were not."""
-    skipped: str = ""
-    """Why its stored case was not judged, or not by the property that it once failed."""
-    unselected: bool = False
-    """That is because of --only."""
-    undeclared: bool = False
-    """That is because it goes beyond what the adapter declares."""
+    skipped: Skipped | None = None
     stale: bool = False
     """It replayed a known failure, which no longer fails."""
     stderr: str = ""

@@ -124,7 +124,8 @@ class PropertyTest(pytest.Item):
         if own.excused:
             pytest.xfail(f"known failures excused {counted(own.excused, 'case')}")
         if not own.judged:
-            pytest.skip(plain(run.ends[0].skipped or "no case of this portion gave it anything to judge"))
+            skipped = run.ends[0].skipped
+            pytest.skip(plain(skipped.reason if skipped else "no case of this portion gave it anything to judge"))
 
     def reportinfo(self) -> tuple[Any, int, str]:
         return self.path, 0, self.name
