@@ -1,10 +1,10 @@
 """The running of programs as a library."""
 
+from ..conformance.formats.to_blocks import to_blocks
 from ..oracle.programs.model import Tensor
 from ..oracle.programs.structured import Block, Instruction, StructuredRequest, Value
 from ..oracle.runtime.model import RunRequest, RunResult, StepResult
 from ..strategies.runtime import families
-from ..strategies.runtime.structured import to_request
 from .subject import Subject
 
 __all__ = [
@@ -18,4 +18,4 @@ run_structured: Subject[StructuredRequest, RunResult] = Subject(families.STRUCTU
 
 def structured(case: RunRequest | StructuredRequest) -> StructuredRequest:
     """A case of either operation, in the form with blocks. Raises `ValueError` if it passes functions as values."""
-    return case if isinstance(case, StructuredRequest) else to_request(case)
+    return case if isinstance(case, StructuredRequest) else to_blocks(case)

@@ -10,13 +10,13 @@ from ...oracle.data import Data, Invalid
 from ...strategies.family import AnyFamily, Outcome
 from ...strategies.operation import AnyOperation
 from ...strategies.runtime.families import PROGRAMS, STRUCTURED
-from ...strategies.runtime.structured import to_request
 from ..common import catalog
 from ..common.errors import NoVerdict
 from ..protocol.lines import Answer, answer, value_of
 from .artefact import Artefact
 from .failure import Earlier, Failure
 from .stored import decode, require_format, require_known_fields
+from .to_blocks import to_blocks
 
 FORMAT = "anfcheck-case/2"
 _FIRST_FORMAT = "anfcheck-case/1"
@@ -59,7 +59,7 @@ def _upgraded_case(stored: StoredCase | Earlier) -> Any:
     case = valid_case(PROGRAMS, msgspec.json.encode(stored.case), "in `case`: ")
     require_known_fields(stored.case, case, "$.case")
     try:
-        return to_request(case)
+        return to_blocks(case)
     except Invalid as error:
         raise NoVerdict(f"not a valid {STRUCTURED.id} case: {error}") from None
 

@@ -10,9 +10,9 @@ from ...strategies.operation import Support
 from ...strategies.programs.syntax import settings
 from ...strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED
 from ...strategies.runtime.parser import parse_request
-from ...strategies.runtime.structured import to_request
 from ..common.errors import NoVerdict
 from .artefact import Artefact
+from .to_blocks import to_blocks
 
 _MARGIN = re.compile(r"^ *\| ?", re.MULTILINE)
 """What a terminal shows before each line of a case."""
@@ -41,7 +41,7 @@ def _for_adapter(written: Artefact, offered: Mapping[str, Support]) -> Artefact:
     if case.schedule or PROGRAMS.operation.name in offered or STRUCTURED.operation.name not in offered:
         return written
     try:
-        STRUCTURED.validate(request := to_request(case))
+        STRUCTURED.validate(request := to_blocks(case))
     except Invalid as error:
         raise NoVerdict(f"the adapter takes it as `run_structured`, where it is not valid: {error}") from None
     return Artefact(STRUCTURED, request)

@@ -1,84 +1,66 @@
-"""Programs as Python source, which does what they do if ints wrap around. docs/rules/programs.md describes it."""
+"""A program with functions as Python source, which does what it does if ints wrap around (docs/rules/programs.md)."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from ...oracle.programs.kernels import KERNELS
 from ...oracle.programs.model import ROOT, FunctionId, Program, Signature, Step, Tensor, Tuple, Type, ValueId, type_name
 from ...oracle.programs.sites import Branch, Site, site
-from ...oracle.programs.values import Array, Content, arguments
+from ...oracle.programs.values import Array
+from .expressions import (
+    ATOM,
+    COMPARISON,
+    CONDITIONAL,
+    MAX_WIDTH,
+    Expression,
+    applied,
+    function_name,
+    indented,
+    literal,
+    literals,
+)
 from .features import CONSTANT_OPS
 
-CONDITIONAL, COMPARISON, SUM, PRODUCT, ATOM = range(5)
-"""How tightly an expression binds."""
-
-INFIX = {
-    "add": ("+", SUM), "sub": ("-", SUM), "mul": ("*", PRODUCT), "less": ("<", COMPARISON), "equal": ("==", COMPARISON)
-}  # fmt: skip
-
 MAX_NESTING = 8
-"""A block that lies deeper than this is written as a function of its own."""
-MAX_WIDTH = 60
-"""An expression that grows wider than this gets a variable."""
+"""A branch that lies deeper than this is written as a function of its own."""
 
 
 def show(program: Program) -> str:
-    weights = [f"w{number} = {value}" for number, value in enumerate(program.weights)]
-    return "\n".join([*weights, *definitions(program, annotated=True), launch(program, program.inputs)])
+    writer = _Writer(program)
+    lines = [f"w{number} = {value}" for number, value in enumerate(program.weights)]
+    lines += (line for number in (*writer.top_level[1:], ROOT) for line in writer.definition(number))
+    return "\n".join([*lines, launch(program, program.inputs)])
 
 
 def launch(program: Program, inputs: Sequence[int]) -> str:
     """The call of the root on the inputs of one step."""
-    return f"main({', '.join(map(literal, arguments(program.functions[ROOT].parameters, inputs)))})"
-
-
-def literal(content: Content) -> str:
-    if not isinstance(content, Array):
-        return str(content)
-    texts = list(map(str, content.elements))
-    for length in reversed(content.shape):
-        texts = [f"[{', '.join(texts[start : start + length])}]" for start in range(0, len(texts), length)]
-    return f"tensor({texts[0]})"
-
-
-def definitions(program: Program, tensor: Callable[[int], str] = str, annotated: bool = False) -> list[str]:
-    """The text of each `def`, `main` last. `tensor` writes a constant that no other operand would make a tensor of."""
-    writer = _Writer(program, tensor)
-    return ["\n".join(writer.definition(number, annotated)) for number in (*writer.top_level[1:], ROOT)]
+    return f"main({', '.join(literals(program.functions[ROOT].parameters, inputs))})"
 
 
 def function_names(program: Program) -> list[str]:
     """Each function's name in the notation. A block is named after where it stands, as in `f.else`."""
-    return _Writer(program, str).names
+    return _Writer(program).names
 
 
 @dataclass(frozen=True)
-class _Text:
-    text: str
-    binding: int = ATOM
+class _Text(Expression):
     ordered: tuple[ValueId, ...] = ()
     """The calls, loads and assigns in it, in the order in which Python would run them."""
 
-    def within(self, binding: int) -> str:
-        return self.text if self.binding >= binding else f"({self.text})"
 
-
-def _annotation(sign: str, type_: Type, annotated: bool) -> str:
-    return f"{sign} {type_name(type_)}" if annotated and type_ != "int" else ""
+def _annotation(sign: str, type_: Type) -> str:
+    return f"{sign} {type_name(type_)}" if type_ != "int" else ""
 
 
 def _tuple(items: Sequence[object]) -> str:
     return f"({', '.join(map(str, items))}{',' * (len(items) == 1)})"
 
 
-def _indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
-
-
 class _Writer:
-    def __init__(self, program: Program, tensor: Callable[[int], str]) -> None:
-        self.functions, self.tensor = program.functions, tensor
+    def __init__(self, program: Program) -> None:
+        self.functions = program.functions
         self.uses = [
             Counter([each.output, *(arg for node in each.nodes for arg in node.args)]) for each in self.functions
         ]
@@ -95,9 +77,8 @@ class _Writer:
         self.top_level: list[FunctionId] = []
         for number in sorted(range(len(self.functions)), key=blocks.__contains__):
             if not self.names[number]:
-                position = len(self.top_level)
+                self._name(number, function_name(len(self.top_level)), blocks, 0)
                 self.top_level.append(number)
-                self._name(number, ("main", "f", "g", "h")[position] if position < 4 else f"f{position}", blocks, 0)
 
     def _ifs(self, number: FunctionId) -> Iterator[tuple[ValueId, Site]]:
         """The switch sites whose switch and partials serve nothing else."""
@@ -137,23 +118,23 @@ class _Writer:
                 if branch.function in blocks and not self.names[branch.function] and depth < MAX_NESTING:
                     self._name(branch.function, f"{name}.{side}{position if position > 1 else ''}", blocks, depth + 1)
 
-    def definition(self, number: FunctionId, annotated: bool) -> list[str]:
+    def definition(self, number: FunctionId) -> list[str]:
         function = self.functions[number]
         pools = {str: list("nxyz"), Tensor: list("abcd"), Tuple: list("tu"), Signature: list("kj")}
         names, parameters = [], []
         for position, type_ in enumerate(function.parameters):
             names.append(pools[type(type_)].pop(0) if pools[type(type_)] else f"p{position}")
-            parameters.append(names[-1] + _annotation(":", type_, annotated))
-        head = f"def {self.names[number]}({', '.join(parameters)}){_annotation(' ->', function.result, annotated)}:"
+            parameters.append(names[-1] + _annotation(":", type_))
+        head = f"def {self.names[number]}({', '.join(parameters)}){_annotation(' ->', function.result)}:"
         body = _Body(self, number, names, (f"v{serial}" for serial in count(1)))
-        return [head, *_indented(body.ending_in("return "))]
+        return [head, *indented(body.ending_in("return "))]
 
 
 class _Body:
     """The statements of one function. A value that is used once is written where it is used, if the order allows."""
 
     def __init__(self, writer: _Writer, number: FunctionId, arguments: list[str], variables: Iterator[str]) -> None:
-        self.writer, self.number, self.arguments, self.variables = writer, number, arguments, variables
+        self.writer, self.number, self.variables = writer, number, variables
         self.function = writer.functions[number]
         self.lines: list[str] = []
         self.texts = {value: _Text(name) for value, name in enumerate(arguments)}
@@ -167,7 +148,7 @@ class _Body:
             self.lines.append(prefix + result.text)
         return self.lines
 
-    def _write_nodes(self, prefix: str, stop: ValueId | None = None) -> bool:
+    def _write_nodes(self, prefix: str) -> bool:
         """Whether the last line has dealt with the result."""
         ifs, uses = self.writer.ifs[self.number], self.writer.uses[self.number]
         hidden = {part for call in ifs for part in self.writer.parts(self.number, call)}
@@ -175,7 +156,7 @@ class _Body:
         given_twice = {arg for counts in given for arg, times in counts.items() if times > 1}
         last = len(self.function.parameters) + len(self.function.nodes) - 1
         for value, node in self.function.numbered():
-            if value in hidden or value == stop:
+            if value in hidden:
                 continue
             if value in ifs:
                 is_result = value == self.function.output == last
@@ -233,35 +214,20 @@ class _Body:
         operands = self._operands(node.args)
         ordered = tuple(each for operand in operands for each in operand.ordered)
         ordered += (value,) if node.op in ("call", "load", "assign") else ()
-        if node.op in INFIX:
-            for position, arg in enumerate(node.args):
-                source = self.function.node(arg)
-                if source and source.op == "constant":
-                    operands[position] = _Text(str(source.value))
-                    break
-            sign, binding = INFIX[node.op]
-            left, right = operands[0].within(binding), operands[1].within(binding + 1)
-            return _Text(f"{left} {sign} {right}", binding, ordered)
+        if node.op in KERNELS:
+            kernel = applied(node, operands)
+            return _Text(kernel.text, kernel.binding, ordered)
         head = operands[0].within(ATOM) if operands else ""
         every, rest = (", ".join(operand.text for operand in operands[start:]) for start in (0, 1))
         match node.op:
             case "constant":
-                text = self.writer.tensor(node.value)
+                text = str(node.value)
             case "boolean":
                 text = str(bool(node.value))
             case "tensor":
                 text = literal(Array(node.dims, node.elements))
-            case "reshape" | "transpose":
-                text = f"{node.op}({every}, {_tuple(node.dims)})"
-            case "slice" | "update":
-                texts, fixed = [operand.text for operand in operands], 1 + (node.op == "update")
-                text = f"{node.op}({', '.join(map(str, [*texts[:fixed], node.value, *node.dims, *texts[fixed:]]))})"
-            case "concat":
-                text = f"concat({node.value}, {every})"
             case "function":
                 text = self.writer.names[node.value]
-            case "mod":
-                return _Text(f"{operands[0].within(PRODUCT)} % {node.value}", PRODUCT, ordered)
             case "load":
                 text = f"load(w{node.value})"
             case "assign":
@@ -287,9 +253,6 @@ class _Body:
         assert found.selector is not None
         arguments = [[self._variable(arg) for arg in branch.args] for branch in found.branches]
         condition = self._operands([found.selector])[0]
-        if prefix == "return " and (loop := self._while(condition, found, arguments)):
-            self.lines += loop
-            return None
         target = prefix or "\0"
         then, otherwise = (self._branch(*each, target) for each in zip(found.branches, arguments, strict=True))
         if prefix is None and len(then) == len(otherwise) == 1:
@@ -297,8 +260,8 @@ class _Body:
             if text.count(" if ") == 1:
                 return _Text(text, CONDITIONAL, (*condition.ordered, value))
         self._write_all()
-        after = otherwise if prefix == "return " else ["else:", *_indented(otherwise)]
-        lines = [f"if {condition.text}:", *_indented(then), *after]
+        after = otherwise if prefix == "return " else ["else:", *indented(otherwise)]
+        lines = [f"if {condition.text}:", *indented(then), *after]
         if prefix:
             self.lines += lines
             return None
@@ -310,22 +273,3 @@ class _Body:
         if branch.function in self.writer.top_level:
             return [f"{prefix}{self.writer.names[branch.function]}({', '.join(arguments)})"]
         return _Body(self.writer, branch.function, arguments, self.variables).ending_in(prefix)
-
-    def _while(self, condition: _Text, found: Site, arguments: list[list[str]]) -> list[str] | None:
-        """A function that is nothing but an `if` whose first block ends by calling the function again."""
-        again, done = found.branches
-        function = self.writer.functions[again.function]
-        call = site(function, function.output)
-        if self.lines or self.unwritten or again.function in self.writer.top_level or not self.arguments:
-            return None
-        if not call or call.kind != "call" or call.branches[0].function != self.number:
-            return None
-        last = function.nodes[-1]
-        if function.node(function.output) is not last or last.args[1:] != call.branches[0].args:
-            return None
-        body = _Body(self.writer, again.function, arguments[0], self.variables)
-        body._write_nodes("", stop=function.output)
-        updates = body._operands(call.branches[0].args)
-        body._write_all()
-        body.lines.append(f"{', '.join(self.arguments)} = {', '.join(update.text for update in updates)}")
-        return [f"while {condition.text}:", *_indented(body.lines), *self._branch(done, arguments[1], "return ")]

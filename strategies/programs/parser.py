@@ -174,7 +174,7 @@ class _Parser:
         scope.unpack(changed, scope.builder.add("call", [scope.builder.closure(header.builder), *given]))
 
     def is_header(self, scope: _Scope, line: ast.stmt) -> bool:
-        """A function that begins with a `while` is that loop, as `show` prints it."""
+        """A function that begins with a `while` is that loop, as earlier releases printed it."""
         return scope.builder.number != ROOT and any(
             definition.body[0] is line for definition in self.definitions.values()
         )

@@ -40,11 +40,10 @@ def smaller(request: RunRequest) -> Passes[RunRequest]:
         for program in move(facts):
             yield replace(request, program=program, later_inputs=_later_inputs(request, program))
 
-    def under_other_schedules(move: programs.Move) -> Iterator[RunRequest]:
+    def under_other_schedules() -> Iterator[RunRequest]:
         """A shorter program has other moves, so it may need another order of them to fail in the same way."""
-        is_scheduled = bool(request.schedule) or request.delivery == "pairwise"
-        for variant in with_programs(move) if facts.is_small and (is_scheduled or request.program.weights) else ():
-            if is_scheduled or (variant.program.weights and move is programs.SMALL_PROGRAMS):
+        if facts.is_small and (request.schedule or request.delivery == "pairwise"):
+            for variant in with_programs(programs.ONE_NODE):
                 yield from (replace(variant, schedule=schedule) for schedule in _ORDERS)
 
     def after_a_harmless_step() -> Iterator[RunRequest]:
@@ -64,8 +63,7 @@ def smaller(request: RunRequest) -> Passes[RunRequest]:
             partial(_fewer_settings, request),
             after_a_harmless_step,
             *(partial(with_programs, move) for move in programs.SHORTENING),
-            partial(under_other_schedules, programs.SMALL_PROGRAMS),
-            partial(under_other_schedules, programs.ONE_NODE),
+            under_other_schedules,
             *(partial(with_programs, move) for move in programs.POLISHING),
             partial(_smaller_schedules, request),
             partial(_lower_later_inputs, request),

@@ -3,6 +3,7 @@
 import functools
 import operator
 import random
+import re
 import statistics
 import sys
 from collections import Counter
@@ -24,7 +25,7 @@ from anfcheck.strategies.programs.callgraph import call_graph
 from anfcheck.strategies.programs.control import control_of
 from anfcheck.strategies.programs.features import ALL_FEATURES, EXAMPLE, FEATURES, is_first_order, needs
 from anfcheck.strategies.programs.generate.programs import build_program
-from anfcheck.strategies.programs.notation import definitions, function_names, show
+from anfcheck.strategies.programs.notation import function_names, show
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import SOURCES, sample
 from anfcheck.strategies.programs.shrink.moves import smaller
@@ -252,7 +253,9 @@ def run_as_python(program):
         "load": operator.itemgetter(0),
         "assign": lambda weight, value: weight.__setitem__(0, value) or value,
     }
-    exec("\n".join(definitions(program, "Int32({})".format)), scope)
+    definitions = [line for line in show(program).split("\n") if line.startswith(("def ", " "))]
+    source = re.sub(r"(?<![\w.])-?\d+\b", r"Int32(\g<0>)", "\n".join(definitions))
+    exec(f"from __future__ import annotations\n{source}", scope)
     return Answer(flattened(scope["main"](*map(Int32, program.inputs))), tuple(weight[0] for weight in weights))
 
 
@@ -272,10 +275,6 @@ def test_the_notation_of_fibonacci():
         "main(5)",
     ]
     assert function_names(sample("fibonacci")) == ["main", "f", "f.then", "f.else"]
-    assert "while 0 < n:" in show(parse(SOURCES["loop"].replace("a if n < 1 else loop(n - 1, b, a + b)", LOOP)))
-
-
-LOOP = "loop(n - 1, b, a + b) if 0 < n else a"
 
 
 OPS = {name: op for op, name in PRIMITIVES.items()}

@@ -97,7 +97,7 @@ def test_a_long_run_is_shown_by_its_ends():
 
 def test_tensors_are_shown_in_a_walkthrough():
     program = parse("def main(a: Tensor[1, 2]) -> Tensor[2, 1]: return transpose(a, (1, 0))\nmain(tensor([[1, 2]]))")
-    assert walkthrough(program)[1] == "  transpose([[1, 2]], (1, 0)) gives [[1], [2]]"
+    assert walkthrough(program)[1] == "  transpose([[1, 2]], order=(1, 0)) gives [[1], [2]]"
 
 
 def test_weights_that_nothing_assigns_are_not_counted_as_judged_but_must_stay():

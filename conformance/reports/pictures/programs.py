@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from ....oracle.programs.interpreter import interpret
 from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Tensor, Type, type_name
 from ....oracle.programs.values import Array
-from ....strategies.programs.notation import function_names, literal
+from ....strategies.programs.expressions import literal
+from ....strategies.programs.notation import function_names
 from ...common.text import counted, one_line
 from . import layers
 from .canvas import LINE, Canvas, Picture, width_of

@@ -41,6 +41,7 @@ REWRITES: tuple[Rewrite[StructuredRequest], ...] = (
     Rewrite("fresh-loads", "what each `load` gives is copied", _each("load", fresh.results)),
     Rewrite("fresh-assigns", "each `assign` stores a fresh value", _each("assign", fresh.operands)),
     Rewrite("fresh-results", "the program gives fresh results", fresh.root_results),
+    Rewrite("fresh-inputs", "the program first copies its inputs", fresh.root_inputs),
     Rewrite("no-constant-tensors", "no tensor is a constant", _each("constant", fresh.tensor_constant)),
     Rewrite("no-constant-scalars", "no scalar is a constant", _each("constant", fresh.scalar_constant)),
     Rewrite("ints-for-floats", "it has ints in place of floats", avoiding.floats),

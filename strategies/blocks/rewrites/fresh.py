@@ -45,6 +45,13 @@ def root_results(request: StructuredRequest) -> StructuredRequest:
     return rewriting.finished([_giving_copies(rewriting, request.functions[ROOT]), *request.functions[1:]])
 
 
+def root_inputs(request: StructuredRequest) -> StructuredRequest:
+    rewriting, root = Rewriting(request, (), operands), request.functions[ROOT]
+    code: Code = []
+    gives = rewriting.copy(code, root, rewriting.fresh(code, ids(root.parameters)))
+    return rewriting.finished([Block(root.parameters, tuple(code), gives), *request.functions[1:]])
+
+
 def _giving_copies(rewriting: Rewriting, block: Block) -> Block:
     code = list(block.instructions)
     copies = rewriting.fresh(code, block.results)

@@ -10,7 +10,7 @@ from ....oracle.programs.model import Op, Program, leaves, shape_of, size_of
 from ...reduce import Passes
 from ..callgraph import call_graph
 from ..features import needs, value_types
-from . import cutting, nodes, numbers, rearranging, shapes, signatures, small
+from . import cutting, nodes, numbers, rearranging, shapes, signatures
 from .editing import length
 from .facts import Facts
 
@@ -29,7 +29,6 @@ def _no_longer(*moves: Move) -> Move:
 
 ONE_NODE = _shortening(nodes.without_control, nodes.bypassed, nodes.inlined, signatures.without_unused_parameters)
 BY_VALUES = _shortening(cutting.one_kernel, cutting.one_call)
-SMALL_PROGRAMS = _shortening(small.small_programs)
 
 SHORTENING: tuple[Move, ...] = (
     _shortening(cutting.never_executed, cutting.one_kernel, cutting.one_call),
@@ -37,7 +36,6 @@ SHORTENING: tuple[Move, ...] = (
     _shortening(cutting.in_bulk, cutting.less_returned),
     ONE_NODE,
     _shortening(signatures.simpler_types, nodes.fewer_branches, nodes.computed_ahead, signatures.fewer_parameters),
-    SMALL_PROGRAMS,
     _shortening(signatures.unbound, nodes.unread),
     _shortening(lambda facts: rearranging.hoisted(facts.program), nodes.summed, nodes.redirected, nodes.exchanged),
     _shortening(nodes.rewired, shapes.smaller_shapes, shapes.plainer_tensor_ops),

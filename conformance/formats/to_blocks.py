@@ -1,4 +1,8 @@
-"""From a first-order program to its structured form (PRG-13)."""
+"""From a program with functions to one with blocks, as releases 0.1 and 0.2 sent it.
+
+They stored and showed a case of `run_structured` as functions. A branch or a loop that only one place enters becomes a
+block, every other call a `call`, and a tuple its elements.
+"""
 
 from collections.abc import Sequence
 from itertools import count, islice
@@ -7,9 +11,10 @@ from typing import cast
 from ...oracle.data import Invalid
 from ...oracle.programs.model import ROOT, FunctionId, Program, Signature, Step, Tuple, Type, ValueId, leaves
 from ...oracle.programs.sites import Branch, Site
-from ...oracle.programs.structured import Block, Id, Instruction, Value, ValueType
-from .control import Loop, control_of
-from .features import CONSTANT_OPS, HIGHER_ORDER_FEATURES, needs, value_types
+from ...oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value, ValueType
+from ...oracle.runtime.model import RunRequest
+from ...strategies.programs.control import Loop, control_of
+from ...strategies.programs.features import CONSTANT_OPS, HIGHER_ORDER_FEATURES, needs, value_types
 
 MAX_INLINED = 160
 """How many branches and loop bodies may lie within each other, with what follows a loop counted as one more."""
@@ -19,12 +24,16 @@ Leaves = tuple[Id, ...]
 Code = list[Instruction]
 
 
-def structured(program: Program) -> tuple[Block, ...]:
-    """The functions, of a well-typed program, that the root leads to. Raises `Invalid` if it has no such form."""
+def to_blocks(case: RunRequest) -> StructuredRequest:
+    """A valid case, with the functions that its root leads to. Raises `Invalid` if it has no such form."""
+    program = case.program
+    if case.schedule or case.trace or case.delivery != "mailbox":
+        raise Invalid("a structured request has no schedule, no delivery and no trace")
     if higher := [name for name in needs(program) if name in HIGHER_ORDER_FEATURES]:
         raise Invalid(f"the structured form has no functions as values, but here {HIGHER_ORDER_FEATURES[higher[0]]}")
     order = [ROOT]
-    return tuple(_Writer(program, order).function(number) for number in order)  # A call adds its callee to `order`.
+    functions = tuple(_Writer(program, order).function(number) for number in order)  # A call adds to `order`.
+    return StructuredRequest(functions, case.steps, program.weights)
 
 
 class _Writer:
