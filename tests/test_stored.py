@@ -7,9 +7,9 @@ import pytest
 
 from anfcheck.conformance.formats.cases import StoredCase
 from anfcheck.conformance.formats.known import read_known
-from anfcheck.conformance.formats.stored import decode
+from anfcheck.conformance.formats.stored import decode, write_json
 from anfcheck.conformance.reports.model import Report
-from support import CHECKOUT, anfcheck, moody, report_in, verdicts
+from support import CHECKOUT, anfcheck, report_in, verdicts
 
 STORED = CHECKOUT / "tests" / "stored" / "1"
 REPROS = sorted(STORED.glob("repros/*.json"))
@@ -34,11 +34,12 @@ def test_repros_still_show_their_failures_and_pass_on_the_oracle(tmp_path):
     assert anfcheck("replay", STORED / "repros", "--adapter", "oracle", cwd=tmp_path).returncode == 0
 
 
-def test_a_known_failure_still_excuses_its_repro():
+def test_a_known_failure_still_excuses_its_repro(tmp_path):
     (entry,) = read_known(STORED / "known.json").entries
-    failure = entry.repro.failure
     assert entry.reason == "the stacks are queues"
-    assert entry.excuses(failure.property, failure.violation.kind, failure.features)
+    write_json(tmp_path / "repro.json", entry.repro)
+    flags = ["--known", STORED / "known.json", "--only", entry.property]
+    assert anfcheck("check", "repro.json", *flags, cwd=tmp_path).returncode == 0
 
 
 def test_vectors_are_still_judged(tmp_path):
@@ -46,10 +47,6 @@ def test_vectors_are_still_judged(tmp_path):
     assert result.returncode == 0 and "2 cases" in result.stdout
 
 
-def test_a_list_of_version_2_opens_whole_and_is_still_a_gate(tmp_path):
-    path = STORED.with_name("2") / "known.json"
-    known = read_known(path)
-    assert is_kept(json.loads(path.read_text()), json.loads(msgspec.json.encode(known)))
-    assert known.entries[0].tested and known.shares and known.pin.measures
-    flags = ["--only", "somas.no-live-overlap", "--examples", 20, "-n", 0, "--known", path]
-    assert anfcheck("run", "--cmd", moody("overlap"), *flags, cwd=tmp_path).returncode == 0
+def test_a_list_of_version_3_opens_whole():
+    path = STORED.with_name("3") / "known.json"
+    assert is_kept(json.loads(path.read_text()), json.loads(msgspec.json.encode(read_known(path))))

@@ -5,22 +5,25 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...oracle.somas.model import Problem, Tensor
+from ...oracle.somas.model import Problem
 from ..family import Rewrite
 from .bounds import unbounded
 from .shrink.cutting import only_nodes, only_tensors
 from .shrink.moves import each_tensor, mended, resized, restreamed
+from .validate import is_valid
 
 _FEW = 16
 _UNIT = 512
 
 
 def _rewrite(name: str, words: str, change: Callable[[Problem], Problem]) -> Rewrite[Problem]:
-    """The changed problem may need more room, so it loses its capacities."""
+    """The changed problem may need more room, so it loses its capacities. It loses pins and holes that do not fit."""
 
     def apply(problem: Problem) -> Problem:
-        changed = change(problem)
-        return problem if changed == problem else unbounded(mended(changed))
+        if (changed := change(problem)) == problem:
+            return problem
+        changed = unbounded(mended(changed))
+        return changed if is_valid(changed) else _tensors_with(pin=None, holes=())(changed)
 
     return Rewrite(name, words, apply)
 
@@ -31,19 +34,6 @@ def _without(field: str) -> Callable[[Problem], Problem]:
 
 def _tensors_with(**fields: Any) -> Callable[[Problem], Problem]:
     return lambda problem: each_tensor(problem, lambda tensor: replace(tensor, **fields))
-
-
-def _unpinned(change: Callable[[Problem], Problem]) -> Callable[[Problem], Problem]:
-    """For a change after which pinned tensors may collide, and holes lie outside their tensors."""
-    loosen = _tensors_with(pin=None, holes=())
-    return lambda problem: problem if (changed := change(problem)) == problem else loosen(changed)
-
-
-def _not_lifelong(*kinds: str) -> Callable[[Problem], Problem]:
-    def change(tensor: Tensor) -> Tensor:
-        return replace(tensor, lifelong="none") if tensor.lifelong in kinds else tensor
-
-    return lambda problem: each_tensor(problem, change)
 
 
 def _without_gaps(problem: Problem) -> Problem:
@@ -87,31 +77,29 @@ def _with_equal_sizes(problem: Problem) -> Problem:
 
 REWRITES = (
     Rewrite("no-capacity", "there is no capacity", unbounded),
-    _rewrite("no-gaps", "no list has a guard gap", _unpinned(_without_gaps)),
-    _rewrite("no-holes", "no tensor has a hole", _unpinned(_tensors_with(holes=()))),
+    _rewrite("no-gaps", "no list has a guard gap", _without_gaps),
+    _rewrite("no-holes", "no tensor has a hole", _tensors_with(holes=())),
     _rewrite("no-pins", "no tensor is pinned", _tensors_with(pin=None)),
-    _rewrite("no-overwrites", "no node may work in place", _unpinned(_without("overwrites"))),
-    _rewrite("no-views", "no tensor is a view", _unpinned(_without("views"))),
-    _rewrite("no-unions", "there are no unions", _unpinned(_without("unions"))),
+    _rewrite("no-overwrites", "no node may work in place", _without("overwrites")),
+    _rewrite("no-views", "no tensor is a view", _without("views")),
+    _rewrite("no-unions", "there are no unions", _without("unions")),
     _rewrite("no-lists", "there are no contiguous lists", _without("lists")),
-    _rewrite("one-arena", "there is one arena", _unpinned(_without("arenas"))),
+    _rewrite("one-arena", "there is one arena", _without("arenas")),
     _rewrite("no-loops", "there are no loops", _without("loops")),
-    _rewrite("no-branches", "there are no branches", _unpinned(_without("branches"))),
+    _rewrite("no-branches", "there are no branches", _without("branches")),
     _rewrite("implicit-waits", "each read waits for its write", lambda one: replace(one, explicit_waits=False)),
-    _rewrite("no-groups", "there are no groups of streams", _unpinned(_without("groups"))),
-    _rewrite("no-events", "there are no events", _unpinned(_without("events"))),
+    _rewrite("no-groups", "there are no groups of streams", _without("groups")),
+    _rewrite("no-events", "there are no events", _without("events")),
     _rewrite("no-workspaces", "no tensor is marked as a workspace", _tensors_with(workspace=False)),
-    _rewrite("no-empty-tensors", "no tensor has size 0", _unpinned(_without_empty_tensors)),
-    _rewrite("none-from-start", "no tensor lives only from the start", _not_lifelong("start")),
-    _rewrite("none-to-end", "no tensor lives only to the end", _not_lifelong("end")),
-    _rewrite("none-lifelong", "no tensor is lifelong", _not_lifelong("start", "end", "all")),
+    _rewrite("no-empty-tensors", "no tensor has size 0", _without_empty_tensors),
+    _rewrite("none-lifelong", "no tensor is lifelong", _tensors_with(lifelong="none")),
     _rewrite("no-alignment", "every alignment is 1", _tensors_with(alignment=1)),
-    _rewrite("small-sizes", "no size is a mebibyte or more", _unpinned(_with_small_numbers)),
-    _rewrite("few-parts", f"it is cut to {_FEW} nodes and tensors", _unpinned(_beginning)),
-    _rewrite("two-streams", "there are at most two streams", _unpinned(_with_two_streams)),
-    _rewrite("one-reader", "each tensor has only its last reader", _unpinned(_with_last_readers)),
-    _rewrite("one-stream", "there is one stream", _unpinned(lambda problem: restreamed(problem, lambda _: 0))),
-    _rewrite("all-read", "each tensor is read", _unpinned(_all_read)),
-    _rewrite("equal-sizes", f"each tensor has {_UNIT} bytes", _unpinned(_with_equal_sizes)),
-    _rewrite("no-reuse", "each tensor lives for the whole run", _unpinned(_tensors_with(lifelong="all"))),
+    _rewrite("small-sizes", "no size is a mebibyte or more", _with_small_numbers),
+    _rewrite("few-parts", f"it is cut to {_FEW} nodes and tensors", _beginning),
+    _rewrite("two-streams", "there are at most two streams", _with_two_streams),
+    _rewrite("one-reader", "each tensor has only its last reader", _with_last_readers),
+    _rewrite("one-stream", "there is one stream", lambda problem: restreamed(problem, lambda _: 0)),
+    _rewrite("all-read", "each tensor is read", _all_read),
+    _rewrite("equal-sizes", f"each tensor has {_UNIT} bytes", _with_equal_sizes),
+    _rewrite("no-reuse", "each tensor lives for the whole run", _tensors_with(lifelong="all")),
 )

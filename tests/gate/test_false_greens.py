@@ -49,8 +49,8 @@ def test_a_known_refusal_of_nearly_everything_passes_nothing(gate):
 
     assert gate.plan("somas", first=first, examples=40).exit_code == 1
     gate.accept()
-    for settings in ({}, {"require": (OVERLAP,)}):
-        report = gate.plan("somas", first=first, examples=40, **settings)
+    for only, settings in ((OVERLAP, {}), ("somas", {"require": (OVERLAP,)}), ("somas", {"seed": 1})):
+        report = gate.plan(only, first=first, examples=40, **settings)
         assert report.exit_code == 2 and verdicts(report)[OVERLAP] != "passed"
 
 
@@ -96,7 +96,7 @@ def test_a_known_hang_does_not_excuse_a_slow_answer(gate, monkeypatch):
     """The clock is not involved: a reply is late if it is given less than the full time-out."""
     ask = Client.ask
 
-    def slow(client, operation, request, short_wait=False, timeout=None):
+    def slow(client, operation, request, short_wait=False, timeout=None, switch=""):
         if len(request.tensors) == 2 or (short_wait and len(request.tensors) > 3):
             raise NoReply("hang", "no reply")
         return ask(client, operation, request, short_wait, timeout)
@@ -130,7 +130,10 @@ def test_the_known_failures_of_a_project_s_adapter_excuse_no_file(gate):
     Path("pyproject.toml").write_text('[tool.anfcheck]\ncmd = "./planner"\nknown = "known.json"\n')
     Path("other.csv").write_text("id,lower,upper,size,offset\na,0,5,8,0\nb,0,5,8,0\n")
     assert gate.command("check", "other.csv")[0] == 1
-    assert gate.command("check", "other.csv", "--known", "known.json")[0] == 0
+    assert gate.command("check", "other.csv", "--known", "known.json")[0] == 1
+    gate.command("shrink", "other.csv", "-o", "repro.json")
+    gate.accept("repro.json")
+    assert [gate.command("check", "other.csv", *flags)[0] for flags in ([], ["--known", "known.json"])] == [1, 0]
 
 
 def test_a_repro_in_its_run_s_folder_gains_what_the_run_found(gate):
@@ -140,7 +143,7 @@ def test_a_repro_in_its_run_s_folder_gains_what_the_run_found(gate):
         write_json(Path(folder, found.file), found.repro)
         gate.accept(f"{folder}/repros")
         known, at_home = gate.known, folder == "out"
-        assert (known.pin, known.entries[0].tested, bool(known.shares)) == (None, at_home, at_home)
+        assert (known.pin, bool(known.entries[0].cases)) == (None, at_home)
         Path("known.json").unlink()
 
 

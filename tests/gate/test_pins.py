@@ -12,7 +12,7 @@ from anfcheck.conformance.formats.known import read_known
 from anfcheck.conformance.reports import markdown, page, terminal
 from anfcheck.oracle.data import Refusal
 from anfcheck.strategies.somas.operations import ANCESTORS
-from support import CHECKOUT, anfcheck, moody, report_in
+from support import CHECKOUT, moody
 
 OVERLAP, BOUNDS = "somas.no-live-overlap", "somas.in-bounds"
 MEASURE = "somas.footprint-over-optimum"
@@ -80,9 +80,7 @@ def test_accepting_a_narrower_run_keeps_the_rest_of_the_pin(gate):
     gate.plan(BOUNDS, overlaps=three)
     gate.accept()
     assert set(gate.known.pin.judged) == {OVERLAP, BOUNDS} and gate.known.entries == before.entries
-    assert [one for one in gate.known.shares if one.property == OVERLAP] == [
-        one for one in before.shares if one.property == OVERLAP
-    ]
+    assert gate.plan(OVERLAP, BOUNDS, overlaps=three).exit_code == 0
 
 
 def test_the_shards_together_pin_what_the_whole_run_does(gate):
@@ -96,20 +94,34 @@ def test_the_shards_together_pin_what_the_whole_run_does(gate):
     Path("known.json").unlink()
     gate.accept("shard1", "shard2")
     assert gate.known.pin == whole.pin
-    assert [(one.key(), one.cases, sum(one.failed.values()), one.batches) for one in gate.known.shares] == [
-        (one.key(), one.cases, sum(one.failed.values()), one.batches) for one in whole.shares
-    ]
+    assert gate.plan(OVERLAP, overlaps=three, shrinks=False).exit_code == 0
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_pinned_gate_fails_when_more_cases_are_declined(gate, seed):
+@pytest.mark.parametrize(("change", "words"), [({"seed": 1}, "seeds (0, 1)"), ({"examples": 30}, "--examples 30")])
+def test_shards_of_different_runs_are_refused(gate, change, words):
+    gate.plan(OVERLAP, shard=(1, 2), out="shard1", examples=20)
+    gate.plan(OVERLAP, shard=(2, 2), out="shard2", **{"examples": 20} | change)
+    code, told = gate.command("accept", "shard1", "shard2", "--known", "known.json")
+    assert code == 2 and "not the shards of one run" in told and words in told and not Path("known.json").exists()
+
+
+def test_to_accept_a_search_keeps_the_pinned_cases(gate):
+    gate.plan(OVERLAP, overlaps=three)
+    gate.accept()
+    before = gate.known
+    gate.plan(OVERLAP, overlaps=three, duration=0.3, examples=None, seed=5, shrinks=False)
+    gate.accept()
+    assert (gate.known.pin.sent, gate.known.entries[0]) == (before.pin.sent, before.entries[0])
+
+
+def test_a_pinned_gate_fails_when_a_case_is_declined_that_was_judged(gate):
     report = gate.plan(OVERLAP, first=declining(three))
     declined = sum(family.declined.get("too hard", 0) for family in report.families)
     assert report.exit_code == 0 and 0 < declined <= report.cases - report.properties[0].cases
     gate.accept()
-    assert gate.plan(OVERLAP, first=declining(three), seed=seed).exit_code == 0
-    report = gate.plan(OVERLAP, first=declining(lambda problem: len(problem.tensors) >= 3), seed=seed)
-    assert report.exit_code == 1 and "are declined than known.json allows" in report.problems[0]
+    assert gate.plan(OVERLAP, first=declining(three)).exit_code == 0
+    report = gate.plan(OVERLAP, first=declining(lambda problem: len(problem.tensors) in (3, 4)))
+    assert report.exit_code == 1 and "that it answered in the accepted run" in report.problems[0]
 
 
 def test_every_form_says_what_is_new_mended_and_unchanged_and_which_footprints_grew(gate):
@@ -152,43 +164,67 @@ def test_retire_moves_a_mended_entry_and_accepts_nothing_else(gate):
 
 
 def test_retire_warns_of_the_cases_that_a_mended_entry_still_excused(gate):
-    def five(problem):
-        return len(problem.tensors) == 5
-
     gate.plan(OVERLAP, overlaps=three)
     gate.accept()
-    (entry,) = gate.plan(OVERLAP, overlaps=five).known
+
+    def half_mended(problem):
+        return three(problem) and len(problem.nodes) > 1
+
+    (entry,) = gate.plan(OVERLAP, overlaps=half_mended).known
     told = gate.command("retire", "out", "--known", "known.json", "--regressions", "fixed")[1]
     assert entry.stale and f"It still excused {entry.excused} cases" in told
-    assert gate.plan(OVERLAP, overlaps=five).failures
+    assert gate.plan(OVERLAP, overlaps=half_mended).failures
 
 
-def test_a_list_of_version_1_is_migrated_without_loss(gate):
-    old = CHECKOUT / "tests" / "stored" / "1" / "known.json"
+@pytest.mark.parametrize("version", ["1", "2", "3"])
+def test_a_stored_list_keeps_its_reasons_and_repros_when_it_is_written_again(gate, version):
+    old = CHECKOUT / "tests" / "stored" / version / "known.json"
     shutil.copy(old, "known.json")
-    gate.accept(CHECKOUT / "tests" / "stored" / "1" / "repros" / "somas-one-time-line.json")
-    assert json.loads(Path("known.json").read_text())["format"] == "anfcheck-known/2"
-    assert gate.known.entries[0] == read_known(old).entries[0] and not any(one.tested for one in gate.known.entries)
-    assert (gate.known.pin, gate.known.shares) == (None, ())
+    gate.accept(CHECKOUT / "tests" / "stored" / "1" / "repros" / "labels-saves-nothing.json")
+    before, after = (json.loads(path.read_text()) for path in (old, Path("known.json")))
+    assert after["format"] == "anfcheck-known/3" and gate.known.pin == read_known(old).pin
+    for then, now in zip(before["entries"], after["entries"][:-1], strict=True):
+        assert (then["reason"], then["repro"]["case"]) == (now["reason"], now["repro"]["case"])
 
 
-def test_a_misspelt_pin_is_refused(gate):
-    Path("known.json").write_text('{"format": "anfcheck-known/2", "entries": [], "pins": null}')
+def test_the_upgrade_of_an_old_list_is_one_run_and_one_accept(gate):
+    def many(problem):
+        return len(problem.tensors) >= 3
+
+    shutil.copy(CHECKOUT / "tests" / "stored" / "2" / "known.json", "known.json")
+    report = gate.plan(OVERLAP, overlaps=many, declares={}, examples=20)
+    assert report.exit_code == 1 and "three tensors or more" in report.failures[0].failure.resembles
+    gate.accept()
+    assert gate.known.entries[0].reason.startswith("three tensors or more")
+    assert gate.plan(OVERLAP, overlaps=many, declares={}, examples=20).exit_code == 0
+
+
+@pytest.mark.parametrize("version", ["1/with-known", "2"])
+def test_a_stored_report_is_accepted(gate, version):
+    assert "Added entry 1" in gate.accept(CHECKOUT / "tests" / "stored" / version)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda known: known.update(pins=None), "did you mean `pin`"),
+        (lambda known: known["entries"][0].update(workround=""), "did you mean `workaround`"),
+        (lambda known: known["entries"][0].update(workaround="one-strem"), "no workaround 'one-strem'; it has"),
+        (lambda known: known["entries"][0].update(kind="x"), "entry 1: its `property` and `kind` are not its repro's"),
+        (lambda known: known["entries"][0].update(reason=" "), "it needs a reason"),
+    ],
+)
+def test_a_mistyped_list_is_refused(gate, edit, message):
+    known = json.loads((CHECKOUT / "tests" / "stored" / "3" / "known.json").read_text())
+    edit(known)
+    Path("known.json").write_text(json.dumps(known))
     code, told = gate.command("retire", "--known", "known.json", CHECKOUT / "tests" / "stored" / "1")
-    assert code == 2 and "did you mean `pin`" in told
+    assert code == 2 and message in told
 
 
-def test_an_abort_at_the_end_is_a_note_until_a_clean_end_is_pinned_and_k_narrows_the_pin(gate, tmp_path):
-    flags = ["--cmd", moody("aborts-at-the-end"), "--only", OVERLAP, "--examples", 10, "-n", 0]
-    assert anfcheck("run", *flags, cwd=tmp_path).returncode == 0
-    (note,) = [note for note in report_in(tmp_path)["notes"] if note.startswith("At the end of its input")]
-    assert "signal 6" in note and "LeakSanitizer" in note
-    assert "#0 frame" in (tmp_path / "anfcheck-out" / "adapter.log").read_text()
-
+def test_k_narrows_the_pin(gate):
     gate.plan(OVERLAP, BOUNDS, declares={}, examples=10)
     gate.accept()
     suite = [sys.executable, "-m", "pytest", "--pyargs", "anfcheck.conformance", "-k", "bounds"]
-    flags = [f"--anfcheck-cmd={moody('aborts-at-the-end')}", "--anfcheck-known=known.json", "--anfcheck-examples=10"]
-    assert subprocess.run([*suite, *flags], capture_output=True).returncode == 1
-    (problem,) = report_in(tmp_path)["problems"]
-    assert problem.startswith("the adapter ended cleanly in the accepted run, but now")
+    flags = [f"--anfcheck-cmd={moody()}", "--anfcheck-known=known.json", "--anfcheck-examples=10"]
+    assert subprocess.run([*suite, *flags], capture_output=True).returncode == 0

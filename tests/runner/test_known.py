@@ -7,7 +7,7 @@ import pytest
 
 from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.known import read_known
-from support import CHECKOUT, anfcheck, moody, report_in, repros_in, run_moody, verdicts
+from support import anfcheck, moody, report_in, repros_in, run_moody, verdicts
 
 OVERLAP = "somas.no-live-overlap"
 KNOWN = ["--known", "known.json"]
@@ -47,14 +47,14 @@ def test_a_list_that_is_not_there_yet_says_what_makes_it(tmp_path):
         read_known(tmp_path / "known.json")
 
 
-def test_an_entry_excuses_only_cases_with_its_features(tmp_path):
+def test_an_entry_excuses_only_cases_that_its_workaround_cures(tmp_path):
     problem = {"nodes": [{}, {"stream": 1}], "tensors": [{"size": 1, "producer": 0}, {"size": 1, "producer": 1}]}
     (tmp_path / "case.json").write_text(json.dumps(problem))
     anfcheck("shrink", "case.json", "--cmd", moody("common-and-rare"), "-o", "streams.json", cwd=tmp_path)
     accept(tmp_path, "streams.json")
     assert run_moody(tmp_path, "common-and-rare", flags=KNOWN, examples=100).returncode == 1
-    (repro,) = repros_in(tmp_path)
-    assert "lifelong" in repro["failure"]["features"] and "streams" not in repro["failure"]["features"]
+    features = {tuple(repro["failure"]["features"]) for repro in repros_in(tmp_path)}
+    assert features == {("lifelong",)}
     assert report_in(tmp_path)["known"][0]["excused"] > 1
 
 
@@ -70,7 +70,7 @@ def test_regressions_are_replayed_first(folder):
     ("content", "message"),
     [
         ('{"format": "anfcheck-known/1",\n"entries": [,]}', "known.json: line 2"),
-        ('{"format": "anfcheck-known/3", "entries": []}', "needs a newer anfcheck"),
+        ('{"format": "anfcheck-known/4", "entries": []}', "needs a newer anfcheck"),
         ('{"format": "anfcheck-known/1", "entries": [{}]}', "missing required field `reason`"),
     ],
 )
@@ -79,25 +79,3 @@ def test_a_bad_list_is_refused_and_left_as_it_is(folder, content, message):
     for result in (accept(folder), run_moody(folder, flags=KNOWN)):
         assert result.returncode == 2 and message in result.stderr
     assert (folder / "known.json").read_text() == content and repros_in(folder)
-
-
-def test_an_entry_does_not_ask_for_features_that_shrinking_brought_in(tmp_path):
-    repro = json.loads((CHECKOUT / "tests" / "stored" / "1" / "repros" / "labels-saves-nothing.json").read_text())
-    repro["failure"]["introduced"] = ["depth-2-live"]
-    (tmp_path / "repro.json").write_text(json.dumps(repro))
-    anfcheck("accept", "repro.json", "--known", "known.json", "--reason", "open", cwd=tmp_path)
-    (entry,) = json.loads((tmp_path / "known.json").read_text())["entries"]
-    assert "depth-2" in entry["features"] and "depth-2-live" not in entry["features"]
-
-
-@pytest.mark.parametrize(
-    ("edit", "message"), [({"features": ["strems"]}, "no feature 'strems'"), ({"kind": "x"}, "not its repro's")]
-)
-def test_an_entry_that_cannot_excuse_its_own_repro_is_refused(tmp_path, edit, message):
-    repro = json.loads((CHECKOUT / "tests" / "stored" / "1" / "repros" / "labels-saves-nothing.json").read_text())
-    failure = repro["failure"]
-    entry = {"reason": "open", "property": failure["property"], "kind": failure["violation"]["kind"], "features": []}
-    listed = {"format": "anfcheck-known/1", "entries": [entry | {"repro": repro}, entry | {"repro": repro} | edit]}
-    (tmp_path / "known.json").write_text(json.dumps(listed))
-    with pytest.raises(NoVerdict, match=f"entry 2: .*{message}"):
-        read_known(tmp_path / "known.json")

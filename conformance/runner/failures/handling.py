@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ....properties.property import Judgement
+from ....properties.property import SKIP, Judgement, Skip
 from ....strategies.family import AnyFamily
 from ...formats.cases import StoredCase
 from ...protocol.client import Client
@@ -135,7 +135,13 @@ class FailureHandler:
         return replace(repro, failure=replace(repro.failure, resembles=words))
 
     def _counted(self, attempts: Sequence[Attempt], findings: Sequence[Finding], done: Done) -> Handled:
-        judgements = {id: one for attempt in reversed(attempts) for id, one in attempt.judgements.items()}
+        judgements, is_pinned = dict(attempts[0].judgements), self._bugs.is_pinned(attempts[0])
+        for attempt in attempts[1:]:
+            judgements |= {
+                id: one for id, one in attempt.judgements.items() if isinstance(judgements.get(id, SKIP), Skip)
+            }
+        if is_pinned:  # It was accepted that the failure keeps these from being judged.
+            judgements |= {id: SKIP for id, one in judgements.items() if isinstance(one, Skip)}
         unexcused, entries = set(), set()
         done.record.others += [attempt.digest for attempt in attempts[1:]]
         for finding in findings:
@@ -150,7 +156,7 @@ class FailureHandler:
                 entries.add(bug.name())
         done.tally.count_excused(entries)
         is_answered = any(attempt.is_answered for attempt in attempts)
-        return Handled(judgements, is_answered, frozenset(unexcused), self._bugs.is_pinned(attempts[0]))
+        return Handled(judgements, is_answered, frozenset(unexcused), is_pinned)
 
     def _small_cases(self, family: AnyFamily) -> Iterator[Any]:
         """Further cases, smallest first."""

@@ -38,6 +38,12 @@ _QUICK_SHARE = 0.2
 """Other starts are tried only within this share of the time for shrinking, so that slow adapters are spared them."""
 
 
+class _Cure(NamedTuple):
+    workaround: Workaround
+    case: Any
+    """The case as it then is."""
+
+
 class _Ending(NamedTuple):
     """Where the shrinking of one case ended."""
 
@@ -46,6 +52,9 @@ class _Ending(NamedTuple):
     original: Any
     passing: Sequence[Any] = ()
     """The last variants that did not fail."""
+    plain: Request | None = None
+    """The shrunk case without the workarounds of other bugs."""
+    cure: _Cure | None = None
 
 
 class Reducer:
@@ -80,6 +89,7 @@ class Reducer:
             return self._confirmed(first, self._shrunk_in_fresh_processes(series))
 
         ending = self._shrunk(first, start or own, in_force, steady, shortcuts, others)
+        ending = self._with_cure(ending) if steady else ending
         confirmations = self._confirm(ending.failed, steady)
         if steady and not confirmations[0]:  # What the process had been sent mattered, or the short time-out misled us.
             repeated = next(filter(None, confirmations), None)
@@ -125,10 +135,7 @@ class Reducer:
 
         def shrunk_from(case: Any, original: Any) -> _Ending:
             shrunk = shrink(case, family.size, smaller, still_fails, self._seconds_left() - reserve)
-            plain = Request(shrunk.best, start.switch)
-            # The repro shows the workarounds of other bugs only if it does not fail in this way without them.
-            unchanged = None if plain == _request(latest) else self._again(first, plain, short_wait=True)
-            return _Ending(unchanged or latest, shrunk.minimal, original, tuple(passing))
+            return _Ending(latest, shrunk.minimal, original, tuple(passing), Request(shrunk.best, start.switch))
 
         def is_worth_going_on(_: object = None) -> bool:
             sizes = [family.size(ending.failed.trial.case)[0] for ending in endings]
@@ -150,15 +157,25 @@ class Reducer:
     def _workarounds(self, family: AnyFamily) -> list[Workaround]:
         return offered(family, self._client.greeting.operations[family.operation.name])
 
-    def _cure(self, failed: FailedTrial) -> tuple[Workaround, Any] | None:
-        """The first workaround under which the case passes, and the case as it then is."""
-        for workaround in self._workarounds(failed.judges.family):
-            if self._seconds_left() > 0 and (request := workaround.apply(_request(failed))):
-                self._runs += 1
-                changed = attempt(self._client, failed.judges, request, failed.trial)
-                if changed and changed.is_free_of(failed.symptom):
-                    return workaround, request.case
-        return None
+    def _with_cure(self, ending: _Ending) -> _Ending:
+        """With the first workaround under which the case passes.
+
+        The workarounds of other bugs are taken out again if the case needs none of them to fail, nor to be cured.
+        """
+        failed = ending.failed
+        cure = next(filter(None, (self._cure(failed, one) for one in self._workarounds(failed.judges.family))), None)
+        if cure and ending.plain and ending.plain != _request(failed):
+            plain = self._again(failed, ending.plain, short_wait=True)
+            if plain and (same := self._cure(plain, cure.workaround)):
+                failed, cure = plain, same
+        return ending._replace(failed=failed, cure=cure)
+
+    def _cure(self, failed: FailedTrial, workaround: Workaround) -> _Cure | None:
+        if self._seconds_left() <= 0 or (request := workaround.apply(_request(failed))) is None:
+            return None
+        self._runs += 1
+        changed = attempt(self._client, failed.judges, request, failed.trial)
+        return _Cure(workaround, request.case) if changed and changed.is_free_of(failed.symptom) else None
 
     def _with_history(self, failed: FailedTrial) -> FailedTrial | None:
         """The failure again, in a fresh process that is first sent the end of what the old one was sent."""
@@ -201,8 +218,7 @@ class Reducer:
         failed = list(filter(None, confirmations))
         is_sure = steady and all(confirmations)
         flaky = f"failed in {len(failed)} of {len(confirmations)} reruns in a fresh process"
-        # A case that fails only at times, or only after others, would pass under any change.
-        cure = self._cure(ending.failed) if is_sure and not ending.failed.trial.after else None
+        cure = ending.cure if is_sure else None  # A case that fails only at times would pass under any change.
         return (failed or [ending.failed])[0].stored(
             self._client.greeting.name,
             flaky="" if is_sure else flaky if not all(confirmations) else "passed on one rerun",
@@ -210,9 +226,9 @@ class Reducer:
             original_size=family.size(ending.original)[0],
             shrink_runs=self._runs,
             minimal=ending.minimal,
-            thresholds=thresholds(family, case, ending.passing, ending.minimal, cure and cure[1]),
-            workaround=cure[0].name if cure else "",
-            passes=cure[0].words if cure else "",
+            thresholds=thresholds(family, case, ending.passing, ending.minimal, cure and cure.case),
+            workaround=cure.workaround.name if cure else "",
+            passes=cure.workaround.words if cure else "",
         )
 
     def _confirm(self, failed: FailedTrial, steady: bool) -> list[FailedTrial | None]:

@@ -2,12 +2,15 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
+
+from msgspec.structs import replace
 
 from ....properties.property import Property
 from ....strategies.family import AnyFamily
 from ...common import catalog
+from ...common.text import counted, few
 from ...formats.pins import NOT_GENERATED, FailingCases, Judged, Sent, joined
 from ...reports.model import (
     FailureReport,
@@ -15,6 +18,7 @@ from ...reports.model import (
     KnownReport,
     MeasureReport,
     OperationReport,
+    PropertyReport,
     Report,
 )
 from ..failures import grouping
@@ -78,18 +82,18 @@ class Scoreboard:
             totals.add(tally)
         cases = {bug: {way: joined(ways[way]) for way in sorted(ways)} for bug, ways in self._failing.items()}
         failures, known = self._failures(cases), list(self._known(totals, cases))
-        listed = self._listed(totals, failures)
-        measures, sent = list(self._measures(listed, totals)), self._sent() if is_run else Sent()
+        measures, sent = list(self._measures(self._listed(totals), totals)), self._sent() if is_run else Sent()
         changes = Changes(self.job, failures, known, measures, sent, self._items)
         faults = changes.faults() | {one.failure.property: "in a batch that was cut short" for one in failures}
         gaps = self._gaps(so_far)
         evidence = verdicts.Evidence(self.job, self.tallies, gaps, faults)
         checks = [
             one
-            for one in listed
+            for one in self._listed(totals, faults)
             if one.basis != "measure" or one.id in settings.limits or totals.of(one.id).failed or one.id in faults
         ]
         properties = verdicts.judge(checks, totals, evidence)
+        properties = [_with_its_repro(one, failures) for one in properties]
         judged = {one.id: Judged(one.cases, one.family_cases) for one in properties}
         repeated = {one.id for one in checks if changes.repeats(one.families)}
         remarks = [
@@ -137,7 +141,7 @@ class Scoreboard:
             return [FailureReport(one.repro, one.item, one.item) for one in found]
         return grouping.one_for_each_bug(found, cases, timed=bool(self.job.settings.duration))
 
-    def _listed(self, totals: Tally, failures: Sequence[FailureReport]) -> list[Property]:
+    def _listed(self, totals: Tally, faults: Iterable[str] = ()) -> list[Property]:
         """The selected properties that this command could judge, and any other that failed, such as `answers`."""
         given = {item.family for item in self.job.items}
         components = sorted({id.partition(".")[0] for id in given})
@@ -146,10 +150,7 @@ class Scoreboard:
             for property in select(self.job.settings, () if self._command == "run" else components)
             if any(family.id in given or (family.examples and self._command == "run") for family in property.families)
         }
-        involved = {failure.failure.property for failure in failures}
-        involved |= {id for id, tally in totals.properties.items() if tally.judged}
-        entries = self.job.known.entries
-        involved |= {entries[item.entry or 0].property for item in self.job.items if item.id in self._stale}
+        involved = {*faults, *(id for id, tally in totals.properties.items() if tally.judged)}
         others = catalog.properties(*components) if components else []
         return list(({one.id: one for one in others if one.id in involved - set(selected)} | selected).values())
 
@@ -239,6 +240,15 @@ class Scoreboard:
             declared = tuple(feature for feature in operation.features if support.has(feature))
             undeclared = tuple(feature for feature in operation.features if not support.has(feature))
             yield OperationReport(name, declared, undeclared, support.limits)
+
+
+def _with_its_repro(property: PropertyReport, failures: Sequence[FailureReport]) -> PropertyReport:
+    """A bug has one repro. Another property that it breaks points to that."""
+    own = [one for one in failures if one.failure.property == property.id]
+    files = [one.file for one in failures if any(way.split()[0] == property.id for way in one.cases)]
+    if own or not files:
+        return property
+    return replace(property, reason=f"on {counted(property.failed, 'case')}, put down to the bug of {few(files, 3)}")
 
 
 def _speed(tally: Tally) -> float:

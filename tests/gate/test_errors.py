@@ -1,0 +1,115 @@
+"""Two different errors are told apart, and one error is the same in every case."""
+
+import pytest
+
+from anfcheck.conformance.common.user_modules import in_full
+from anfcheck.conformance.runner.failures.errors import own_error
+from anfcheck.conformance.runner.trials.judging import Judges, Trial
+from anfcheck.conformance.runner.trials.thresholds import thresholds
+from anfcheck.conformance.targets.hosted import kinds
+from anfcheck.conformance.targets.hosted.worker import CRASHED
+from anfcheck.oracle.data import Error
+from anfcheck.oracle.somas.model import Node, Problem, Tensor
+from anfcheck.properties.property import Violation
+from anfcheck.strategies.somas.families import PROBLEMS
+
+
+def violation(kind, message):
+    (found,) = Judges(PROBLEMS, []).judge(Trial(None, [Error(kind, message)])).values()
+    return found
+
+
+def error(kind, message):
+    return own_error(violation(kind, message), "")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("tensor t3 has size 512", "tensor t17 has size 8", True),
+        ("no field 'a' in [1, 2]", "no field 'b' in [3]", True),
+        ("KeyError: 3 (p.py, line 7, in place)", "KeyError: 9 (p.py, line 12, in place)", True),
+        ("KeyError: 3 (p.py, line 7, in place)", "KeyError: 3 (p.py, line 30, in sort)", False),
+        ("backend='x' raised:\nAssertionError: bad stride", "backend='x' raised:\nKeyError: buffer", False),
+        ("failed\n\nat the first place", "failed\n\nat the second place", True),
+    ],
+)
+def test_a_message_counts_without_what_it_quotes_of_the_case(one, other, same):
+    assert (error("internal", one) == error("internal", other)) == same
+
+
+@pytest.mark.parametrize("kind", ["run-sigsegv", "compile-exit-1", "run-wrong-shape", "compile-does-not-end"])
+def test_a_symptom_is_no_error_of_its_own(kind):
+    assert error(kind, "any words") == "" != error(f"{kind}-in-some-place", "")
+
+
+@pytest.mark.parametrize(
+    ("stderr", "site"),
+    [
+        ("", ""),
+        ("planning 3 tensors", ""),
+        ("a.out: src/plan.cc:41: int top(): Assertion `n < size' failed.", "crash plan cc n size"),
+        ("SUMMARY: AddressSanitizer: SEGV /home/a/plan.cc:9:3 in place", "crash SEGV plan cc in place"),
+        ("thread 'main' panicked at src/main.rs:4:5:\nindex out of bounds", "crash main rs index out of bounds"),
+        (
+            '  File "p.py", line 9, in g\n    f()\n  File "p.py", line 3, in f\n    1/0\nOops',
+            "crash p py f Oops",
+        ),
+    ],
+)
+def test_a_crash_has_a_site_only_if_its_last_words_name_one(stderr, site):
+    assert own_error(Violation("crash", "", ""), stderr) == site
+
+
+def test_an_exception_is_named_by_its_innermost_cause_and_kept_whole():
+    def lower():
+        raise KeyError("buffer")
+
+    try:
+        try:
+            lower()
+        except KeyError as cause:
+            raise RuntimeError("the back end raised") from cause
+    except RuntimeError as raised:
+        found = violation("exception", in_full(raised))
+    assert own_error(found, "") == "refusal:exception KeyError in test_errors.py lower"
+    assert "RuntimeError: the back end raised" in found.details and any("in lower" in line for line in found.details)
+
+
+@pytest.mark.parametrize(
+    ("exception", "kind"),
+    [
+        (
+            "RuntimeError: Error invoking function: hal/buffer.c:51: OUT_OF_RANGE; address is outside (offset=8)",
+            "run-error-invoking-function-out-of-range-address-is-outside",
+        ),
+        (
+            "ValueError: Error invoking function: vm/ref.h:9: INVALID_ARGUMENT; ref is null",
+            "run-error-invoking-function-invalid-argument-ref-is-null",
+        ),
+        ("Failed: backend raised:\nAssertionError: bad stride\n\nSet LOGS", "run-backend-raised-bad-stride"),
+        ("AssertionError: ", "run-assertionerror"),
+    ],
+)
+def test_a_generic_opening_does_not_make_a_compiler_s_kind(exception, kind):
+    refusal = kinds.raised("run", exception, traceback="Traceback: all of it")
+    assert refusal.kind == kind and refusal.message.endswith("\n\nTraceback: all of it")
+
+
+def test_a_crash_has_one_kind_whatever_was_logged_before_it():
+    stack = f"{CRASHED}\n/a/libcc.so(_ZN2vm5allocEv+0x1)[0x3]"
+    assert {kinds.ended("run", -11, log + stack, [r"error: (.*)"]).kind for log in ("", "error: an old one\n")} == {
+        "run-sigsegv-vm-alloc"
+    }
+
+
+def test_a_limit_is_named_only_where_nothing_but_the_size_made_the_difference():
+    def problem(size, stream=1):
+        return Problem((Node(), Node(stream)), (Tensor(size, 0),))
+
+    def named(passing, minimal=True, cured=None):
+        return [one.dimension for one in thresholds(PROBLEMS, problem(64), [passing], minimal, cured)]
+
+    assert named(problem(63)) == named(problem(63), minimal=False) == named(problem(60), cured=problem(1)) == ["size"]
+    assert named(problem(63, stream=0)) == named(problem(60), minimal=False) == []
+    assert named(problem(63), cured=problem(64, stream=0)) == []

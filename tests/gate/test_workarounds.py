@@ -1,0 +1,253 @@
+"""A known failure excuses a case only on evidence about that case, and so hides no other bug."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from anfcheck.conformance.formats.cases import restore
+from anfcheck.conformance.formats.stored import write_json
+from anfcheck.conformance.reports.explanation import explanation
+from anfcheck.conformance.runner.running.repro_files import companions
+from anfcheck.oracle.data import Refusal
+from anfcheck.oracle.somas.model import Plan
+from anfcheck.strategies.operation import Support
+
+OVERLAP, BOUNDS = "somas.no-live-overlap", "somas.in-bounds"
+BOTH = ("streams", "lifelong")
+SMALL = {"max_tensors": 12, "max_nodes": 12}
+
+
+def has_streams(problem):
+    return any(node.stream for node in problem.nodes)
+
+
+def has_lifelong(problem):
+    return any(tensor.lifelong != "none" for tensor in problem.tensors)
+
+
+def either(problem):
+    return has_streams(problem) or has_lifelong(problem)
+
+
+def always(problem):
+    return True
+
+
+def told(found):
+    return "\n".join(explanation(found.failure))
+
+
+def cases_of(report):
+    return [restore(one.repro).case for one in report.failures]
+
+
+@pytest.fixture
+def accepted(gate):
+    """With a bug accepted that needs a second stream."""
+    gate.plan(OVERLAP, overlaps=has_streams, features=BOTH, examples=30)
+    gate.told = gate.accept()
+    return gate
+
+
+def test_an_entry_says_what_it_excuses_and_stays_green_on_any_seed(accepted):
+    (entry,) = accepted.known.entries
+    assert entry.workaround == "one-stream"
+    assert "any other wrong answer of `plan` that passes if there is one stream" in accepted.told
+    for seed in (0, 1):
+        report = accepted.plan(OVERLAP, overlaps=has_streams, features=BOTH, examples=30, seed=seed)
+        assert report.exit_code == 0 and report.known[0].excused > 5
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_second_bug_of_the_same_kind_gets_a_shrunk_repro_of_its_own(accepted, seed):
+    report = accepted.plan(OVERLAP, overlaps=either, features=BOTH, examples=30, seed=seed)
+    found = report.failures[0]
+    assert report.exit_code == 1 and found.failure.size <= 4 and not has_streams(cases_of(report)[0])
+    assert "like:     entry 1 (bug 17)" in told(found)
+    accepted.accept()
+    assert accepted.plan(OVERLAP, overlaps=either, features=BOTH, examples=30, seed=seed).exit_code == 0
+
+
+def test_one_pinned_case_that_newly_fails_is_reported_although_the_workaround_cures_it(gate):
+    def rare(problem):
+        return has_streams(problem) and len(problem.tensors) == 2
+
+    sent = []
+    gate.plan(OVERLAP, overlaps=rare, features=BOTH, shrinks=False, first=sent.append)
+    gate.plan(OVERLAP, overlaps=rare, features=BOTH)
+    gate.accept()
+    one = max(filter(has_streams, sent), key=lambda problem: len(problem.tensors))
+    report = gate.plan(OVERLAP, overlaps=lambda problem: rare(problem) or problem == one, features=BOTH)
+    assert report.exit_code == 1 and one in cases_of(report)
+
+
+def test_a_rare_bug_without_a_workaround_does_not_excuse_everything_once_the_cases_change(gate):
+    gate.plan(OVERLAP, overlaps=lambda problem: len(problem.tensors) == 3)
+    assert "only its repro and" in gate.accept()
+    assert gate.plan(OVERLAP, overlaps=lambda problem: len(problem.tensors) == 3).exit_code == 0
+    report = gate.plan(OVERLAP, overlaps=always, features=("zero-sizes",))
+    assert report.exit_code == 1 and "entry 1" in told(report.failures[0])
+    assert any("are not the accepted run's" in note for note in report.notes)
+
+
+def test_two_bugs_that_look_alike_each_get_a_repro_even_from_one_case(gate):
+    problem = {
+        "nodes": [{}, {"stream": 1}],
+        "tensors": [{"size": 1, "producer": 0, "lifelong": "all"}, {"size": 1, "producer": 1}],
+    }
+    write_json(Path("fixed/both.json"), problem)
+    report = gate.plan(OVERLAP, overlaps=either, features=BOTH, regressions="fixed", examples=1)
+    assert sorted((has_streams(one), has_lifelong(one)) for one in cases_of(report)) == [(False, True), (True, False)]
+
+
+def test_one_bug_that_breaks_two_properties_gets_one_repro(gate):
+    def planner(problem):
+        sizes = [tensor.size for tensor in problem.tensors]
+        offsets = tuple(sum(sizes[:number]) for number in range(len(sizes)))
+        return Plan((0,) * len(sizes), 0) if has_streams(problem) else Plan(offsets, sum(sizes))
+
+    report = gate.run("plan", planner, OVERLAP, BOUNDS, support=Support(("streams",), SMALL), examples=30)
+    (found,) = report.failures
+    assert {way.split()[0] for way in found.cases} == {OVERLAP, BOUNDS}
+    reasons = {one.id: one.reason for one in report.properties}
+    other = BOUNDS if found.failure.property == OVERLAP else OVERLAP
+    assert found.file in reasons[other]
+
+
+def refusing_streams(problem):
+    if has_streams(problem):
+        raise Refusal("internal", f"stream {problem.nodes[-1].stream} has no queue")
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_bug_that_shows_only_behind_a_known_error_is_found(gate, seed):
+    gate.plan(OVERLAP, first=refusing_streams, features=BOTH, examples=30)
+    assert "the error `refusal:internal stream has no queue`" in gate.accept()
+    refused = []
+
+    def first(problem):
+        refused.extend([problem.tensors] * has_streams(problem))
+        refusing_streams(problem)
+
+    def overlaps(problem):
+        return len(problem.tensors) > 3 and problem.tensors in refused
+
+    green = gate.plan(OVERLAP, first=first, features=BOTH, examples=30, seed=seed)
+    assert green.exit_code == 0 and next(one.cases for one in green.properties if one.id == OVERLAP) > green.cases / 2
+    refused.clear()
+    report = gate.plan(OVERLAP, first=first, overlaps=overlaps, features=BOTH, examples=30, seed=seed, shrinks=False)
+    assert [one.failure.property for one in report.failures] == [OVERLAP]
+
+
+def test_an_error_does_not_excuse_another_of_the_same_kind(gate):
+    def two_errors(problem):
+        if has_streams(problem) and has_lifelong(problem):
+            raise Refusal("internal", "a lifelong tensor has no owner")
+        refusing_streams(problem)
+
+    gate.plan(OVERLAP, first=refusing_streams, features=BOTH, examples=30)
+    gate.accept()
+    (found,) = gate.plan(OVERLAP, first=two_errors, features=BOTH, examples=30, seed=1).failures
+    assert "no owner" in found.failure.violation.seen
+
+
+def test_one_accept_makes_a_run_green_in_which_a_known_failure_ends_most_cases(gate):
+    def first(problem):
+        if len(problem.tensors) > 2 or len(problem.nodes) > 2:
+            raise Refusal("too-hard")
+
+    red = gate.plan(BOUNDS, first=first, examples=150, declares={"max_nodes": 40})
+    assert {one.verdict for one in red.properties} == {"failed", "undecided"}
+    gate.accept()
+    assert gate.plan(BOUNDS, first=first, examples=150, declares={"max_nodes": 40}).exit_code == 0
+
+
+def test_a_failure_that_strikes_by_chance_is_not_taken_to_be_cured(accepted):
+    large = []
+
+    def first(problem):
+        large.extend([problem] * (has_streams(problem) and len(problem.tensors) > 5))
+
+    def overlaps(problem):
+        """The first large problem fails only the first time."""
+        return has_streams(problem) and (large[:1] != [problem] or large.count(problem) == 1)
+
+    report = accepted.plan(OVERLAP, overlaps=overlaps, first=first, features=BOTH, examples=30, seed=1, shrinks=False)
+    assert cases_of(report) == large[:1]
+
+
+def with_switches(gate, overlaps, **settings):
+    def planner(problem):
+        sizes = [tensor.size for tensor in problem.tensors]
+        wrong = overlaps(problem, sys.modules["gated"].adapter.switch)
+        return Plan(tuple(0 if wrong else sum(sizes[:number]) for number in range(len(sizes))), sum(sizes))
+
+    support = Support(BOTH, SMALL, switches=("sort", "reuse"))
+    return gate.run("plan", planner, OVERLAP, support=support, examples=30, **settings)
+
+
+def test_a_switch_is_a_workaround_and_a_bug_behind_it_is_replayed_with_it(gate):
+    (found,) = with_switches(gate, lambda problem, switch: switch != "reuse").failures
+    assert "passes:   with `reuse` turned off" in told(found)
+    gate.accept()
+    assert with_switches(gate, lambda problem, switch: switch != "reuse", seed=1).exit_code == 0
+
+    def two_bugs(problem, switch):
+        return switch != "reuse" or has_streams(problem)
+
+    (behind,) = with_switches(gate, two_bugs, seed=1).failures
+    assert behind.failure.workaround == "one-stream" and has_streams(restore(behind.repro).case)
+
+    def refused(problem, switch):
+        if switch != "reuse":
+            raise Refusal("no-room")
+        return has_streams(problem)
+
+    Path("known.json").unlink()
+    (hidden,) = [one for one in with_switches(gate, refused).failures if one.failure.property == OVERLAP]
+    assert hidden.failure.switch == "reuse" and b'"switch":"reuse"' in companions(hidden.repro, None)[".jsonl"]
+    gate.accept()
+    assert with_switches(gate, refused, seed=1).exit_code == 0
+
+
+def test_an_entry_is_the_same_however_accept_was_given_its_repro(accepted):
+    (entry,) = accepted.known.entries
+    Path("known.json").unlink()
+    write_json(Path("elsewhere.json"), entry.repro)
+    assert "its repro, and any other wrong answer" in accepted.accept("elsewhere.json")
+    assert accepted.known.entries[0].workaround == "one-stream" and accepted.known.pin is None
+    assert "Already known" in accepted.accept() and accepted.known.entries == (entry,)
+
+
+def test_an_entry_that_is_deleted_takes_its_pinned_cases_with_it(accepted):
+    write_json(Path("known.json"), json.loads(Path("known.json").read_text()) | {"entries": []})
+    assert accepted.plan(OVERLAP, overlaps=has_streams, features=BOTH, examples=30, shrinks=False).exit_code == 1
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Time passes only in the adapter."""
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+
+    def taking(seconds):
+        return lambda problem: now.__setitem__(0, now[0] + seconds)
+
+    return taking
+
+
+def test_making_a_repro_keeps_to_its_time_and_still_finds_the_workaround(gate, clock):
+    report = gate.plan(OVERLAP, overlaps=has_streams, first=clock(1), features=("streams",), examples=30, shrink_for=15)
+    assert report.failures[0].failure.workaround and report.shrinking_seconds <= 16 * len(report.failures)
+
+
+def test_a_search_reports_each_bug_once_and_seldom_shrinks_a_failure_that_only_looks_alike(gate, clock):
+    timed = {"first": clock(0.2), "features": BOTH, "duration": 60, "examples": None}
+    report = gate.plan(OVERLAP, overlaps=has_streams, **timed)
+    assert [one.failure.workaround for one in report.failures] == ["one-stream"]
+    assert report.shrinking_seconds < 12 and report.properties[0].failed > 30
+    report = gate.plan(OVERLAP, overlaps=lambda problem: len(problem.tensors) > 2, **timed)
+    assert len(report.failures) == 1 and report.shrinking_seconds <= 13
