@@ -97,7 +97,8 @@ def test_a_column_that_cannot_change_the_verdict_does_no_harm(heading, one, othe
 @pytest.mark.parametrize(
     ("heading", "one", "other"),
     [
-        ("algin", "64", "64"),
+        ("algin", "64", "n/a"),
+        ("unit", "KiB", "KiB"),
         ("where", "0x10", "1 KiB"),
         ("stream", "0", "1"),
         ("device", "cpu", "npu"),

@@ -6,9 +6,11 @@ from ...common.errors import NoVerdict
 from ...common.text import one_line
 from .rows import NAMES, Table, column_flag
 
-_PLACES = re.compile(r"stream|queue|thread|core|engine|device|mem|bank|region|space|scope|section|heap|arena|pool")
+_PLACES = re.compile(r"stream|queue|thread|core|engine|device|mem|bank|region|space|scope|section|heap|arena|pool|loc")
 """Where a buffer is used or lies. That makes no difference if it is the same for all."""
-_CONSTRAINTS = re.compile(r"alia|view|inplace|place|reuse|share|persist|live|life|offset|addr|align|pad|capac|limit")
+_CONSTRAINTS = re.compile(
+    r"alia|view|inplace|place|reuse|share|persist|live|life|offset|addr|align|pad|capac|limit|unit"
+)
 """Both match the start of any word of a heading."""
 _DESCRIPTIONS = re.compile(r"|note|comment|description|label|op|operator|layer|index|row|shape|rank|dims|elements")
 """These describe even where they hold numbers. So does a column without a heading."""
@@ -31,7 +33,7 @@ def require_harmless(table: Table) -> None:
 
 
 def _may_matter(name: str, cells: set[str]) -> bool:
-    filled = cells - {""}
+    filled = [cell for cell in cells if cell.lower() not in ("", "-", "n/a", "none", "nan")]
     if not filled or _DESCRIPTIONS.fullmatch(name):
         return False
     if any(map(_CONSTRAINTS.match, name.split("_"))):
