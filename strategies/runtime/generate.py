@@ -16,11 +16,14 @@ from ...oracle.runtime.delivery import Chooser
 from ...oracle.runtime.linker import Network
 from ...oracle.runtime.model import RunRequest
 from ...oracle.runtime.run import Execution
+from ..blocks.generate import structured_requests
+from ..blocks.lifting import lifted
 from ..choices import Choices, composite
 from ..operation import Support
-from ..programs.features import ALL_FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
+from ..programs.dimensions import ELEMENTS, RANK
+from ..programs.features import FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
 from ..programs.generate.programs import runs
-from .operations import SCHEDULE_LENGTH, STEPS
+from .operations import RUN_PROGRAM, SCHEDULE_LENGTH, STEPS
 from .validate import expected
 
 Schedule = tuple[int, ...]
@@ -33,23 +36,46 @@ SPEEDS = (1, 0.1, 0.005)
 STOCK: tuple[Schedule, ...] = ((LAST,), (1,), (LAST - 1,), (LAST, 0), (LAST, LAST, 1), (LAST, LAST - 1), (2, 1, 0))
 """Very different orders, each of which means much the same in any program."""
 
+_IN_BOTH_FORMS = ("steps", "loop", "switch-layer", "select", "weight-read", "weight-assign", *RUNTIME_ONLY_FEATURES)
+_LIFTED = 0.15
+"""The share of programs that are drawn as blocks. Only those have tensors."""
+_ATTEMPTS_TO_LIFT = 12
 _CARRIED_OVER = ("weight-read", "weight-assign")
 
 
 @composite
 def requests(pick: Choices, support: Support, with_effects: float = 0.2) -> RunRequest:
     """Weights are favoured: only they show the order of independent nodes, or what one step leaves to the next."""
+    may_lift = any(map(support.has, RUNTIME_ONLY_FEATURES)) and not pick.stretch
+    is_lifted = pick.stretched(RANK) or pick.stretched(ELEMENTS) or (may_lift and pick.chance(_LIFTED))
+    if is_lifted and (request := _lifted_request(pick, support)):
+        return request
     effects = []
     if pick.chance(with_effects):
         # With an unused result a node may be only an effect, and selects put effects into different actors.
         effects = ["weight-read", "weight-assign", *pick.some(["unused-result", "select"])]
         effects += pick.some(HIGHER_ORDER_FEATURES, 0.8) if pick.chance(0.3) else ()
     steps = _steps(pick, support)
-    offered = ("", *filter(support.has, ALL_FEATURES))
+    offered = ("", *filter(support.has, FEATURES))
     pair = [pick.among(offered) for _ in range(1 + pick.chance(0.5))]  # So that every two features meet.
     favoured = (*effects, *pair, *_CARRIED_OVER * bool(pick.stretched(STEPS)))
     made = runs.build(pick, support, favoured=favoured, steps=steps, recursive=0.6 if pick.stretch else 0.92)
     return RunRequest(*made, trace=support.has("trace"))
+
+
+def _lifted_request(pick: Choices, support: Support) -> RunRequest | None:
+    """A program with blocks, as functions. That can need any first-order feature, so later attempts have no blocks."""
+    features = tuple(filter(support.has, _IN_BOTH_FORMS))
+    for attempt in range(_ATTEMPTS_TO_LIFT):
+        limits = support.limits | ({"max_control_ops": 0, "max_call_sites": 0} if attempt > 1 else {})
+        within = Support(features, limits)
+        blocks = structured_requests.build(
+            pick, within, smaller_by=4 * pick.below(2), one_result=not support.has("tuple")
+        )
+        request = RunRequest(lifted(blocks), blocks.steps[1:], trace=support.has("trace"))
+        if not RUN_PROGRAM.beyond(request, Support(support.features) if pick.stretch else support):
+            return request
+    return None
 
 
 def _steps(pick: Choices, support: Support) -> int:
@@ -60,7 +86,7 @@ def _steps(pick: Choices, support: Support) -> int:
 
 @composite
 def scheduled_requests(pick: Choices, support: Support) -> RunRequest:
-    if not pick.chance(0.15):  # To a schedule, a tensor is one more value.
+    if not pick.chance(0.3):  # To a schedule, a tensor is one more value.
         support = Support(tuple(name for name in support.features if name not in RUNTIME_ONLY_FEATURES), support.limits)
     request = requests.build(pick, support, with_effects=0.35)
     if support.has("pairwise") and pick.chance(0.3):

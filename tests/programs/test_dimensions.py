@@ -2,11 +2,10 @@
 
 import pytest
 
-from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.dimensions import MAGNITUDE, measure
-from anfcheck.strategies.programs.generate.rewriting import Runs, specialised, within_range
+from anfcheck.strategies.programs.generate.rewriting import Runs, within_range
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED
@@ -52,12 +51,6 @@ def test_only_a_kernel_that_passes_the_range_is_changed():
     small, large = Runs(sample("factorial", 5)), Runs(sample("factorial", 5), ((15,),))
     assert within_range(small, 1000) == small
     assert measure(*large)["max_magnitude"] > 1000 >= measure(*within_range(large, 1000))["max_magnitude"]
-
-
-def test_an_input_that_becomes_a_constant_keeps_the_answer():
-    program = parse("def main(n, a: Tensor[2], x): return sum(a * n) - x\nmain(3, tensor([4, 5]), 6)")
-    made = specialised(Runs(program, ((1, 1, 1, 2),)), [0, 1])
-    assert (made.program.inputs, made.later_inputs, interpret(made.program).values) == ((6,), ((2,),), (21,))
 
 
 @pytest.mark.parametrize(("family", "dimension"), STRETCHES, ids=IDS)

@@ -1,6 +1,7 @@
 """A whole request: its types and steps, its hazards amid random statements, and its results."""
 
 import math
+from functools import partial, reduce
 
 from ....oracle.data import Invalid
 from ....oracle.programs.model import ROOT, dtype_of, type_with
@@ -16,6 +17,7 @@ from .hazards import Site
 from .scope import Scope
 from .statements import statement, statements
 from .stretches import STRETCHES
+from .writes import absorbed
 
 _SHAPES = ((3, 3), (3, 3), (3, 3), (2, 3), (3, 2), (4, 2), (2, 4), (2, 2), (2, 3, 2), (2, 2, 2), (3, 1, 2), (4,), (6,))
 """Squares are common, since only they hide a wrong transpose in the types."""
@@ -25,7 +27,9 @@ _SMALLEST = StructuredRequest((Block((Value(0, "int"),), (_DOUBLE,), (1,)),), ((
 
 
 @composite
-def structured_requests(pick: Choices, support: Support) -> StructuredRequest:
+def structured_requests(
+    pick: Choices, support: Support, *, smaller_by: int = 0, one_result: bool = False
+) -> StructuredRequest:
     """A valid request within what the adapter declared.
 
     Features are kept to as it is built. How large its values become shows only in a run. So one whose floats might be
@@ -33,9 +37,9 @@ def structured_requests(pick: Choices, support: Support) -> StructuredRequest:
     """
     able, hazards = outline(pick, support)
     limits = {} if pick.stretch else support.limits
-    for attempt in range(_ATTEMPTS):
+    for attempt in range(smaller_by, smaller_by + _ATTEMPTS):
         kept = hazards[: max(0, len(hazards) - attempt // 4)]
-        request = _request(pick, support, Outline(able, kept), smaller_by=attempt)
+        request = _request(pick, support, Outline(able, kept), attempt, one_result)
         try:
             validate(request)
         except Invalid:
@@ -46,7 +50,9 @@ def structured_requests(pick: Choices, support: Support) -> StructuredRequest:
     return _SMALLEST
 
 
-def _request(pick: Choices, support: Support, outlined: Outline, smaller_by: int) -> StructuredRequest:
+def _request(
+    pick: Choices, support: Support, outlined: Outline, smaller_by: int, one_result: bool
+) -> StructuredRequest:
     able, hazards = outlined
     if not pick.chance(0.2):
         able -= {"constant-input"}
@@ -64,6 +70,11 @@ def _request(pick: Choices, support: Support, outlined: Outline, smaller_by: int
     if not (root.pending or draft.results):
         statement(root)
     statements(root, 1)
+    if one_result:
+        root.pending, draft.results = (
+            [reduce(partial(absorbed, root), [*root.pending, *draft.results, root.some("int")])],
+            [],
+        )
     draft.functions[ROOT] = _finished(root)
 
     steps = [tuple(each for given in draft.inputs.values() for each in given[at]) for at in range(len(draft.counts))]

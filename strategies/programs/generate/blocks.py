@@ -1,9 +1,8 @@
 """The values of one function while it is being generated: which are still to be used, and how they are mixed."""
 
-import math
 from collections.abc import Collection, Iterable, Sequence
 
-from ....oracle.programs.model import Op, Signature, Tensor, Tuple, Type, ValueId, shape_of
+from ....oracle.programs.model import Op, Signature, Tuple, Type, ValueId
 from ...choices import Choices
 from ..builders import FunctionBuilder
 
@@ -38,15 +37,13 @@ class Block:
     def sometimes(self, feature: str, probability: float = 0.5) -> bool:
         return feature in self.on and self.pick.chance(probability)
 
-    def add(
-        self, op: Op, args: Sequence[ValueId] = (), value: int = 0, dims: Sequence[int] = (), *, recursive: bool = False
-    ) -> ValueId:
+    def add(self, op: Op, args: Sequence[ValueId] = (), value: int = 0, *, recursive: bool = False) -> ValueId:
         lateness = AFTER_RECURSION if recursive else AFTER_CALL if op == "call" else ANY
         for arg in args:
             lateness = max(lateness, self.lateness[arg])
         self.lateness.append(lateness)
         self.recursive_calls += recursive
-        return self.builder.add(op, args, value, dims)
+        return self.builder.add(op, args, value)
 
     def closure(self, callee: FunctionBuilder, bound: Sequence[ValueId] = ()) -> ValueId:
         self.lateness.append(ANY)
@@ -55,13 +52,6 @@ class Block:
 
     def constant(self, low: int = 1, high: int = 9) -> ValueId:
         return self.add("constant", value=self.pick.between(low, high))
-
-    def tensor(self, shape: Sequence[int]) -> ValueId:
-        """A constant of odd numbers, in which neighbours differ."""
-        self.lateness.append(ANY)
-        start, stride = self.pick.below(9), self.pick.between(1, 4)
-        elements = [2 * ((start + stride * position) % 23) - 5 for position in range(math.prod(shape))]
-        return self.builder.add("tensor", dims=shape, elements=elements)
 
     def multiplier(self) -> ValueId:
         """Odd, so that a product loses nothing when it wraps around."""
@@ -102,18 +92,12 @@ class Block:
         if not self.sometimes("unused-result", 0.3):
             self.pending.append(value)
 
-    def take(
-        self, type_: Type | None, latest: int = AFTER_RECURSION, avoid: Collection[ValueId] = ()
-    ) -> ValueId | None:
-        """An existing value, more likely one that is pending. With no type, it is a tensor of any shape."""
+    def take(self, type_: Type, latest: int = AFTER_RECURSION, avoid: Collection[ValueId] = ()) -> ValueId | None:
+        """An existing value, more likely one that is pending."""
         types = self.builder.types
         for pool in (self.pending, self.values) if self.pick.chance(0.75) else (self.values,):
             fit = [
-                each
-                for each in pool
-                if (types[each] == type_ if type_ else isinstance(types[each], Tensor))
-                and self.lateness[each] <= latest
-                and each not in avoid
+                each for each in pool if types[each] == type_ and self.lateness[each] <= latest and each not in avoid
             ]
             if fit:
                 value = self.pick.recent(fit)
@@ -129,8 +113,6 @@ class Block:
 
     def selector(self, modulus: int, latest: int = AFTER_RECURSION) -> ValueId:
         """An int below `modulus`. The value that it comes from stays pending, since only a trace of it is used here."""
-        if self.sometimes("constant-input", 0.15):
-            return self.constant(0, modulus - 1)
         pending = self.pending.copy()
         latest = latest if "branch-on-result" in self.on else ANY
         results = [
@@ -147,8 +129,6 @@ class Block:
         return self.conditions[-1]
 
     def _new_condition(self, latest: int) -> ValueId:
-        if self.sometimes("constant-input", 0.35):
-            return self.add("boolean", value=self.pick.below(2))
         if self.sometimes(WIDE, 0.15):
             spread = self.add("mul", [self.selector(31, latest), self.add("constant", value=SPREADER)])
             return self.add("less", [spread, self.add("constant", value=self.pick.among((0, -(2**30), 2**30)))])
@@ -174,12 +154,8 @@ class Block:
             folded = self.add("add", [self.add("mul", [folded, three]), value])
         return folded
 
-    def checksum(self, tensor: ValueId) -> ValueId:
-        """An int that depends on each element, and on its place."""
-        return self.add("sum", [self.add("mul", [tensor, self.tensor(shape_of(self.builder.types[tensor]))])])
-
     def drain(self) -> list[ValueId]:
-        """Everything pending, as ints: tuples are taken apart, functions are called, and tensors are summed."""
+        """Everything pending, as ints: tuples are taken apart, and functions are called."""
         numbers = []
         while self.pending:
             value = self.pending.pop()
@@ -190,5 +166,5 @@ class Block:
             elif isinstance(type_, Signature):
                 self.pending.append(self.add("call", [value, self.number(avoid=[value])]))
             else:
-                numbers.append(self.checksum(value) if isinstance(type_, Tensor) else value)
+                numbers.append(value)
         return list(dict.fromkeys(numbers))

@@ -3,12 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from ....oracle.programs.model import Signature, Tensor, Tuple, Type, ValueId, leaves
+from ....oracle.programs.model import Signature, Tuple, Type, ValueId, leaves
 from ...choices import Choices
 from ...operation import Support
 from ..builders import FunctionBuilder, ProgramBuilder
 from ..features import HIGHER_ORDER_FEATURES
-from . import tensors
 from .blocks import AFTER_CALL, AFTER_RECURSION, INT_MAX, WIDE, Block
 
 UNARY = Signature(("int",), "int")
@@ -17,8 +16,6 @@ UNARY = Signature(("int",), "int")
 
 _RULES_OUT = {
     "max_weights": ("weight-read", "weight-assign"),
-    "max_rank": ("tensor",),
-    "max_elements": ("tensor",),
     "max_tuple_width": ("tuple",),
     "max_tuple_depth": ("tuple",),
     "max_branches": ("switch-layer",),
@@ -45,10 +42,6 @@ class BodyGenerator(ABC):
         self.fuel = pick.between(0, 2) + (len(on - {WIDE, "loop"}) // 3 if recurses else pick.between(2, 6)) - thrift
         """How many more statements there may be, besides those that the recursion needs."""
         self.fuel = min(self.fuel, 2) if pick.stretch else self.fuel
-        self.rank, self.elements = support.cap("max_rank", 4), support.cap("max_elements", 24)
-        count = 1 + pick.chance(0.3) if "tensor" in on else 0
-        self.shapes = [tensors.shape(pick, self.rank, min(self.elements, 12)) for _ in range(count)]
-        """There are few, so that tensors often meet others of their type."""
         self.helpers: list[FunctionBuilder] = []
         self.loops = 0
 
@@ -76,14 +69,11 @@ class BodyGenerator(ABC):
     def has_tuples(self, width: int) -> bool:
         return "tuple" in self.on and self.support.cap("max_tuple_width", width) == width
 
-    def leaf_type(self) -> Type:
-        return self.pick.among(self.shapes) if self.shapes and self.pick.chance(0.65) else "int"
-
     def data_type(self, *, functions: bool, nested: bool = False) -> Type:
         if "tuple" not in self.on or not self.pick.chance(0.5):
-            return self.leaf_type()
+            return "int"
         width = self.support.cap("max_tuple_width", self.pick.weighted({2: 6, 1: 1, 3: 1}))
-        elements = [self.leaf_type() for _ in range(width)]
+        elements: list[Type] = ["int"] * width
         if not nested and "nested-tuple" in self.on:
             elements[self.pick.below(len(elements))] = self.data_type(functions=functions, nested=True)
         elif functions and "function-in-tuple" in self.on and self.pick.chance(0.7):
@@ -129,18 +119,10 @@ class BodyGenerator(ABC):
             block.builder.finish(block.pending[0])
             return
         places = leaves(result)
-        arrays = [place for place, leaf in enumerate(places) if isinstance(leaf, Tensor)]
-        given: dict[int, ValueId] = {}
-        for place in arrays:
-            given[place] = self.make(
-                block, places[place], avoid=() if block.sometimes("repeated-result") else [*given.values()]
-            )
-        block.pending = [value for value in block.pending if value not in given.values()]
         numbers = block.drain()
         holders = [
             place for place, leaf in enumerate(places) if leaf == "int" or (leaf == UNARY and "partial" in self.on)
         ]
-        holders = holders or arrays[:1]
         shares = {place: numbers[turn :: len(holders)] for turn, place in enumerate(holders)}
         made: list[ValueId] = []
 
@@ -148,9 +130,7 @@ class BodyGenerator(ABC):
             if isinstance(type_, Tuple):
                 return block.add("tuple", [part(element) for element in type_.elements])
             share = shares.get(len(made))
-            if len(made) in given:
-                value = block.add("add", [given[len(made)], block.mix(share)]) if share else given[len(made)]
-            elif share and type_ == UNARY:
+            if share and type_ == UNARY:
                 value = block.closure(self.helper(["int", "int"], "int"), [block.mix(share)])
             elif share and (mixed := block.mix(share)) not in made:
                 value = mixed
@@ -182,11 +162,8 @@ class BodyGenerator(ABC):
     def make(self, block: Block, type_: Type, latest: int = AFTER_RECURSION, avoid: Sequence[ValueId] = ()) -> ValueId:
         if type_ == "int":
             return block.number(latest, avoid)
-        is_tensor = isinstance(type_, Tensor)
-        if self.pick.chance(0.9 if is_tensor else 0.4) and (found := block.take(type_, latest, avoid)) is not None:
+        if self.pick.chance(0.4) and (found := block.take(type_, latest, avoid)) is not None:
             return found
-        if isinstance(type_, Tensor):
-            return tensors.fresh(block, type_, latest)
         if isinstance(type_, Tuple):
             elements: list[ValueId] = []
             for element in type_.elements:
@@ -235,10 +212,6 @@ class BodyGenerator(ABC):
             return
         second = block.constant(2) if self.pick.chance(0.5) else block.number(avoid=[first])
         block.offer(block.add(self.pick.among(("add", "sub", "mul")), [first, second]))
-
-    def on_tensors(self, block: Block) -> None:
-        for _ in range(1 + self.pick.chance(0.4)):
-            tensors.statement(block, self.pick.among(self.shapes), self.rank, self.elements)
 
     def call_helper(self, block: Block) -> None:
         callee = self.helper(["int", *self.parameter_types()], self.result_type())

@@ -7,13 +7,14 @@ root, and calls nothing that is still being generated. Any other program is a ro
 
 from collections.abc import Callable
 
-from ....oracle.programs.model import Tensor, Tuple, Type, ValueId, leaves, size_of
+from ....oracle.programs.model import Type, ValueId
 from ...choices import Choices
 from ...operation import Support
 from ..builders import FunctionBuilder
 from ..dimensions import DEPTH, LIVE_VALUES, MAGNITUDE, NODES, PASSED_INTS, TRIPS
 from .blocks import INT_MAX, Block
 from .bodies import UNARY, BodyGenerator
+from .closures import recursive_closure
 from .effects import around_a_function_value
 from .loops import loop
 from .rewriting import Runs
@@ -38,12 +39,12 @@ class Generator(BodyGenerator):
     def runs(self, steps: int) -> Runs:
         """No first input grows from one step to the next, so no later step is longer than the first."""
         pick = self.pick
-        parameters = [self.leaf_type() for _ in range(pick.between(0, 1 if self.recurses else 2))]
-        root = self.block(["int", *parameters][: max(1, self.support.cap("max_parameters", 3))], "int")
+        count = max(1, self.support.cap("max_parameters", pick.between(1, 2 if self.recurses else 3)))
+        root = self.block(["int"] * count, "int")
         if pick.stretch and steps > 1 and self.on >= {"weight-read", "weight-assign"}:  # Each step leaves a mark.
             root.keep(root.add("assign", [root.fold([root.add("load"), 0, root.constant()])]))
         counter = self.recursive_root(root) if self.recurses else self.plain_root(root)
-        inputs = [(counter, *self.numbers(sum(map(size_of, root.builder.parameters[1:]))))]
+        inputs = [(counter, *self.numbers(count - 1))]
         while len(inputs) < steps:
             lower = counter - pick.below(min(counter, 2 if self.recurses else 9) + 1)
             others = self.numbers(len(inputs[0]) - 1) if pick.chance(0.6) else inputs[0][1:]
@@ -51,7 +52,7 @@ class Generator(BodyGenerator):
         return Runs(self.program_builder.program(inputs[0], self.numbers(self.weights)), tuple(inputs[1:]))
 
     def numbers(self, count: int) -> tuple[int, ...]:
-        """Inputs or weights. They are drawn as a series, since a tensor would otherwise take many draws."""
+        """Inputs or weights. They are drawn as a series, which takes few draws."""
         if not count:
             return ()
         pick, largest = self.pick, max(0, self.support.cap(MAGNITUDE.limit, INT_MAX))
@@ -69,7 +70,7 @@ class Generator(BodyGenerator):
         self.ensure_loop(root)
         self.statements(root, 1)
         if self.has_tuples(4) and pick.chance(0.7):
-            data = [each for each in root.values if types[each] == "int" or isinstance(types[each], Tensor)]
+            data = [each for each in root.values if types[each] == "int"]
             results = [pick.recent(data) for _ in range(pick.between(1, 3))]
             results = results if "repeated-result" in self.on else list(dict.fromkeys(results))
             root.pending = [value for value in root.pending if value not in results]
@@ -77,7 +78,6 @@ class Generator(BodyGenerator):
                 results.append(root.mix(numbers) if numbers else root.constant())
             root.builder.finish(root.add("tuple", results))
         else:
-            root.builder.result = self.leaf_type()
             self.finish(root)
         return min(pick.between(0, 40), max(0, self.support.cap(MAGNITUDE.limit, INT_MAX)))
 
@@ -171,8 +171,6 @@ class Generator(BodyGenerator):
             constant.finish(constant.add("constant", value=self.pick.between(1, 9)))
             return outer.closure(constant)
         latest = self.latest_argument(recursive=outer.counter is not None)
-        if counter is None and not self.recurses and self.pick.chance(0.25):
-            return self.passing(outer, result)
         if (
             everything
             and "function-argument" not in self.on
@@ -200,21 +198,6 @@ class Generator(BodyGenerator):
         self.finish(inner)
         return outer.closure(inner.builder, bound)
 
-    def passing(self, outer: Block, result: Type) -> ValueId:
-        """A branch that computes nothing, and gives values from outside as they are."""
-        inner = self.program_builder.new(leaves(result), result)
-        places = iter(range(len(inner.parameters)))
-
-        def part(type_: Type) -> ValueId:
-            return (
-                inner.add("tuple", [part(each) for each in type_.elements])
-                if isinstance(type_, Tuple)
-                else next(places)
-            )
-
-        inner.finish(part(result))
-        return outer.closure(inner, self.arguments(outer, inner.parameters))
-
     # Statements
 
     def statements(self, block: Block, probability: float) -> None:
@@ -228,8 +211,8 @@ class Generator(BodyGenerator):
                 self.layer: 8 * ("switch-layer" in on and may_nest),
                 self.select: ("select" in on) * (8 if self.recurses else 3),
                 self.loop: 8 * ("loop" in on and may_nest),
-                self.on_tensors: 12 * ("tensor" in on),
                 self.inner_recursion: self.recurses,
+                self.recursive_closure: self.recurses * (6 if "partial" in on else 1),
                 self.load: ("weight-read" in on) * (8 if self.recurses else 3),
                 self.assign: 6 * ("weight-assign" in on),
                 self.choose_function: 6 * ("function-result" in on),
@@ -238,6 +221,9 @@ class Generator(BodyGenerator):
 
     def loop(self, block: Block) -> None:
         loop(self, block)
+
+    def recursive_closure(self, block: Block) -> None:
+        recursive_closure(self, block)
 
     def effects_around_a_function_value(self, block: Block, weight: int, value: ValueId) -> None:
         around_a_function_value(self, block, weight, value)
@@ -273,8 +259,7 @@ class Generator(BodyGenerator):
         if counter is None and self.calls and self.pick.chance(0.7 if self.recurses else 0.4):
             self.shared_layer(block, index, count)
         else:
-            result = self.leaf_type()
-            branches = [self.branch(block, result, None if position else counter) for position in range(count)]
+            branches = [self.branch(block, "int", None if position else counter) for position in range(count)]
             block.offer(
                 block.add("call", [block.add("switch_layer", [index, *branches])], recursive=counter is not None)
             )

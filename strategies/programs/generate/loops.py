@@ -1,10 +1,9 @@
-"""Loops, in the shape that the structured form has as `while` (PRG-13)."""
+"""Loops: functions that end by calling themselves (PRG-13)."""
 
 from collections.abc import Sequence
 
-from ....oracle.programs.model import Tensor, Type, ValueId
+from ....oracle.programs.model import Type, ValueId
 from ..builders import FunctionBuilder
-from . import tensors
 from .blocks import Block
 from .bodies import BodyGenerator
 
@@ -17,17 +16,13 @@ def loop(generator: BodyGenerator, block: Block, trips: int = 0, width: int = 0)
     `trips` asks for at least so many rounds, and `width` for so many carried ints.
     """
     pick, types = block.pick, block.builder.types
-    carried: list[Type] = ["int"] * width or [generator.leaf_type()]
-    for _ in range(0 if width else pick.weighted({1: 5, 0: 3, 2: 2})):
-        carried.append(carried[-1] if pick.chance(0.7) else generator.leaf_type())
+    carried: list[Type] = ["int"] * (width or pick.weighted({2: 5, 1: 3, 3: 2}))
     rounds = _rounds(generator, block, trips or bool(width))
     counts_up = block.sometimes("constant-argument", 0.6)
     counter = [block.constant(0, 0), rounds] if counts_up else [rounds]
     first = block.distinct(width) if width else generator.arguments(block, carried)
-    data = [each for each in block.values[-3:] if types[each] == "int" or isinstance(types[each], Tensor)]
+    data = [each for each in block.values[-3:] if types[each] == "int"]
     outside = [each for each in pick.some(data, 0.3) if each not in first or "repeated-argument" in block.on]
-    if generator.shapes and pick.chance(0.3):  # Its only use is in the body, and yet every round needs it.
-        outside.append(tensors.changed(block, generator.make(block, pick.among(generator.shapes))))
 
     parameters = [types[value] for value in (*counter, *first, *outside)]
     places = range(len(counter), len(counter) + len(carried))
@@ -48,8 +43,6 @@ def loop(generator: BodyGenerator, block: Block, trips: int = 0, width: int = 0)
 
 def _rounds(generator: BodyGenerator, block: Block, at_least: int) -> ValueId:
     most = generator.support.cap("max_trips", MOST_TRIPS)
-    if "constant-argument" in block.on and block.sometimes("constant-input"):
-        return block.constant(at_least, at_least or most)
     if at_least:
         return block.add("add", [block.add("mod", [block.number()], 1), block.constant(at_least, at_least)])
     return block.add("mod", [block.number()], most + 1)
@@ -69,38 +62,23 @@ def _after(generator: BodyGenerator, carried: Sequence[Type]) -> FunctionBuilder
 def _body(
     generator: BodyGenerator, body: Block, header: FunctionBuilder, places: range, counts_up: bool, *, is_long: bool
 ) -> None:
-    pick, types = body.pick, body.builder.types
+    pick = body.pick
     if not is_long:
         generator.statements(body, 0.4)
     if body.sometimes("weight-assign", 0.4):
         generator.assign(body)
     again, outside = list(places), range(places.stop, len(header.parameters))
-    if pick.stretch or pick.chance(
-        0.6
-    ):  # Each takes the value of the next of its type, so they must all be read before any is set.
-        for type_ in dict.fromkeys(types[place] for place in places):
-            alike = [slot for slot, place in enumerate(places) if types[place] == type_]
-            for slot, source in zip(alike, [*alike[1:], alike[0]], strict=True):
-                again[slot] = places[source]
+    if pick.stretch or pick.chance(0.6):  # Each takes the value of the next, so all must be read before any is set.
+        again = [*again[1:], again[0]]
     only_moves = again != list(places) and not body.builder.nodes and pick.chance(0.25)
     changing = pick.below(len(again))
     for slot in range(min(len(again), 3)):
         if slot != changing and not only_moves and pick.chance(0.3):
             body.keep(again[slot])
-            [again[slot]] = generator.arguments(
-                body, [types[again[slot]]], avoid=[*range(places.start), *again, *outside]
-            )
+            [again[slot]] = generator.arguments(body, ["int"], avoid=[*range(places.start), *again, *outside])
     if not only_moves:
         body.pending = [value for value in body.pending if value not in again]
-        value = again[changing]
-        if isinstance(types[value], Tensor):
-            value = tensors.changed(body, value)
-        numbers = body.drain()
-        if types[value] == "int":
-            value = body.mix(list(dict.fromkeys([*numbers, 0, value])))
-        elif numbers:
-            value = body.add("add", [value, body.mix(numbers)])
-        again[changing] = value
+        again[changing] = body.mix(list(dict.fromkeys([*body.drain(), 0, again[changing]])))
     stride = body.constant(1, 1)
     if not is_long and pick.chance(0.1):  # The number of rounds depends on what is carried.
         stride = body.add("add", [body.add("mod", [body.number()], 2), stride])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ....oracle.programs.model import ROOT, Function, Program, Step
+from ....oracle.programs.model import Function, Program, Step
 from ...choices import Choices, composite
 from ...operation import Support
 from ..dimensions import (
@@ -16,10 +16,10 @@ from ..dimensions import (
     WEIGHTS,
     measure,
 )
-from ..features import ALL_FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES, needs
+from ..features import FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES, needs
 from .blocks import WIDE
 from .generator import Generator
-from .rewriting import Runs, specialised, within_range
+from .rewriting import Runs, within_range
 
 HELPS = {
     "nested-recursive-calls": ("several-recursive-calls",),
@@ -29,8 +29,6 @@ HELPS = {
     "function-in-tuple": ("tuple", "function-argument"),
     "partial": ("function-argument",),
     "weight-assign": ("weight-read",),
-    "dynamic-slice": ("tensor",),
-    "constant-input": ("constant-argument", "constant-result"),
 }
 """A feature that is switched on brings these with it, since it has little or no chance to appear without them."""
 
@@ -69,7 +67,7 @@ def runs(
     The generator keeps to the features, and to the limits that forbid a construct. A program that still gets a feature
     by accident, as when a helper with an `if` becomes a branch, or that passes some count, is drawn again, smaller.
     """
-    offered = [name for name in (FIRST_ORDER_FEATURES if first_order else ALL_FEATURES) if support.has(name)]
+    offered = [name for name in (FIRST_ORDER_FEATURES if first_order else FEATURES) if support.has(name)]
     limits = {name: bound for name, bound in support.limits.items() if name in _LIMITS and not pick.stretch}
     may_recurse = all(support.cap(name, 2) > least for name, least in _RECURSION_NEEDS.items())
     for attempt in range(_ATTEMPTS):
@@ -79,9 +77,6 @@ def runs(
         if support.cap(MAGNITUDE.limit, MAGNITUDE.most) == MAGNITUDE.most:
             on.add(WIDE)
         made = Generator(pick, on, support, recurses, thrift=attempt if limits else 0).runs(steps)
-        if "constant-input" in on:
-            parameters = range(len(made.program.functions[ROOT].parameters))
-            made = specialised(made, pick.some(parameters, pick.among((0.3, 0.6, 1))))
         if WIDE not in on:
             made = within_range(made, support.limits[MAGNITUDE.limit])
         reached = measured(*made) if limits else {}

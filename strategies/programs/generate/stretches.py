@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from ....oracle.programs.model import Tensor, ValueId
+from ....oracle.programs.model import ValueId
 from ...dimensions import Dimension
 from .. import dimensions
 from ..builders import FunctionBuilder
-from . import tensors
 from .blocks import Block
 from .bodies import BodyGenerator
 from .loops import loop
@@ -246,22 +245,6 @@ def _magnitude(generator: BodyGenerator, block: Block, size: int) -> None:
         block.keep(block.add("switch", [condition, offset, block.constant(2)]))
 
 
-def _large_tensor(generator: BodyGenerator, block: Block, lengths: list[int]) -> None:
-    value = tensors.fresh(block, Tensor(tuple(block.pick.shuffled(lengths))))
-    for _ in range(3):
-        value = tensors.changed(block, value)
-    block.keep(block.checksum(_passed_through(generator, block, value)))
-
-
-def _rank(generator: BodyGenerator, block: Block, count: int) -> None:
-    _large_tensor(generator, block, [2 if axis < 4 else block.pick.between(1, 2) for axis in range(count)])
-
-
-def _elements(generator: BodyGenerator, block: Block, count: int) -> None:
-    rows = block.pick.among((1, 2, 3, 16)) if generator.support.cap(dimensions.RANK.limit, 2) > 1 else 1
-    _large_tensor(generator, block, [rows, -(-count // rows)] if rows > 1 else [count])
-
-
 STATEMENTS: dict[Dimension, Statement] = {
     dimensions.NODES: _nodes,
     dimensions.FUNCTIONS: _functions,
@@ -278,7 +261,5 @@ STATEMENTS: dict[Dimension, Statement] = {
     dimensions.WEIGHTS: _weights,
     dimensions.TRIPS: _trips,
     dimensions.MAGNITUDE: _magnitude,
-    dimensions.RANK: _rank,
-    dimensions.ELEMENTS: _elements,
 }
 """`DEPTH` needs no statement: it is the first input."""

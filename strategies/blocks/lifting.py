@@ -1,13 +1,16 @@
-"""What the structured form means (PRG-17): each block becomes a function of the values that it uses."""
+"""From blocks to functions: each block becomes a function of the values that it uses."""
 
 from collections.abc import Sequence
 
-from .model import Function, FunctionId, Op, Program, Step, Tensor, Tuple, Type, ValueId
-from .structured import Block, Id, Instruction, StructuredRequest
+from ...oracle.programs.model import Function, FunctionId, Op, Program, Step, Tensor, Tuple, Type, ValueId
+from ...oracle.programs.structured import Block, Id, Instruction, StructuredRequest
 
 
 def lifted(request: StructuredRequest) -> Program:
-    """The program on the inputs of the first step. The request's functions keep their numbers."""
+    """The program on the inputs of the first step. The request's functions keep their numbers.
+
+    The form with functions has no floats, no scans, and only ints as weights.
+    """
     functions = [_UNFINISHED] * len(request.functions)
     for number, block in enumerate(request.functions):
         body = _Body(functions, dict(block.types()), _ids(block), number)
