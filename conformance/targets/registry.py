@@ -1,8 +1,8 @@
 """The one list of targets. A target is a real implementation that `--adapter NAME[/ARGUMENT]` starts.
 
 A target is a module with `load(argument)`, which returns a Python adapter. The first paragraph of its docstring is what
-`anfcheck list` shows. It may set `TIMEOUT` and `SHRINK_FOR`, in seconds, and `EXAMPLES`, in place of the defaults of those
-options. Importing it must be quick, so it imports its compiler only when it is loaded or asked.
+`anfcheck list` shows. It may set `TIMEOUT` and `SHRINK_FOR`, in seconds, and `EXAMPLES`, in place of the defaults of
+those options. Importing it must be quick, so it imports its compiler only when it is loaded or asked.
 
 Another package adds a target by naming such a module in the entry point group `anfcheck.targets`.
 """

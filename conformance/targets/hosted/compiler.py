@@ -37,7 +37,7 @@ class Hosted(ABC, Generic[Request]):
     support: ClassVar[Support]
     imports: ClassVar[str]
     """Python that imports the compiler. It runs once, before any fork, so it must start no thread."""
-    warm_up: ClassVar[str] = ""
+    warm_up = ""
     """Python that runs after that, for the adapter only: a standalone script lacks it."""
     causes: ClassVar[Sequence[str]] = ()
     """Regular expressions for the words, in an exception or on stderr, that tell one failure from another. The groups

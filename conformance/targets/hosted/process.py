@@ -41,7 +41,7 @@ class Watch:
     run_starts: str = ""
     """Or, more exactly: what such a compiler writes to stderr once compiling is over."""
     log_switches: Mapping[str, str] = field(default_factory=dict)
-    """Environment variables that make the compiler log what the adapter reads."""
+    """Environment variables for the compiler, such as those that make it log what the adapter reads."""
     traces_crashes: bool = True
     """Whether to log the native stack at a fault such as SIGSEGV, so that the kind can say where it was."""
 
@@ -89,7 +89,7 @@ class Process:
                 stderr=log,
                 cwd=self.folder,
                 # What a compiler leaves behind when it crashes goes with the folder.
-                env={**os.environ, **watch.log_switches, "TMPDIR": str(self.folder)},
+                env={**os.environ, "TMPDIR": str(self.folder), **watch.log_switches},
             )
         self.close = weakref.finalize(self, _clean_up, self._parent, self.folder)
         assert self._parent.stdin and self._parent.stdout

@@ -3,7 +3,7 @@
 from ....oracle.programs.structured import StructuredRequest
 from ....strategies.operation import Support
 from ..hosted.compiler import Compiler
-from ..hosted.exporter import listed
+from ..hosted.exporter import Node, listed
 from ..hosted.installation import Requirement
 from ..python.export import FEATURES, weight_names
 from ..tensorflow import adapter as tensorflow
@@ -39,11 +39,19 @@ SWITCHES = {
 }
 
 
+class LiteRtExporter(TensorFlowExporter):
+    def matmul(self, node: Node) -> str:
+        """No built-in op multiplies matrices of ints."""
+        return node.fill("{0} @ {1}" if node.dtype == "float32" else "tf.reduce_sum({0}[:, :, None] * {1}, 1)")
+
+    # Nor is any a branch with several ways.
+    emitters = {op: each for op, each in TensorFlowExporter.emitters.items() if op != "case"} | {"matmul": matmul}
+
+
 class LiteRt(Compiler):
     requirement = Requirement("litert", ("ai-edge-litert", "tensorflow-cpu"))
-    # No built-in op is a branch with several ways.
     support = Support(
-        (*(each for each in TensorFlowExporter.features() if each != "switch-layer"), *FEATURES),
+        (*LiteRtExporter.features(), *FEATURES),
         tensorflow.LIMITS | {"max_magnitude": 2**31 - 1, "max_rank": 4},
         spellings=(INNER_FUNCTIONS,),
         switches=tuple(SWITCHES),
@@ -52,7 +60,7 @@ class LiteRt(Compiler):
 
     def source(self, request: StructuredRequest) -> str:
         names = weight_names(request)
-        return TensorFlowExporter.module(request) + BUILD.format(
+        return LiteRtExporter.module(request) + BUILD.format(
             read=listed(f"{name}.read_value()" for name in names),
             weights=listed(names),
             options=f", {SWITCHES[self.switch]}" if self.switch else "",

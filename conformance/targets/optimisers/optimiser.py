@@ -28,7 +28,9 @@ def imports_of(module: str) -> str:
 
 
 def support_with(switches: tuple[str, ...]) -> Support:
-    return Support(export.FEATURES, export.LIMITS, spellings=export.SPELLINGS, switches=switches)
+    """Without `Scan` nodes. ONNX Runtime itself runs some of those wrongly, which is no fault of an optimiser's."""
+    spellings = tuple(each for each in export.SPELLINGS if each != "scan-op")
+    return Support(export.FEATURES, export.LIMITS, spellings=spellings, switches=switches)
 
 
 class Optimiser(OnnxCompiler):

@@ -1,6 +1,7 @@
 """PyTorch on the CPU: `torch.compile` with Inductor. torch/aot_eager leaves Inductor out, and torch/export exports."""
 
 import tempfile
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -27,20 +28,16 @@ torch.set_num_threads(1)
 """
 
 WARM_UP = """\
-import tempfile
-
-tempfile.tempdir = {temporary!r}
 torch.compile(lambda x: torch.cond(x.sum() > 0, lambda: x + 1, lambda: x * 2), backend="{backend}")(torch.ones(2))
 """
-"""The first compile imports much, and with Inductor it also probes the C++ compiler and precompiles a header.
-Those are kept in Inductor's usual cache, in the user's temporary folder, so that they are paid for once."""
+"""The first compile imports much, and with Inductor it also probes the C++ compiler and precompiles a header."""
 
 ENVIRONMENT = {
-    "TORCHINDUCTOR_COMPILE_THREADS": "1",
-    "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",
+    "TMPDIR": tempfile.gettempdir(),  # Inductor's usual cache lies there, so the header is precompiled only once.
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",  # No pool of processes.
+    "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",  # A program that is sent again is compiled again.
     "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
 }
-"""No pool of processes, and no cache of whole graphs: a program that is sent again is compiled again."""
 
 MODULE = """
 
@@ -98,16 +95,18 @@ class Torch(Compiler):
     options = (("inductor", "aot_eager", "export"),)
     imports = IMPORTS
     watch = Watch(compile_cpu_seconds=120, compiles_in_first_call=True, log_switches=ENVIRONMENT)
+    causes = (r"(?s)failed to run FX node with fake tensors: call_\w+ (\S+?)\(.*?: got \w+\(['\"]([^\n]*)",)
     to_buffer = "torch.from_numpy(array)"
     to_array = "buffer.detach().numpy()"
 
     def __init__(self, argument: str = "") -> None:
         super().__init__(argument)
-        self.warm_up = WARM_UP.format(
-            temporary=tempfile.gettempdir(), backend="inductor" if "inductor" in self.chosen else "aot_eager"
-        )
         if "inductor" not in self.chosen:
             self.supports = {self.operation: replace(self.support, switches=())}
+
+    @cached_property
+    def warm_up(self) -> str:  # type: ignore[override]
+        return WARM_UP.format(backend="inductor" if "inductor" in self.chosen else "aot_eager")
 
     def source(self, request: StructuredRequest) -> str:
         request = replace(request, spellings=tuple(word for word in request.spellings if _allowed(word, request)))

@@ -8,7 +8,7 @@ as what it stands for. The exporter clones exactly the tensors that could break 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ....oracle.programs.structured import DONATED, Block, Instruction, StructuredRequest
+from ....oracle.programs.structured import DONATED, Block, Instruction, StructuredRequest, Value
 from ..hosted.exporter import Node, captured, listed
 from ..hosted.signature import shape_of
 from ..python.export import OPERATORS, PythonExporter, packed, shifted, weight_names, window
@@ -142,10 +142,21 @@ class TorchExporter(PythonExporter):
         return self.unpack(node, f"torch.while_loop({test}, {body}, {packed(carried)})")
 
     def scan(self, node: Node) -> list[str]:
+        if not node.value:
+            return self.instruction(self.with_idle_carry(node.instruction))[1:]
         with self.entering(node, node.args, node.value) as operands:
             step = self.define_step(node)
         carried, tensors = packed(operands[: node.value]), packed(operands[node.value :])
         return self.unpack(node, f"scan({step}, {carried}, {tensors}{', reverse=True' * (node.dims == (-1,))})")
+
+    def with_idle_carry(self, scan: Instruction) -> Instruction:
+        """`scan` must carry something."""
+        first, inner, last = (Value(len(self.types) + max(self.types) + each, "int") for each in range(3))
+        self.types.update((each.id, each.type) for each in (first, inner, last))
+        (self.names[first.id],) = self.instruction(Instruction("constant", (), (first,), elements=(0,)))
+        (old,) = scan.blocks
+        block = Block((inner, *old.parameters), old.instructions, (inner.id, *old.results))
+        return Instruction("scan", (first.id, *scan.args), (last, *scan.results), 1, scan.dims, blocks=(block,))
 
     def call(self, node: Node) -> list[str]:
         return self.unpack(node, f"f{node.value}({listed(self.separate(node.args, set(), len(node.args)))})")
