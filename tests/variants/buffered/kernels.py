@@ -5,11 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from anfcheck.oracle.programs.structured import Instruction
+from anfcheck.oracle.programs.structured import Block, Id, Instruction
 
 from .buffers import Array
 
 ELEMENTWISE = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
+VIEWS = ("reshape", "transpose", "slice", "reverse", "broadcast")
+
+
+def views_in(block: Block) -> set[Id]:
+    return {each.results[0].id for each in block.instructions if each.op in VIEWS}
 
 
 def along(axis: int, index: Any) -> tuple[Any, ...]:

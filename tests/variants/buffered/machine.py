@@ -109,7 +109,10 @@ class Machine:
             return (yield from (self.loop if instruction.op == "while" else self.scan)(instruction, scope, operands))
 
     def choose(self, choice: Instruction, scope: Scope, selector: int) -> Running:
-        return self.block(choice.blocks[1 - selector if choice.op == "if" else selector % len(choice.blocks)], scope)
+        return self.block(self.arm(choice, selector), scope)
+
+    def arm(self, choice: Instruction, selector: int) -> Block:
+        return choice.blocks[1 - selector if choice.op == "if" else selector % len(choice.blocks)]
 
     def passed(
         self,
