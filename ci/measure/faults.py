@@ -30,6 +30,8 @@ from .hunting import forget_cases, hunt
 
 SMALLEST = Path(__file__).with_name("smallest.json")
 """For each fault, the size of the smallest repro that any run has found."""
+_SHORT_RUN = 100
+"""About as many cases as a slow compiler judges in one job."""
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,12 @@ def main(
                     steady,
                 )
             )
+    for position in range(seeds):
+        counts = [one.cases for name in names if (one := runs[name][position])]
+        early = sum(count <= _SHORT_RUN for count in counts)
+        print(
+            f"Seed {first_seed + position}: {len(counts)} of {len(names)} caught, {early} in the first {_SHORT_RUN} cases."
+        )
     if record:
         SMALLEST.write_text(json.dumps({name: smallest[name] for name in faults if name in smallest}, indent=1) + "\n")
     if survivors := [name for name in names if None in runs[name]]:
