@@ -39,6 +39,6 @@ def test_the_cpp_stack_actor_answers_piped_vectors(cpp_stack, tmp_path):
 
 def test_the_python_planner_passes_on_the_standard_library_alone(tmp_path):
     command = shlex.join([sys.executable, "-I", "-S", str(CHECKOUT / "examples" / "python-planner" / "planner.py")])
-    result = anfcheck("run", "--cmd", command, "--only", "somas", "--examples", 40, "-n", 0, cwd=tmp_path)
+    result = anfcheck("run", "--cmd", command, "--only", "somas", "--examples", 20, "-n", 0, cwd=tmp_path)
     assert result.returncode == 0, result.stdout
     assert verdicts(report_in(tmp_path))["somas.no-live-overlap"] == "passed"

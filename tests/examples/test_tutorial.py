@@ -67,6 +67,7 @@ def follow(path, folder):
         path.write_text(followed)
         pytest.skip("the page was rewritten; read the difference")
     assert without_times(followed) == without_times(page)
+    assert "No such file" not in page
     return page
 
 
@@ -84,6 +85,7 @@ def test_the_stack_actor_s_commands_give_the_output_shown(toolchain, tmp_path):
         pytest.skip(f"gdb cannot run a program here: {traced.stderr.strip()}")
     page = follow(PAGE.with_name("tutorial-cpp.md"), tmp_path)
     assert "FAILED stack.last-in-first-out" in page and page.count("\nPASSED: my-runtime") == 3
+    assert "{1, 2}\n$2 = 1" in page
 
 
 @pytest.mark.skipif(not os.environ.get("ANFCHECK_TEST_INSTALL"), reason="it downloads; set ANFCHECK_TEST_INSTALL=1")

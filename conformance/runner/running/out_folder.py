@@ -77,7 +77,7 @@ class OutFolder:
                     seed=self._settings.seed,
                     shard=self._settings.shard,
                     exit_code=2,
-                    problems=(str(error),),
+                    problems=tuple(str(error).splitlines()),
                     cases=0,
                     seconds=0,
                     properties=(),
