@@ -19,11 +19,12 @@ from anfcheck.conformance.formats.known import NOTHING_KNOWN
 from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.reports.model import Report
 from anfcheck.conformance.runner.gate.accepting import Acceptance
+from anfcheck.conformance.runner.planning.selection import lacking
 from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.trials.generation import Examine, Generated
 from anfcheck.conformance.runner.trials.judging import Judges, Trial, judges_for, run_case
 from anfcheck.conformance.targets.implementation import Implementation
-from anfcheck.properties.property import Violation
+from anfcheck.properties.property import Property, Violation
 from anfcheck.strategies.components import COMPONENTS
 from anfcheck.strategies.family import AnyFamily
 from anfcheck.strategies.operation import AnyOperation
@@ -72,10 +73,15 @@ def with_both(first: Variant, second: Variant) -> str:
     return name
 
 
+def _checks(component: str) -> list[Property]:
+    """Those of a default run that judge generated cases. Measures cost much, and fail nothing."""
+    required = (one for one in catalog.properties(component) if one.level == "required" and one.basis != "measure")
+    return [one for one in required if any(family.examples for family in one.families)]
+
+
 @cache
 def _judges(family: AnyFamily) -> Judges:
-    checks = [one for one in catalog.properties(family.component) if one.level == "required" and one.basis != "measure"]
-    return judges_for(family, checks, family.operation.full_support, {})
+    return judges_for(family, _checks(family.component), family.operation.full_support, {})
 
 
 @cache
@@ -107,7 +113,7 @@ class _Trials:
     def __init__(self, first: Variant, settings: Settings, path: Path) -> None:
         self._first, self._settings, self._path = first, settings, path
         self._cases: dict[int, list[tuple[AnyFamily, Any]]] = {}
-        """By seed, the cases that the first fault passes."""
+        """By seed, the cases of the run."""
 
     def accept(self) -> bool:
         """False if the run does not catch the fault, so that there is nothing to accept."""
@@ -132,15 +138,19 @@ class _Trials:
             return noted
 
         report = hunt(self._with_list(self._first.name, seed), shrinks=False, sieve=noting)
-        if seed in _SEEDS.values():
-            self._cases[seed] = [one for one in cases if not _fails(self._first.name, *one)]
+        self._cases[seed] = cases
         if report.exit_code:
             print(f"  red on seed {seed}: {'; '.join(_why_red(report))}", flush=True)
         return not report.exit_code
 
     def is_active(self, both: str) -> bool:
         """On each seed, the second fault fails a case that the first passes. No gate is involved."""
-        return all(any(_fails(both, *one) for one in self._cases[seed]) for seed in _SEEDS.values())
+
+        def shows_second(family: AnyFamily, case: Any) -> bool:
+            alone, together = (run_case(_client(name), family, case) for name in (self._first.name, both))
+            return alone != together and _is_violated(family, together) and not _is_violated(family, alone)
+
+        return all(any(shows_second(*one) for one in self._cases[seed]) for seed in _SEEDS.values())
 
     def reported(self, both: str, seed: int) -> str:
         """`shrunk` or `unshrunk` if the run gives such a repro that the first fault alone passes."""
@@ -231,7 +241,9 @@ def main(
             for first, partners in drawn(component, draw):
                 if numbers["pairs"] >= pairs:
                     break
-                settings = Settings(only=(component,), examples=examples, shrink_for=shrink_for)
+                offered = _client(first.name).greeting.operations
+                only = tuple(one.id for one in _checks(component) if not lacking(one, offered))
+                settings = Settings(only=only, examples=examples, shrink_for=shrink_for)
                 numbers += _measure(
                     _Trials(first, settings, Path(folder, "known.json")), first, partners, seconds, seeds
                 )

@@ -38,6 +38,8 @@ class Failure(Data, frozen=True, kw_only=True):
     notation: tuple[str, ...] = ()
     """The case for people, by lines."""
     features: tuple[str, ...] = ()
+    introduced: tuple[str, ...] = ()
+    """Only in repros of earlier releases: those of the features that shrinking brought in."""
     size: int = 0
     stderr: str = ""
     flaky: str = ""

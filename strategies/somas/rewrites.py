@@ -55,7 +55,7 @@ def _with_last_readers(problem: Problem) -> Problem:
 def _all_read(problem: Problem) -> Problem:
     """A further node reads whatever no other does."""
     last = len(problem.nodes)
-    read = each_tensor(problem, lambda one: one if one.consumers or one.workspace else replace(one, consumers=(last,)))
+    read = each_tensor(problem, lambda one: one if one.consumers else replace(one, consumers=(last,), workspace=False))
     return problem if read == problem else replace(read, nodes=(*problem.nodes, problem.nodes[-1]))
 
 

@@ -164,10 +164,11 @@ class Acceptance:
             for one in run.changes
             if one.what == "larger"
         ]
-        undecided = [one for run in runs for one in run.properties if one.verdict == "undecided"]
-        if unjudged := [one for one in undecided if one.id not in new.judged]:
-            ids = sorted({one.id for one in unjudged})
-            self.told.append(f"Not pinned, since the run judged no case of them: {few(ids, 3)}: {unjudged[0].reason}")
+        if undecided := {one.id: one.reason for run in runs for one in run.properties if one.verdict == "undecided"}:
+            self.told.append(
+                f"The run left {few(sorted(undecided), 3)} undecided: {next(iter(undecided.values()))}. The pin settles "
+                "that only for cases that ended at a failure. For any other cause, mend it or declare less."
+            )
 
     def save(self, path: Path) -> None:
         """The regressions first, so that no repro is lost if a write fails."""

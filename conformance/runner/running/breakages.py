@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 _MOST_FAILURES = {"hang": 4, "flood": 2, "crash": 10, "malformed": 10}
 """A counted run gives up on a family after this many failures of a kind that costs a time-out or a restart, if they
-are most of its cases."""
+are all of its cases. Otherwise it goes on, since only a run that was finished can be pinned whole."""
 _LOST_SECONDS = 60
 """It also gives up once those many failures have cost this long."""
 _PLURALS = {"hang": "hangs", "flood": "endless replies", "crash": "crashes", "malformed": "malformed replies"}
@@ -33,6 +33,6 @@ class Breakages:
     def given_up(self, family: str) -> str:
         for kind, most in _MOST_FAILURES.items():
             broken = self._broken[family][kind]
-            if broken >= most and (2 * broken > self._cases[family] or self._seconds[family] > _LOST_SECONDS):
+            if broken >= most and (broken == self._cases[family] or self._seconds[family] > _LOST_SECONDS):
                 return f"stopped early, after too many {_PLURALS[kind]} of the adapter"
         return ""
