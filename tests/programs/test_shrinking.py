@@ -69,30 +69,6 @@ def test_variants_are_valid_and_end(name):
         validate(variant, budget=2000)
 
 
-def test_a_sum_moves_out_of_a_branch_so_that_the_branch_can_go():
-    def waits_with_a_value(program):
-        root, *others = program.functions
-        adds = any(node.op == "add" and 0 in node.args for each in others for node in each.nodes)
-        counts = len(root.parameters) == 1 and "constant-argument" not in needs(program)
-        return counts and adds and "recursion" in run_traits(program)
-
-    source = "def f(n): return n if n < 0 else f(n - 1) + n\ndef main(n): return f(n)\nmain(1)"
-    program = shrunk(parse(source), waits_with_a_value)
-    assert size(program)[0] <= 11, show(program)
-
-
-def test_a_branch_loses_its_constant_result_at_no_cost_in_length():
-    source = """
-        def zero(): return 0
-        def same(n): return n
-        def main(n): return switch(n < n, zero, partial(same, n))() + n
-        main(1)
-    """
-    program = parse(source)
-    variants = [each for each in smaller(program) if len(each.functions) == 3 and size(each) < size(program)]
-    assert any("constant-result" not in needs(each) for each in variants)
-
-
 def test_what_the_root_computes_can_become_an_input():
     program = parse("def f(n, x): return n - x\ndef main(n): return f(n, n * n * n)\nmain(3)")
     assert parse("def f(n, x): return n - x\ndef main(n, x): return f(n, x)\nmain(3, 27)") in smaller(program)

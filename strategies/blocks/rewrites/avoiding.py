@@ -2,10 +2,9 @@
 
 from msgspec.structs import replace
 
-from ....oracle.data import Invalid
-from ....oracle.programs.model import shape_of, type_with
+from ....oracle.programs.model import shape_of
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest
-from ..shrink.retyping import retyped
+from ..shrink.retyping import of_ints, retyped
 from .rewriting import Code, Rewriting
 
 
@@ -85,9 +84,4 @@ def scan(rewriting: Rewriting, scan: Instruction) -> Code:
 
 
 def floats(request: StructuredRequest) -> StructuredRequest:
-    if request.gradients:
-        return request
-    try:
-        return retyped(request, lambda type_: type_ if type_ == "bool" else type_with("int", shape_of(type_)))
-    except Invalid:
-        return request
+    return request if request.gradients else retyped(request, of_ints)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ....oracle.data import Invalid
 from ....oracle.programs.model import ROOT, FunctionId, Tensor, dtype_of, shape_of, size_of, type_with
 from ....oracle.programs.structured import Instruction, StructuredRequest, ValueType
+from ...programs.tensors import Shape, smaller_shapes
 from ...reduce import Move, bisecting, replaced, spread
 from ..editing import Edit
 from . import retyping
@@ -19,36 +20,22 @@ _SHORT = 9
 
 
 def smaller_types(facts: Facts) -> Iterator[Variant]:
-    """Floats become ints, and tensors lose an axis or get shorter. That is done in the whole program at once, since
-    most kernels need their operands to agree."""
+    """Tensors lose an axis or get shorter, and floats become ints."""
 
-    def move(name: Hashable, change: retyping.Change) -> Variant:
-        def make() -> StructuredRequest | None:
-            try:
-                return retyping.retyped(facts.request, lambda type_: type_ if type_ == "bool" else change(type_))
-            except Invalid:
-                return None
+    def make(change: retyping.Change) -> StructuredRequest | None:
+        try:
+            return retyping.retyped(facts.request, change)
+        except Invalid:
+            return None
 
-        return Move(frozenset([name]), make)
+    def reshaped(change: Callable[[Shape], Shape], type_: ValueType) -> ValueType:
+        return type_with(type_, change(type_.shape)) if isinstance(type_, Tensor) else type_
 
-    types = {type_ for types in facts.types for type_ in types.values()}
-    rank = max(len(shape_of(type_)) for type_ in types)
-    for axis in range(rank):
-        yield move(("axis", rank, axis), partial(_without_axis, rank, axis))
-    for length in sorted({length for type_ in types for length in shape_of(type_)}, reverse=True)[: 2 * FEW]:
-        for less in bisecting(length - 1):
-            yield move(("length", length, less + 1), partial(_with_length, length, less + 1))
+    types = [type_ for function in facts.types for type_ in function.values()]
+    for name, change in smaller_shapes(list(map(shape_of, types))):
+        yield Move(frozenset([name]), partial(make, partial(reshaped, change)))
     if "float" in map(dtype_of, types):
-        yield move("ints", lambda type_: type_with("int", shape_of(type_)))
-
-
-def _without_axis(rank: int, axis: int, type_: ValueType) -> ValueType:
-    shape = shape_of(type_)
-    return type_with(type_, shape[:axis] + shape[axis + 1 :]) if len(shape) == rank else type_
-
-
-def _with_length(old: int, new: int, type_: ValueType) -> ValueType:
-    return type_with(type_, tuple(new if length == old else length for length in shape_of(type_)))
+        yield Move(frozenset(["ints"]), partial(make, retyping.of_ints))
 
 
 class _Numbers(NamedTuple):

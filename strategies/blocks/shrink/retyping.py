@@ -1,8 +1,6 @@
 """Giving each value its type anew, after a change of shapes or operands. Only the kernels' type rules are used."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from itertools import islice, product
+from collections.abc import Callable, Sequence
 from typing import cast
 
 from msgspec.structs import replace
@@ -12,12 +10,10 @@ from ....oracle.programs.kernels import KERNELS, kernel_type
 from ....oracle.programs.model import ROOT, shape_of, type_with
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value, ValueType
 from ....oracle.programs.values import Content, arguments, flattened
-from ...programs.tensors import cropped
+from ...programs.tensors import cropped, fitted
 from ..editing import with_weights
 
 Change = Callable[[ValueType], ValueType]
-
-_MOST_FITTINGS = 100
 
 
 def retyped(request: StructuredRequest, change: Change = lambda type_: type_) -> StructuredRequest:
@@ -33,6 +29,10 @@ def retyped(request: StructuredRequest, change: Change = lambda type_: type_) ->
     steps = (flattened(_changed(change, inputs, step)) for step in request.steps)
     request = with_weights(request, list(map(change, weights)), _changed(change, weights, request.weights))
     return replace(request, functions=tuple(functions), steps=tuple(steps))
+
+
+def of_ints(type_: ValueType) -> ValueType:
+    return type_ if type_ == "bool" else type_with("int", shape_of(type_))
 
 
 def _changed(change: Change, types: Sequence[ValueType], elements: Sequence[int]) -> list[Content]:
@@ -63,7 +63,8 @@ class _Retyper:
         operands, old = self.of(instruction.args), [result.type for result in instruction.results]
         types = list(map(self.change, old))
         if instruction.op in KERNELS:
-            instruction, types[0] = _fitted(instruction, operands, types[0])
+            instruction = fitted(instruction, operands, types[0])
+            types = [cast(ValueType, kernel_type(instruction, operands))]
         elif instruction.op == "constant":
             instruction = replace(instruction, elements=flattened(_changed(self.change, old, instruction.elements)))
         elif instruction.op == "scan":
@@ -78,27 +79,3 @@ class _Retyper:
             blocks = tuple(self.block(block, operands[: len(block.parameters)]) for block in instruction.blocks)
             instruction, types = replace(instruction, blocks=blocks), self.of(blocks[-1].results)
         return replace(instruction, results=self.define(instruction.results, types))
-
-
-def _fitted(kernel: Instruction, operands: Sequence[ValueType], wanted: ValueType) -> tuple[Instruction, ValueType]:
-    """The nearest `value` and `dims` that give the wanted type, or else any type."""
-    fitting = []
-    for variant in islice(_nearby(kernel, [*operands, wanted]), _MOST_FITTINGS):
-        with suppress(Invalid):
-            fitting.append((variant, cast(ValueType, kernel_type(variant, operands))))
-            if fitting[-1][1] == wanted:
-                return fitting[-1]
-    if not fitting:
-        raise Invalid(f"no `{kernel.op}` takes these operands")
-    return fitting[0]
-
-
-def _nearby(kernel: Instruction, types: Sequence[ValueType]) -> Iterator[Instruction]:
-    """The kernel itself, and then with lower numbers, or with one fewer."""
-    yield kernel
-    lengths = sorted({0, *(length for type_ in types for length in shape_of(type_))}, reverse=True)
-    lowered = [dict.fromkeys(less for less in (dim, dim - 1, *lengths) if 0 <= less <= dim) for dim in kernel.dims]
-    fewer = tuple(dim for dim in kernel.dims if dim != max(kernel.dims))
-    values = dict.fromkeys((kernel.value, max(0, kernel.value - (KERNELS[kernel.op].value == "axis"))))
-    for dims in (kernel.dims, shape_of(types[-1]), fewer, *islice(product(*lowered), _MOST_FITTINGS)):
-        yield from (replace(kernel, value=value, dims=dims) for value in values)

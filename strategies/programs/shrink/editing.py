@@ -1,7 +1,7 @@
 """Changing a program, and mending the numbers that refer to what changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -50,15 +50,12 @@ class FunctionEdit:
         if node.op == "partial" and len(args) == 1:
             self.substitute(value, args[0])
 
-    def inline(
-        self, call: ValueId, callee: Function, args: Sequence[ValueId], made: Mapping[ValueId, ValueId] = {}
-    ) -> None:
-        """`made` gives the values here that take the place of some of the callee's nodes."""
+    def inline(self, call: ValueId, callee: Function, args: Sequence[ValueId]) -> None:
         values = list(args)
         kept = FunctionEdit(callee).kept
         for value, node in callee.numbered():
             copy = replace(node, args=tuple(values[arg] for arg in node.args))
-            values.append(made[value] if value in made else self.insert(copy, call))
+            values.append(self.insert(copy, call))
             if value in kept or (value == callee.output and call in self.kept):
                 self.kept.add(values[-1])
         self.substitute(call, values[callee.output])

@@ -10,7 +10,7 @@ from ....oracle.programs.model import Op, Program, leaves, shape_of, size_of
 from ...reduce import Passes
 from ..callgraph import call_graph
 from ..features import needs, value_types
-from . import cutting, nodes, numbers, rearranging, shapes, signatures
+from . import cutting, nodes, numbers, shapes, signatures
 from .editing import length
 from .facts import Facts
 
@@ -37,19 +37,15 @@ SHORTENING: tuple[Move, ...] = (
     ONE_NODE,
     _shortening(signatures.simpler_types, nodes.fewer_branches, nodes.computed_ahead, signatures.fewer_parameters),
     _shortening(signatures.unbound, nodes.unread),
-    _shortening(lambda facts: rearranging.hoisted(facts.program), nodes.summed, nodes.redirected, nodes.exchanged),
-    _shortening(nodes.rewired, shapes.smaller_shapes, shapes.plainer_tensor_ops),
-    _shortening(rearranging.uncounted),
-    rearranging.two_steps,
+    _shortening(nodes.hoisted, nodes.summed, nodes.redirected, nodes.exchanged),
+    _shortening(nodes.rewired, shapes.smaller_shapes, shapes.fewer_operands),
 )
 """Passes that take nodes away. They leave the numbers alone, since a wrong value shows best where all differ."""
 
 POLISHING: tuple[Move, ...] = (
     _no_longer(signatures.without_unused_parameters, signatures.simpler_types, signatures.fewer_parameters),
-    _no_longer(nodes.fewer_branches, shapes.smaller_shapes, shapes.plainer_tensor_ops),
-    _no_longer(
-        nodes.redirected, nodes.exchanged, signatures.with_parameter_for_result, nodes.rewired, nodes.simpler_ops
-    ),
+    _no_longer(nodes.fewer_branches, shapes.smaller_shapes, shapes.fewer_operands),
+    _no_longer(nodes.redirected, nodes.exchanged, nodes.rewired),
     numbers.lower_numbers,
 )
 """Passes that make a program of the same length plainer."""

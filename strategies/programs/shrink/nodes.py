@@ -5,8 +5,8 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from ....oracle.programs.model import ROOT, Op, Program, Step
-from ....oracle.programs.sites import site
+from ....oracle.programs.model import ROOT, Program, Step
+from ....oracle.programs.sites import branch, site
 from ...reduce import replaced, spread
 from .cutting import is_data, stand_in
 from .editing import Edit, substituted, with_node
@@ -14,7 +14,6 @@ from .facts import MANY, Facts, pieces
 
 _VERY_SMALL = 18
 """In nodes. Only up to here is it affordable to try each value in each place."""
-_SIMPLER_OP: dict[Op, Op] = {"sub": "add", "mul": "add", "equal": "less"}
 
 
 def without_control(facts: Facts) -> Iterator[Program]:
@@ -73,6 +72,25 @@ def inlined(facts: Facts) -> Iterator[Program]:
             for callee, args in spread(found.branches, MANY):
                 edit = Edit(program)
                 edit[number].inline(value, program.functions[callee], args)
+                yield edit.finished()
+
+
+def hoisted(facts: Facts) -> Iterator[Program]:
+    """A branch that ends in a call gives way to its callee, and what it did before is done ahead of the switch."""
+    program = facts.program
+    for number, value, node in facts.nodes:
+        for candidate in node.args[1:] if node.op in ("switch", "switch_layer") else ():
+            found = branch(program.functions[number], candidate)
+            block = program.functions[found.function if found else ROOT]
+            last = block.node(block.output)
+            if found and len(found.args) == len(block.parameters) and last and last.op == "call":
+                position = block.output - len(block.parameters)
+                unfinished = replace(block, nodes=replaced(block.nodes, position, Step("partial", last.args)))
+                edit = Edit(program)
+                place = edit[number].insert(last, value)
+                edit[number].inline(place, unfinished, found.args)
+                args = tuple(place if arg == candidate else arg for arg in node.args)
+                edit[number].nodes[value] = Step(node.op, args)
                 yield edit.finished()
 
 
@@ -159,9 +177,3 @@ def rewired(facts: Facts) -> Iterator[Program]:
         for position, arg in spread(list(enumerate(node.args)), MANY):
             for other in _alike(facts, number, arg, value):
                 yield with_node(facts.program, number, value, replace(node, args=replaced(node.args, position, other)))
-
-
-def simpler_ops(facts: Facts) -> Iterator[Program]:
-    for number, value, node in facts.nodes if facts.is_small else ():
-        if node.op in _SIMPLER_OP:
-            yield with_node(facts.program, number, value, Step(_SIMPLER_OP[node.op], node.args))

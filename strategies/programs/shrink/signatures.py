@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ....oracle.programs.model import ROOT, FunctionId, Program, Signature, Step, Tuple, Type, ValueId
+from ....oracle.programs.model import FunctionId, Program, Signature, Step, Tuple, Type, ValueId
 from ....oracle.programs.sites import branch, site
 from ...reduce import spread
 from .editing import Edit, retyped
@@ -131,21 +131,6 @@ def _without(
         elif type_ == "int":
             edit[number].substitute(position, edit[number].insert(Step("constant", (), 1)))
     return edit.finished()
-
-
-def with_parameter_for_result(facts: Facts) -> Iterator[Program]:
-    """A function that takes nothing returns a new parameter, which is bound wherever the function is named."""
-    program, types = facts.program, facts.types
-    for callee, function in enumerate(program.functions if facts.is_small else ()):
-        if callee != ROOT and not function.parameters and function.result == "int":
-            edit = Edit(program)
-            edit[callee].output = edit[callee].add_parameter("int")
-            for number, caller in enumerate(program.functions):
-                for value, node in caller.numbered():
-                    if node == Step("function", (), callee) and "int" in types[number][:value]:
-                        named = edit[number].insert(node, value)
-                        edit[number].nodes[value] = Step("partial", (named, types[number].index("int")))
-            yield edit.finished()
 
 
 def _retyped(program: Program, old: Type, new: Type) -> Edit:
