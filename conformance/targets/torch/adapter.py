@@ -1,5 +1,6 @@
 """PyTorch on the CPU: `torch.compile` with Inductor. torch/aot_eager leaves Inductor out, and torch/export exports."""
 
+import os
 import tempfile
 from functools import cached_property
 
@@ -33,7 +34,9 @@ torch.compile(lambda x: torch.cond(x.sum() > 0, lambda: x + 1, lambda: x * 2), b
 """The first compile imports much, and with Inductor it also probes the C++ compiler and precompiles a header."""
 
 ENVIRONMENT = {
-    "TMPDIR": tempfile.gettempdir(),  # Inductor's usual cache lies there, so the header is precompiled only once.
+    "TMPDIR": tempfile.gettempdir(),  # The precompiled header is kept there for all runs.
+    # Kernels are kept apart from the user's, since a compile that we cut short may leave half a library.
+    "TORCHINDUCTOR_CACHE_DIR": os.environ.get("TORCHINDUCTOR_CACHE_DIR", "kernels"),
     "TORCHINDUCTOR_COMPILE_THREADS": "1",  # No pool of processes.
     "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",  # A program that is sent again is compiled again.
     "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
