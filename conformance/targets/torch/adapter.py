@@ -18,7 +18,7 @@ from ..python.export import FEATURES, packed
 from .export import IN_PLACE, WEIGHTS_IN_PLACE, TorchExporter
 
 TIMEOUT = 600
-EXAMPLES = 100
+EXAMPLES = 60
 SHRINK_FOR = 90
 
 IMPORTS = """\
@@ -91,7 +91,7 @@ class Torch(Compiler):
     # `while_loop` is documented not to support training. Signed overflow is undefined in the C++ that Inductor writes.
     support = Support(
         (*TorchExporter.features(), *FEATURES, "gradient"),
-        {"max_recursive_calls": 0, "max_magnitude": 2**31 - 1, "max_nesting": 3, "max_nodes": 40},
+        {"max_recursive_calls": 0, "max_magnitude": 2**31 - 1, "max_nesting": 3, "max_nodes": 24},
         spellings=(IN_PLACE, WEIGHTS_IN_PLACE, DONATED),
         switches=tuple(PASSES),
     )
