@@ -215,9 +215,9 @@ class Worker:
             tally.of(id).withheld += 1
         # Nearly all are None, and `isinstance` is slow to say no to a struct.
         notable = {id: one for id, one in judgements.items() if one is not None}
-        for id, judgement in notable.items():
-            if isinstance(judgement, Measured | AboveLimit):
-                record.note_figure(id, judgement.value)
+        for id, figure in notable.items():
+            if isinstance(figure, Measured | AboveLimit):
+                record.note_figure(id, figure.value)
         if any(isinstance(one, Skip) and (one.declined or one is answers) for one in notable.values()):
             record.declined.append(record.cases[-1])
         handled = Handled(judgements, is_answered=answers is None)
