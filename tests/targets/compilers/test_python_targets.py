@@ -1,11 +1,20 @@
 """JAX, PyTorch, TensorFlow and LiteRT are given what the program means, under every option and spelling."""
 
+import re
+import shutil
+
 import pytest
 from every_op import PROGRAMS, assert_right
+from msgspec.structs import replace
 
+from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.runner.planning.settings import resolve
+from anfcheck.conformance.targets.jax.plans import require_legal
 from anfcheck.conformance.targets.torch.adapter import EXAMPLES, SHRINK_FOR
+from anfcheck.conformance.targets.torch.export import TorchExporter
+from anfcheck.oracle.data import Refusal
 from anfcheck.strategies.blocks.parser import parse
+from support import CHECKOUT
 
 SCAN_GRADIENTS = """\
 # form: blocks
@@ -57,3 +66,43 @@ def test_a_program_gives_the_interpreters_results(adapter, name, program, spelli
 def test_a_slow_target_has_defaults_of_its_own_that_flags_override(flags, examples, shrink_for):
     settings = resolve({"adapter": "torch/export", **flags})
     assert (settings.examples, settings.shrink_for) == (examples, shrink_for)
+
+
+def test_a_plan_of_xla_with_two_live_values_in_one_place_is_refused(tmp_path):
+    dump = shutil.copytree(CHECKOUT / "tests/files/xla", tmp_path / "dump")
+    require_legal(dump)
+    plan = dump / "loop-buffer-assignment.txt"
+    plan.write_text(re.sub(r"(<\d+ ynn_fusion\.1 .*offset=)\d+", r"\g<1>0", plan.read_text()))
+    with pytest.raises(Refusal) as raised:
+        require_legal(dump)
+    assert raised.value.kind == "plan-no-live-overlap"
+
+
+def test_a_missing_plan_is_no_pass(tmp_path):
+    with pytest.raises(NoVerdict, match="dumped no memory plan"):
+        require_legal(tmp_path)
+
+
+SHARING = """\
+# form: blocks
+def main(n, a: Tensor[2, 2], b: Tensor[2, 2]):
+    c = transpose(a, order=(1, 0))
+    if n < 1:
+        d, e = a + c, b
+    else:
+        d, e = b * b, b + a
+    return d + b, e - d
+main(0, tensor([[1, 2], [3, 4]]), tensor([[5, 6], [7, 8]]))
+"""
+
+
+def test_pytorch_is_given_a_copy_only_where_its_limits_ask_for_one():
+    """The view of `a` that enters the `cond` beside `a`, and `b` where a branch hands it on."""
+    text = TorchExporter.functions(parse(SHARING))
+    assert re.findall(r"\w+\.clone\(.*\)", text) == ["v3.clone(memory_format=torch.contiguous_format)", "v2.clone()"]
+
+
+def test_pytorch_overwrites_only_what_nothing_reads_later():
+    """`d + b` must keep `d`, and `e - d` is the last use of `e`."""
+    text = TorchExporter.functions(replace(parse(SHARING), spellings=("in-place",)))
+    assert re.findall(r"\.(\w+_)\(", text) == ["sub_"]

@@ -33,7 +33,18 @@ def test_a_program_gives_the_interpreters_results(adapter, name, program, spelli
     assert_right(adapter(name), PROGRAMS[program], *spellings.split())
 
 
-@pytest.mark.parametrize("name", ["iree/vmvx", "tvm", "onnxruntime", "openvino"])
+OPTIMISERS = ["onnxscript", "onnxslim", "onnxsim", "onnxoptimizer"]
+
+
+@pytest.mark.parametrize("program", ["tensors", "floats", "scans", "weights", "calls"])
+@pytest.mark.parametrize("name", OPTIMISERS)
+def test_an_optimised_model_gives_the_interpreters_results(adapter, name, program):
+    assert_right(adapter(name), PROGRAMS[program])
+
+
+@pytest.mark.parametrize(
+    "name", ["iree/vmvx", "tvm", "onnxruntime", "openvino", "torch", "jax", "tensorflow", "litert", *OPTIMISERS]
+)
 def test_each_switch_is_accepted_and_changes_the_script(adapter, name):
     compiler, request = adapter(name), STRUCTURED.operation.example
     scripts = set()
@@ -72,7 +83,10 @@ def test_onnx_models_mean_the_same_to_onnxs_own_evaluator(installed):
 
 @pytest.mark.parametrize(
     ("name", "switch", "package"),
-    [("onnxruntime", "ORT_DISABLE_TELEMETRY", "onnxruntime"), ("openvino", "OPENVINO_TELEMETRY_OPTOUT", "openvino")],
+    [
+        *((name, "ORT_DISABLE_TELEMETRY", "onnxruntime") for name in ("onnxruntime", *OPTIMISERS)),
+        ("openvino", "OPENVINO_TELEMETRY_OPTOUT", "openvino"),
+    ],
 )
 def test_a_script_switches_telemetry_off_before_the_import(adapter, name, switch, package):
     files = adapter(name).standalone("run_structured", STRUCTURED.operation.example)
