@@ -4,7 +4,7 @@ import dataclasses
 import signal
 
 from anfcheck.conformance.targets.hosted import script
-from anfcheck.conformance.targets.hosted.process import Process, Step
+from anfcheck.conformance.targets.hosted.process import Call, Process
 
 RUNNER = """\
 import runpy
@@ -37,7 +37,7 @@ def bare_process(python, watch):
 def failure_of(process, path):
     """All that the script wrote, and how it ended; or nothing, if it did not fail."""
     process.load(script.module("", RUNNER.format(path=str(path)), "array", "buffer"))
-    report = process.step(Step([], []))
+    report = process.step(Call([], []))
     log = process.log()
     process.restart()
     if report.event == "step":

@@ -5,7 +5,7 @@ Kind: wrong result
 Workaround: none known
 Reported: no
 Shows: seen [[1]]
-Same cause as: wrong_invariant_overwritten.py
+Same cause as: wrong_carried_view.py
 """
 
 import sys

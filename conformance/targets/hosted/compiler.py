@@ -21,7 +21,7 @@ from . import kinds, script
 from .bug_report import bug_report
 from .installation import Installation, Requirement
 from .options import parse
-from .process import Array, Process, Report, Step, Watch
+from .process import Array, Call, Process, Report, Watch
 from .signature import Signature, dtype_of, nested, shape_of, signature_of
 
 Request = TypeVar("Request", RunRequest, StructuredRequest)
@@ -109,7 +109,7 @@ class Hosted(ABC, Generic[Request]):
         steps: list[StepResult] = []
         for number, given in enumerate(request.steps, 1):
             last = results and number == len(request.steps)
-            report = process.step(Step(nested(given, signature.inputs), dtypes, inputs, keep, last))
+            report = process.step(Call(nested(given, signature.inputs), dtypes, inputs, keep, last))
             if report.event != "step":
                 return RunResult((*steps, StepResult(stall=self._failure(request, process, report))))
             steps.append(_step_result(report, signature, inputs))

@@ -46,7 +46,7 @@ class Watch:
     """Whether to log the native stack at a fault such as SIGSEGV, so that the kind can say where it was."""
 
 
-class Step(Data, frozen=True):
+class Call(Data, frozen=True):
     """A call of the compiled program, and which buffers to read again."""
 
     arguments: list[Any]
@@ -113,7 +113,7 @@ class Process:
         os.truncate(self._log, 0)
         self._compiled, self._searched, self._unsent = False, 0, str(self._source)
 
-    def step(self, step: Step) -> Report:
+    def step(self, step: Call) -> Report:
         """After any report but `step` or `raised`, read the log, and `restart` before the next program."""
         self._requests.write(msgspec.json.encode({"path": self._unsent, "step": step}) + b"\n")
         self._unsent, watch = "", self._watch

@@ -46,11 +46,11 @@ class _Relax(Exporter):
         """The function, and its loops."""
         function, decorator = self.function, "@R.function" if self.name == "main" else "@R.function(private=True)"
         takes, gives = [each.type for each in function.parameters], [self.types[id] for id in function.results]
-        lines = self.definition(self.name, takes, gives, lambda names: _packed(self.block(function, names)))
+        lines = self.definition(self.name, takes, _type(*gives), lambda names: _packed(self.block(function, names)))
         return [[decorator, *lines], *self.loops]
 
     def definition(
-        self, name: str, takes: Sequence[ValueType], gives: Sequence[ValueType], write: Callable[[list[str]], str]
+        self, name: str, takes: Sequence[ValueType], gives: str, write: Callable[[list[str]], str]
     ) -> list[str]:
         """`write` gets the names of the parameters, and gives what is returned."""
         names, declared = [], []
@@ -64,7 +64,7 @@ class _Relax(Exporter):
                     declared.append(f"{parameter}: {_type(type_)}")
                     names.append(parameter)
             result = write(names)
-        return [f"def {name}({listed(declared)}) -> {_type(*gives)}:", *indented([*lines, f"return {result}"])]
+        return [f"def {name}({listed(declared)}) -> {gives}:", *indented([*lines, f"return {result}"])]
 
     def bind(self, expression: str, types: Sequence[ValueType]) -> list[str]:
         return self.unpacked(self.emit(expression), len(types))
@@ -99,13 +99,14 @@ class _Relax(Exporter):
             self.names.update(zip(outer, names[len(takes) :], strict=True))
             return write(names[: len(takes)], call)
 
-        names = dict(self.names)
-        lines = self.definition(name, [*takes, *(self.types[id] for id in outer)], node.result_types, write_body)
+        # A local function that captures a value and declares a tuple does not compile (docs/findings.md).
+        names, gives = dict(self.names), "R.Any" if local else _type(*node.result_types)
+        lines = self.definition(name, [*takes, *(self.types[id] for id in outer)], gives, write_body)
         self.names = names
         if local:
             self.lines += ["@R.function", *lines]
-        else:
-            self.loops.append(["@R.function(private=True)", *lines])
+            return f"R.match_cast({self.emit(call(first))}, {_type(*node.result_types)})"
+        self.loops.append(["@R.function(private=True)", *lines])
         return call(first)
 
     def while_(self, node: Node) -> str:

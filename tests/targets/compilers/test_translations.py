@@ -15,7 +15,7 @@ TRIED = [
     ("iree/O3,vmvx", "tensors floats scans calls case", "host-scalars trip-count"),
     ("iree/vmvx", "tensors floats", "unknown-axes donated"),
     ("tvm", "tensors floats scans weights calls", ""),
-    ("tvm/fused", "tensors scans", "local-functions unknown-axes"),
+    ("tvm/fused", "tensors scans weights", "local-functions unknown-axes"),
     ("tvm/simplified,compiled", "floats calls", "in-place"),
     ("onnxruntime", "tensors floats scans weights calls", ""),
     ("onnxruntime/none", "tensors floats scans weights calls", " ".join(export.SPELLINGS)),
