@@ -18,6 +18,7 @@ from ....oracle.data import Error, Refusal
 from ....oracle.labels import graphs, machine
 from ....oracle.labels.code import Code, LowerRequest
 from ....oracle.programs.model import Program
+from ....oracle.programs.structured import StructuredRequest
 from ....oracle.runtime.model import RunRequest, RunResult
 from ....oracle.somas import aliases, order, planner
 from ....oracle.somas.model import Ancestors, MayShare, Node, Plan, Problem, StreamSummary
@@ -111,10 +112,12 @@ def _stack_fixed(question: Question, form: Form) -> Iterator[str]:
 
 
 def _run_form(question: Question, result: RunResult) -> Entries:
-    request: RunRequest = question.case
+    request: RunRequest | StructuredRequest = question.case
     for number, step in enumerate(result.steps[: len(request.steps)]):
         if step.stall is None:
             yield from ((f"values.{number}", step.values), (f"weights.{number}", step.weights))
+            if isinstance(request, StructuredRequest) and request.gradients:
+                yield f"gradients.{number}", step.gradients
 
 
 def _labels_form(question: Question, result: graphs.LabelResult) -> Entries:

@@ -26,7 +26,7 @@ _SHORTENING = (
     values.one_by_one,
 )
 _POLISHING = (
-    values.alone,
+    values.on_its_own,
     values.fewer_operands,
     control.plainer,
     numbers.fewer_rounds,

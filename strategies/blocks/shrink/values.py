@@ -1,6 +1,6 @@
 """Moves that get a value more cheaply: from an operand, or as an input with the content that it had."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -46,11 +46,11 @@ def one_by_one(facts: Facts) -> Iterator[Variant]:
     return facts.singly(changes)
 
 
-def alone(facts: Facts) -> Iterator[Variant]:
-    """The root does nothing but one instruction, on the operands that it last had, and gives its results."""
+def on_its_own(facts: Facts) -> Iterator[Variant]:
+    """The root becomes an inner block or another function, up to some instruction, on the values that it last had."""
 
-    def do(function: FunctionId, instruction: Instruction, edit: Edit) -> None:
-        inside = Block((), (instruction,), tuple(each.id for each in instruction.results if each.type != "bool"))
+    def do(function: FunctionId, start: Sequence[Instruction], edit: Edit) -> None:
+        inside = Block((), tuple(start), tuple(each.id for each in start[-1].results if each.type != "bool"))
         outside = [Value(id, facts.types[function][id]) for id in captured(inside)]
         stand_ins = [edit.new(value.type) for value in outside]
         code: list[Instruction] = []
@@ -59,10 +59,13 @@ def alone(facts: Facts) -> Iterator[Variant]:
         copy = edit.copy(replace(inside, parameters=tuple(outside)), ids(stand_ins))
         edit.with_root(instructions=(*code, *copy.instructions), results=copy.results)
 
+    blocks = [*enumerate(facts.request.functions)][1:]
+    blocks += ((function, block) for function, each in facts.instructions for block in each.blocks)
     return facts.singly(
         [
-            Change(("alone", function, each.results[0].id), partial(do, function, each))
-            for function, each in reversed(facts.instructions)
+            Change(("on its own", function, each.results[0].id), partial(do, function, block.instructions[:end]))
+            for function, block in blocks
+            for end, each in enumerate(block.instructions, 1)
             if each.args and (function, each.results[0].id) not in facts.steering
         ]
     )
