@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from ....oracle.programs.model import shape_of, type_with
 from ....oracle.programs.structured import Block, Value, ValueType
 from .draft import MOST_ROUNDS, RECURSION, UNFINISHED
+from .kernels import operand
 from .scope import Scope, ids
-from .writes import absorbed, changed, elementwise
+from .writes import absorbed, changed, elementwise, same, viewed
 
 Outside = dict[Value, Value]
 """For each value that an inner block gives, the result that stands for it in the block around."""
@@ -76,14 +77,14 @@ class Arm(Inner):
         return self._outside(results, self.outer.emit(op, [self._chooser], _types(results), blocks=blocks))
 
     def _other(self, types: Sequence[ValueType]) -> Block:
-        """Each result is handed on from outside, computed, or a constant."""
+        """Each result is handed on from outside, viewed, computed, or a constant."""
         arm = Scope(self.draft, self.outer)
         if self._fill:
             self._fill(arm)
         results = []
         for type_ in types:
             value = arm.take(type_) if arm.visible(type_) and not self.pick.chance(0.1) else arm.small(type_)
-            results.append(elementwise(arm, value) if self.pick.chance(0.3) else value)
+            results.append(self.pick.weighted({same: 5, elementwise: 3, viewed: 2})(arm, value))
         for place, extra in enumerate(each for each in arm.pending if each not in results):
             results[place % len(results)] = absorbed(arm, results[place % len(results)], extra)
         return arm.block((), results)
@@ -118,10 +119,11 @@ class Call(Carrier):
         captured, number = self.captured(block.parameters), len(self.draft.functions)
         self.draft.functions.append(replace(block, parameters=(*self.firsts, *captured)))
         made = outer.emit("call", [*self.firsts.values(), *captured], _types(results), number)
-        if self._twice:  # The results of the first call must outlast the second.
+        if self._twice:  # On other data, though ints may steer and so stay. The first call's results must outlast it.
             outer.values += made
-            args = [outer.some(first.type, avoid=[first]) for first in self.firsts.values()]
-            outer.offer(*outer.emit("call", [*args, *captured], _types(results), number))
+            given, data = (*self.firsts.values(), *captured), {self.draft.types[0]} - {"int"}
+            args = [outer.some(each.type, avoid=[each]) if each.type in data else each for each in given]
+            outer.offer(*outer.emit("call", args, _types(results), number))
         return self._outside(results, made)
 
 
@@ -201,6 +203,12 @@ class Scan(Loop):
     def stacked(self, type_: ValueType) -> ValueType:
         return type_with(type_, (self.length, *shape_of(type_)))
 
+    def any_row(self, type_: ValueType) -> Value:
+        """Of a tensor that exists, such as the output of another scan, or of a new one."""
+        whole = self.stacked(type_)
+        is_old = self.outer.visible(whole) and self.pick.chance(0.6)
+        return self.row(self.outer.some(whole) if is_old else operand(self.outer, whole, 0.45))
+
     def row(self, tensor: Value) -> Value:
         row = self.draft.value(type_with(tensor.type, shape_of(tensor.type)[1:]))
         self.tensors[row] = tensor
@@ -214,8 +222,7 @@ class Scan(Loop):
         if not self.tensors:
             other = [*self.nexts.values(), *self._results()][0]
             type_ = other.type if self._stacks(other.type) and pick.chance(0.4) else type_with(other.type, ())
-            row = self.row(outer.some(self.stacked(type_)))
-            self.keep(self.add("add", other, row))
+            self.keep(self.add("add", other, self.any_row(type_)))
         results = self._results(*self.nexts.values())
         outputs = [each for each in results if self._stacks(each.type) and pick.chance(0.6)]
         ways_out = self._carry_out([each for each in results if each not in outputs])
@@ -287,4 +294,4 @@ def any_loop(outer: Scope) -> Loop:
 
 def any_call(outer: Scope) -> Carrier:
     is_recursive = outer.rounds <= MOST_ROUNDS and outer.draft.sometimes(RECURSION, 0.3)
-    return Recursion(outer) if is_recursive else Call(outer, twice=outer.pick.chance(0.25))
+    return Recursion(outer) if is_recursive else Call(outer, twice=outer.pick.chance(0.4))

@@ -124,7 +124,7 @@ def _writers(able: Able) -> list[str]:
 def _any_hazard(pick: Choices, able: Able) -> Hazard:
     place = pick.among(_places(able))
     source = pick.among(_sources(able, place))
-    reader = pick.among(_readers(able, place, source))
+    reader = pick.among(_readers(able, place, source) + ["backward-pass"] * 2 * ("gradient" in able))
     return Hazard(place, source, reader, pick.among(veils(able)), pick.among(_writers(able)))
 
 

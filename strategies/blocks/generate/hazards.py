@@ -8,7 +8,7 @@ from ....oracle.programs.structured import Value, ValueType
 from .control import Arm, Call, Carrier, Inner, Loop, Scan, While, any_call, any_loop
 from .draft import MOST_ROUNDS
 from .hazard_parts import Hazard, veils
-from .kernels import WAYS, Way, element_type, reshaped
+from .kernels import WAYS, Way, element_type, operand, reshaped
 from .scope import Scope
 from .statements import statements
 from .writes import changed, elementwise, fitted, joined, overlapping, reordered, updated, viewed
@@ -43,7 +43,7 @@ def _veiled(scope: Scope, value: Value, veil: str) -> Value:
 
 
 def _handed_on(inner: Inner, value: Value) -> Value:
-    given = viewed(inner, value) if inner.pick.chance(0.2) else value
+    given = viewed(inner, value) if inner.pick.chance(0.35) else value
     inner.keep(given)
     return inner.outer.claim(inner.close()[given])
 
@@ -106,9 +106,11 @@ class Site:
             veiled_at = pick.between(veiled_at, self.innermost)
             alias = _veiled(self.scopes[veiled_at], alias, pick.among(veils(self.draft.able)))
         statements(self.scopes[-1], 0.15)
-        is_alias_written = hazard.reader == "nobody" or not pick.chance(0.3)
+        is_alias_written = hazard.reader == "nobody" or not pick.chance(0.5 if hazard.reader == "caller" else 0.35)
         target, self.needed, level = (alias, buffer, home) if is_alias_written else (buffer, alias, veiled_at)
         self._reader(level)
+        if hazard.reader not in ("nobody", "backward-pass") and self.draft.sometimes("gradient", 0.4):
+            self._multiply(level)
         self.written = self._write(self.scopes[-1], target)
         self.scopes[-1].keep(self.written)
         for level, scope in reversed([*enumerate(self.scopes)]):
@@ -121,7 +123,7 @@ class Site:
 
     def _source(self) -> tuple[Value, int]:
         """The buffer, and the level at which it is defined."""
-        pick, draft, outer, inner = self.pick, self.draft, self.scopes[0], self.scopes[-1]
+        pick, outer, inner = self.pick, self.scopes[0], self.scopes[-1]
         level = pick.between(0, self.innermost)
         match self.hazard.source:
             case "input":
@@ -129,11 +131,7 @@ class Site:
             case "constant":
                 return self.scopes[level].constant(self.type), level
             case "weight":
-                weight = draft.weight(self.type)
-                loaded = self.scopes[level].load(weight)
-                if draft.may_assign(self.type) and self.hazard.reader != "next-step" and pick.chance(0.7):
-                    self._later(level, lambda scope: scope.assign(weight, self._written_like(scope, loaded)))
-                return loaded, level
+                return self._loaded(level := pick.among((0, level))), level
             case "captured":
                 return self._computed(level := pick.below(self.innermost)), level
             case "carried":
@@ -142,6 +140,17 @@ class Site:
                 return self._row()
         seed = self._carried() if isinstance(self.scopes[self.carrier], Loop) else outer.take(self.type)
         return elementwise(inner, seed), self.innermost
+
+    def _loaded(self, level: int) -> Value:
+        """The weight may have been assigned just before, or may be assigned what is written."""
+        scope, weight = self.scopes[level], self.draft.weight(self.type)
+        when = self.pick.weighted({"never": 2, "before": 3, "after": 5}) if self.draft.may_assign(self.type) else ""
+        if when == "before":
+            scope.assign(weight, updated(scope, scope.load(weight)))
+        loaded = scope.load(weight)
+        if when == "after" and self.hazard.reader != "next-step":
+            self._later(level, lambda scope: scope.assign(weight, self._written_like(scope, loaded)))
+        return loaded
 
     def _computed(self, level: int) -> Value:
         scope = self.scopes[level]
@@ -177,9 +186,8 @@ class Site:
         row_shape = shape_of(self.type) if self.draft.fits((MOST_ROUNDS, *shape_of(self.type))) else (3,)
         length = loop.length if isinstance(loop, Scan) else MOST_ROUNDS
         outer = self.scopes[self.carrier - 1]
-        whole = outer.small(type_with(self.type, (length, *row_shape)))
-        for change in pick.some((elementwise, viewed), 0.35):
-            whole = change(outer, whole)
+        whole = operand(outer, type_with(self.type, (length, *row_shape)))
+        whole = elementwise(outer, whole) if pick.chance(0.35) else whole
         if self.hazard.reader != "nobody" and pick.chance(0.5):
             self.afterwards[self.carrier - 1].append(lambda scope: scope.keep(whole))
         if isinstance(loop, Scan) and ("dynamic-slice" not in self.draft.able or not pick.chance(0.15)):
@@ -201,7 +209,7 @@ class Site:
 
     def _reader(self, level: int) -> None:
         """Called before the write. `level` is where the needed value is defined."""
-        pick, draft, needed, home = self.pick, self.draft, self.needed, self.scopes[level]
+        draft, needed, home = self.draft, self.needed, self.scopes[level]
         match self.hazard.reader:
             case "later-instruction":
                 self._later(level, lambda scope: scope.keep(self._read(scope, needed)))
@@ -210,9 +218,7 @@ class Site:
             case "next-round":
                 self._next_round(level)
             case "backward-pass":
-                scope = self.scopes[pick.between(level, self.innermost)]
-                other = needed if scope.rounds == 1 and pick.chance(0.3) else draft.input(needed.type)
-                scope.keep(scope.add("mul", *pick.shuffled([needed, other])))
+                self._multiply(level)
             case "caller" if needed not in draft.inputs:
                 (home.pending if level else draft.results).append(needed)
             case "next-step" if self.hazard.source not in ("constant", "weight"):
@@ -221,6 +227,12 @@ class Site:
                 home.assign(weight, needed)
             case "next-step":
                 home.keep(elementwise(home, needed))
+
+    def _multiply(self, level: int) -> None:
+        """The gradient of a product is its other operand, which must be saved for the backward pass."""
+        pick, needed, scope = self.pick, self.needed, self.scopes[self._level_from(level)]
+        other = needed if scope.rounds == 1 and pick.chance(0.3) else self.draft.input(needed.type)
+        scope.keep(scope.add("mul", *pick.shuffled([needed, other])))
 
     def _next_round(self, level: int) -> None:
         """What comes from outside the loop is read in each round. Anything else is carried for one more."""
@@ -240,7 +252,10 @@ class Site:
 
     def _later(self, level: int, step: Callable[[Scope], object]) -> None:
         """After the write, in its block or in one around it that lies no further out than this level."""
-        self.afterwards[self.pick.between(level, self.innermost)].append(step)
+        self.afterwards[self._level_from(level)].append(step)
+
+    def _level_from(self, level: int) -> int:
+        return self.innermost if self.pick.chance(0.3) else self.pick.between(level, self.innermost)
 
     def _read(self, scope: Scope, value: Value) -> Value:
         """If it can, it uses what was written too, so that no compiler can move it before the write."""

@@ -52,6 +52,23 @@ def put(scope: Scope, target: Value, part: Value, axis: int) -> Value:
     return scope.add("update", target, part, *offset, value=axis, dims=(start,))
 
 
+def operand(scope: Scope, type_: ValueType, viewed: float = 0.3) -> Value:
+    """A new value with small elements. At times it is a view, so that they do not lie densely in row-major order."""
+    pick, shape = scope.pick, shape_of(type_)
+    if not (shape and pick.chance(viewed)):
+        return scope.small(type_)
+    axis, able = pick.below(len(shape)), scope.draft.able
+    ways = {"slice": 3, "transpose": 2 * (len(shape) > 1), "reverse": 3 * ("reverse" in able)}
+    match pick.weighted(ways):
+        case "transpose":
+            other = scope.small(type_with(type_, shape[::-1]))
+            return scope.add("transpose", other, dims=range(len(shape))[::-1])
+        case "reverse":
+            return scope.add("reverse", scope.small(type_), value=pick.among((0, axis)))
+    axis = pick.among((axis, len(shape) - 1))
+    return window(scope, scope.small(type_with(type_, with_axis(shape, axis, shape[axis] + 1))), axis, shape[axis])
+
+
 def _sum_or_difference(op: str, scope: Scope, source: Value) -> Value:
     type_ = element_type(source) if scope.pick.chance(0.25) else source.type
     return scope.add(op, *scope.pick.shuffled([source, scope.some(type_, avoid=[source])]))
@@ -61,7 +78,7 @@ def _mul(scope: Scope, source: Value) -> Value:
     if scope.rounds == 1 and scope.pick.chance(0.2):
         return scope.add("mul", source, source)
     type_ = element_type(source) if scope.pick.chance(0.25) else source.type
-    other = scope.some(type_, avoid=[source]) if scope.pick.chance(0.35) else scope.small(type_)
+    other = scope.some(type_, avoid=[source]) if scope.pick.chance(0.35) else operand(scope, type_, 0.15)
     return scope.add("mul", *scope.pick.shuffled([source, other]))
 
 
@@ -108,7 +125,7 @@ def _update(scope: Scope, source: Value) -> Value:
     if scope.pick.chance(0.3):
         part = window(scope, scope.some(source.type, avoid=[source]), axis, length)
     else:
-        part = scope.small(type_with(source.type, with_axis(shape, axis, length)))
+        part = operand(scope, type_with(source.type, with_axis(shape, axis, length)), 0.15)
     return put(scope, source, part, axis)
 
 
@@ -138,8 +155,7 @@ def _matmul(scope: Scope, source: Value) -> Value:
         other = matrix if rows == columns and pick.chance(0.5) else scope.add("transpose", matrix, dims=(1, 0))
         return scope.add("matmul", *((matrix, other) if rows <= columns else (other, matrix)))
     is_left = rows > 4 or (columns <= 4 and pick.chance(0.5))
-    other = scope.small(type_with(source.type, (columns, columns) if is_left else (rows, rows)))
-    other = scope.add("transpose", other, dims=(1, 0)) if pick.chance(0.25) else other
+    other = operand(scope, type_with(source.type, (columns, columns) if is_left else (rows, rows)), 0.5)
     return scope.add("matmul", *((matrix, other) if is_left else (other, matrix)))
 
 

@@ -14,6 +14,7 @@ from ..validate import validate
 from .draft import MOST_ROUNDS, Draft
 from .hazard_parts import Outline, outline
 from .hazards import Site
+from .kernels import one_of
 from .scope import Scope
 from .statements import statement, statements
 from .stretches import STRETCHES
@@ -70,6 +71,7 @@ def _request(
     if not (root.pending or draft.results):
         statement(root)
     statements(root, 1)
+    _give_back(root)
     if one_result:
         root.pending, draft.results = (
             [reduce(partial(absorbed, root), [*root.pending, *draft.results, root.some("int")])],
@@ -116,6 +118,17 @@ def _counts(pick: Choices, support: Support, outlined: Outline) -> list[int]:
     if not any(hazard.reader == "next-step" for hazard in outlined.hazards):
         series += [[usual, other], [usual, other], [other, usual], [usual]]
     return pick.among(series)[-support.cap(STEPS.limit, 3) :]
+
+
+def _give_back(root: Scope) -> None:
+    """At times a result is an input or a weight, or a view of one. Those outlive the step."""
+    draft, pick = root.draft, root.pick
+    owned = [pick.among([*draft.inputs])] if draft.inputs and pick.chance(0.25) else []
+    if draft.weights and draft.sometimes("weight-read", 0.4):
+        owned.append(root.load(pick.below(len(draft.weights))))
+    draft.results += (
+        one_of(root, each, "reshape", "transpose", "reverse") if pick.chance(0.8) else each for each in owned
+    )
 
 
 def _finished(root: Scope) -> Block:

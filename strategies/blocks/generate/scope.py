@@ -179,7 +179,9 @@ class Scope:
         source = source or self.some(pick.among(self.draft.types))
         scalar = self.add("sum", source) if shape_of(source.type) else source
         if dtype_of(scalar.type) == "float":
-            return self.add("less", *pick.shuffled([scalar, self.constant("float")]))
+            sign = pick.among((1, -1))
+            signed = scalar if sign > 0 else self.add("sub", self.constant("float"), scalar)
+            return self.add("less", *pick.shuffled([signed, self.constant("float", [sign * pick.between(2, 40)])]))
         if self.draft.sometimes(WIDE, 0.25):
             spread = self.add("mul", scalar, self.literal(_SPREADER))
             return self.add("less", spread, self.literal(pick.among((0, -(2**30), 2**30))))

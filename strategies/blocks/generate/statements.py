@@ -8,7 +8,7 @@ from .control import Arm, Carrier, Scan, While, any_call, any_loop
 from .draft import BRANCH, CALL, INT_MAX, MOST_ROUNDS, WIDE
 from .kernels import WAYS, one_of, usable
 from .scope import Scope
-from .writes import absorbed, changed, updated, viewed
+from .writes import absorbed, changed, same, updated, viewed
 
 
 def statements(scope: Scope, probability: float = 0.5) -> None:
@@ -27,7 +27,7 @@ def statement(scope: Scope) -> None:
         _loop: 6 * may_loop,
         _call: 3 * (CALL in able),
         _load: "weight-read" in able,
-        _assign: 2 * ("weight-assign" in able),
+        _assign: 3 * ("weight-assign" in able),
     }
     scope.pick.weighted(kinds)(scope)
 
@@ -67,18 +67,14 @@ def _branch(scope: Scope, condition: Value | None = None) -> None:
     statements(arm)
     for _ in range(pick.between(not arm.pending, 2)):
         value = arm.some(_data_type(scope))
-        arm.keep(pick.weighted({changed: 3, _same: 2, viewed: 1})(arm, value))
+        arm.keep(pick.weighted({changed: 3, same: 2, viewed: 2})(arm, value))
     arm.close()
-
-
-def _same(_: Scope, value: Value) -> Value:
-    return value
 
 
 def _loop(scope: Scope) -> None:
     pick, body = scope.pick, any_loop(scope)
-    if isinstance(body, Scan) and scope.draft.fits(shape_of(whole := body.stacked(_data_type(scope)))):
-        body.offer(body.row(scope.some(whole)))
+    if isinstance(body, Scan) and scope.draft.fits(shape_of(body.stacked(type_ := _data_type(scope)))):
+        body.offer(body.any_row(type_))
     carry_through(body)
     if isinstance(body, While) and pick.chance(0.1):  # The number of rounds depends on the data.
         body.stride = body.add("add", body.add("mod", body.some("int"), value=2), body.literal(1))
@@ -94,17 +90,24 @@ def _call(scope: Scope) -> None:
 
 
 def carry_through(body: Carrier) -> None:
-    """Parameters that may start as one value, trade places, end as one value, or be ignored."""
+    """Parameters that may start as one value or as constants, trade places, end as one value, or be ignored."""
     pick, outer, type_ = body.pick, body.outer, _data_type(body)
-    firsts = [outer.take(type_)]
+    starts_constant = pick.chance(0.3)
+    firsts = [outer.constant(type_) if starts_constant else outer.take(type_)]
     for _ in range(pick.weighted({0: 3, 1: 4, 2: 2})):
-        firsts.append(firsts[-1] if pick.chance(0.25) else outer.some(type_, avoid=firsts))
+        if pick.chance(0.25):
+            firsts.append(firsts[-1])
+        else:
+            firsts.append(outer.constant(type_) if starts_constant else outer.some(type_, avoid=firsts))
     carried = [body.carry(first) for first in firsts]
     body.values += carried
     if type_ == "int" and (counter := body.counter()):
         body.values.append(counter)
     statements(body, 0.35)
     sources = [*carried[1:], carried[0]] if pick.chance(0.6) else carried
+    if len(carried) > 1 and pick.chance(0.7 if starts_constant else 0.1):  # A queue, into which something new comes.
+        body.nexts.update(zip(carried, [*carried[1:], changed(body, pick.among(carried))], strict=True))
+        return
     changing, nexts = pick.below(len(carried) + (len(carried) > 1)), list[Value]()
     for place, source in enumerate(sources):
         others = {"same": 5, "view": 2, "changed": 3, "shared": 2 * bool(nexts), "outside": 1, "select": 1}
@@ -131,20 +134,26 @@ def _stored_type(scope: Scope, allows: Callable[[ValueType], bool]) -> ValueType
 
 
 def _load(scope: Scope) -> None:
-    scope.offer(scope.load(scope.draft.weight(_stored_type(scope, scope.draft.may_store))))
+    _offer_weight(scope, scope.draft.weight(_stored_type(scope, scope.draft.may_store)))
+
+
+def _offer_weight(scope: Scope, weight: int) -> None:
+    loaded = scope.load(weight)
+    scope.offer(one_of(scope, loaded, "slice", "transpose", "reshape") if scope.pick.chance(0.6) else loaded)
 
 
 def _assign(scope: Scope) -> None:
     """Most often the weight's old value goes into its new one, as in a cache of which one row is replaced."""
     pick, draft = scope.pick, scope.draft
     type_ = _stored_type(scope, draft.may_assign)
-    weight = draft.weight(type_)
-    if draft.sometimes("weight-read", 0.75):
-        old = scope.load(weight)
-        new = updated(scope, old) if shape_of(type_) and pick.chance(0.6) else changed(scope, old)
-    else:
-        old = new = scope.some(type_)
-    stored = scope.assign(weight, new)
-    scope.offer(*pick.some([old], 0.4), *pick.some([stored], 0.15))
-    if draft.sometimes("weight-read", 0.4):
-        scope.offer(scope.load(weight))
+    weight, reads = draft.weight(type_), draft.sometimes("weight-read", 0.8)
+    old = scope.load(weight) if reads else scope.some(type_)
+    arm = Arm(scope) if _may_branch(scope) and pick.chance(0.35) else None
+    inner = arm or scope
+    change = same if not reads else updated if shape_of(type_) and pick.chance(0.6) else changed
+    inner.offer(*pick.some([inner.assign(weight, change(inner, old))], 0.15))
+    if arm:
+        arm.close()
+    scope.offer(*pick.some([old], 0.6))
+    if draft.sometimes("weight-read", 0.5):
+        _offer_weight(scope, weight)

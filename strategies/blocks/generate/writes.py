@@ -8,6 +8,10 @@ from .kernels import WAYS, any_axis, element_type, may_multiply, one_of, put, re
 from .scope import Scope
 
 
+def same(_: Scope, source: Value) -> Value:
+    return source
+
+
 def elementwise(scope: Scope, source: Value) -> Value:
     """A backward pass needs the operands of a product, so with gradients those are common."""
     return one_of(scope, source, "add", "sub", "mul", *["mul"] * ("gradient" in scope.draft.able))

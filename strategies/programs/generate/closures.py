@@ -1,11 +1,11 @@
 """A recursive local function after lambda lifting: it calls itself through a partial that binds outer values."""
 
 from ....oracle.programs.model import Type
-from .blocks import Block
-from .bodies import UNARY, BodyGenerator
+from .body import Body
+from .statements import UNARY, BodyGenerator
 
 
-def recursive_closure(generator: BodyGenerator, block: Block) -> None:
+def recursive_closure(generator: BodyGenerator, block: Body) -> None:
     """`f(outer, n)` makes `partial(f, outer)` anew in each activation, and calls that with `n - 1`.
 
     The partial is made in the branch that calls it or, as the features allow, before the `if`. It binds the outer

@@ -12,12 +12,12 @@ from ...choices import Choices
 from ...operation import Support
 from ..builders import FunctionBuilder
 from ..dimensions import DEPTH, LIVE_VALUES, MAGNITUDE, NODES, PASSED_INTS, TRIPS
-from .blocks import INT_MAX, Block
-from .bodies import UNARY, BodyGenerator
+from .body import INT_MAX, Body
 from .closures import recursive_closure
 from .effects import around_a_function_value
 from .loops import loop
 from .rewriting import Runs
+from .statements import UNARY, BodyGenerator
 from .stretches import STATEMENTS
 
 MAX_FAN_OUT = 3
@@ -28,8 +28,8 @@ ORDINARY_DEPTH = 12
 
 
 class Generator(BodyGenerator):
-    def __init__(self, pick: Choices, on: set[str], support: Support, recurses: bool, thrift: int = 0) -> None:
-        super().__init__(pick, on, support, recurses, thrift)
+    def __init__(self, pick: Choices, on: set[str], support: Support, recurses: bool, smaller_by: int = 0) -> None:
+        super().__init__(pick, on, support, recurses, smaller_by)
         self.group: list[FunctionBuilder] = []
         self.uncalled: list[FunctionBuilder] = []
         self.fan_out = 0
@@ -62,7 +62,7 @@ class Generator(BodyGenerator):
             numbers[pick.below(count)] = pick.among((1, -1)) * pick.size(0, largest)
         return tuple(numbers)
 
-    def plain_root(self, root: Block) -> int:
+    def plain_root(self, root: Body) -> int:
         """Statements, and as the result some values just as they are. Gives the first input."""
         pick, types = self.pick, root.builder.types
         self.statements(root, 0.6)
@@ -81,7 +81,7 @@ class Generator(BodyGenerator):
             self.finish(root)
         return min(pick.between(0, 40), max(0, self.support.cap(MAGNITUDE.limit, INT_MAX)))
 
-    def recursive_root(self, root: Block) -> int:
+    def recursive_root(self, root: Body) -> int:
         """The group, and a root that calls it. Gives the first input, which is the counter."""
         pick, depth = self.pick, self.pick.stretched(DEPTH)
         root.builder.result = self.data_type(functions=False)
@@ -115,16 +115,16 @@ class Generator(BodyGenerator):
             counter = pick.size(deepest, ORDINARY_DEPTH)
         return min(counter, self.support.cap(DEPTH.limit, counter + 1) - 1)
 
-    def place_stretch(self, block: Block) -> None:
+    def place_stretch(self, block: Body) -> None:
         dimension, self.stretch = self.stretch, None
         if dimension:
             STATEMENTS[dimension](self, block, self.pick.stretched(dimension))
 
-    def ensure_loop(self, root: Block) -> None:
+    def ensure_loop(self, root: Body) -> None:
         if "loop" in self.on and not self.loops:
             self.loop(root)
 
-    def call(self, block: Block, callee: FunctionBuilder, args: list[ValueId], *, recursive: bool = False) -> ValueId:
+    def call(self, block: Body, callee: FunctionBuilder, args: list[ValueId], *, recursive: bool = False) -> ValueId:
         """At times straight through a partial, as in `partial(f, a)(b)`."""
         bound = self.pick.between(1, len(args)) if self.pick.chance(0.4 if "partial" in self.on else 0.15) else 0
         function = block.closure(callee, args[:bound])
@@ -136,7 +136,7 @@ class Generator(BodyGenerator):
 
     def recursive_function(self, builder: FunctionBuilder, *, bare: bool = False) -> None:
         """`if n < 1: ... else: ...`, now and then amid statements. A bare function is a branch of its own switch."""
-        block = Block(self.pick, self.on, builder)
+        block = Body(self.pick, self.on, builder)
         block.ifs = 1
         self.statements(block, 0.2)
         flipped = self.pick.chance(0.2)
@@ -162,9 +162,7 @@ class Generator(BodyGenerator):
             self.statements(block, 0.5)
             self.finish(block)
 
-    def branch(
-        self, outer: Block, result: Type, counter: ValueId | None = None, *, everything: bool = False
-    ) -> ValueId:
+    def branch(self, outer: Body, result: Type, counter: ValueId | None = None, *, everything: bool = False) -> ValueId:
         """A new function, under a partial that binds the values it uses. Given a counter, it recurses."""
         if counter is None and result == "int" and outer.sometimes("constant-result", 0.6):
             constant = self.program_builder.new([])
@@ -200,11 +198,11 @@ class Generator(BodyGenerator):
 
     # Statements
 
-    def statements(self, block: Block, probability: float) -> None:
+    def statements(self, block: Body, probability: float) -> None:
         while self.fuel > 0 and self.pick.chance(probability if self.recurses else max(probability, 0.5)):
             self.fuel -= 1
             on, may_nest = self.on, self.may_nest(block)
-            kinds: dict[Callable[[Block], None], int] = {
+            kinds: dict[Callable[[Body], None], int] = {
                 self.kernel: 2,
                 self.call_helper: self.calls * (2 if self.recurses else 5),
                 self.if_: self.may_branch(block) * (8 if on & {"nested-if", "if-in-a-row"} else 2),
@@ -219,16 +217,16 @@ class Generator(BodyGenerator):
             }
             self.pick.weighted(kinds)(block)
 
-    def loop(self, block: Block) -> None:
+    def loop(self, block: Body) -> None:
         loop(self, block)
 
-    def recursive_closure(self, block: Block) -> None:
+    def recursive_closure(self, block: Body) -> None:
         recursive_closure(self, block)
 
-    def effects_around_a_function_value(self, block: Block, weight: int, value: ValueId) -> None:
+    def effects_around_a_function_value(self, block: Body, weight: int, value: ValueId) -> None:
         around_a_function_value(self, block, weight, value)
 
-    def if_(self, block: Block, counter: ValueId | None = None) -> None:
+    def if_(self, block: Body, counter: ValueId | None = None) -> None:
         """With a counter, one branch recurses, and perhaps both."""
         block.ifs += 1
         condition = block.condition(self.latest_argument(recursive=counter is not None))
@@ -249,7 +247,7 @@ class Generator(BodyGenerator):
         elif counter is None and block.ifs == 1 and self.may_branch(block):
             self.if_(block)
 
-    def layer(self, block: Block, counter: ValueId | None = None) -> None:
+    def layer(self, block: Body, counter: ValueId | None = None) -> None:
         """With a counter, the first branch recurses. The index may be read again: as a number, or by a wider layer."""
         count = self.support.cap("max_branches", self.pick.weighted({2: 6, 3: 4, 1: 2, 4: 2, 5: 1, 6: 1, 9: 1}))
         latest = self.latest_argument(recursive=counter is not None)
@@ -268,7 +266,7 @@ class Generator(BodyGenerator):
         if self.calls and self.pick.chance(0.2):
             self.shared_layer(block, index, self.support.cap("max_branches", count + self.pick.below(2)))
 
-    def inner_recursion(self, block: Block) -> None:
+    def inner_recursion(self, block: Body) -> None:
         """Call a recursive function of its own, at most two deep."""
         outer = self.group, self.uncalled, self.fan_out, self.stretch
         callee = self.program_builder.new(["int"], "int")
@@ -279,7 +277,7 @@ class Generator(BodyGenerator):
 
     # Recursion
 
-    def recursion(self, block: Block) -> None:
+    def recursion(self, block: Body) -> None:
         """Statements with one recursive call or more among them."""
         self.statements(block, 0.45)
         assigns = self.pick.among(("before", "after", "before", "both")) if "weight-assign" in self.on else ""
@@ -307,7 +305,7 @@ class Generator(BodyGenerator):
         if not block.sometimes("loop", 0.2) and 0 not in block.pending:
             block.pending.append(0)
 
-    def recurse(self, block: Block) -> None:
+    def recurse(self, block: Body) -> None:
         may_end = self.fuel > 0 and not self.pick.stretched(DEPTH)  # Under a choice, the recursion may end early.
         if may_end and self.may_branch(block) and self.pick.chance(0.35):
             self.fuel -= 1

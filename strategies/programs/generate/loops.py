@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from ....oracle.programs.model import Type, ValueId
 from ..builders import FunctionBuilder
-from .blocks import Block
-from .bodies import BodyGenerator
+from .body import Body
+from .statements import BodyGenerator
 
 MOST_TRIPS = 3
 
 
-def loop(generator: BodyGenerator, block: Block, trips: int = 0, width: int = 0) -> None:
+def loop(generator: BodyGenerator, block: Body, trips: int = 0, width: int = 0) -> None:
     """A counter, carried values that may trade places, and values from outside. At times it makes no round.
 
     `trips` asks for at least so many rounds, and `width` for so many carried ints.
@@ -41,7 +41,7 @@ def loop(generator: BodyGenerator, block: Block, trips: int = 0, width: int = 0)
     block.unpack(result)
 
 
-def _rounds(generator: BodyGenerator, block: Block, at_least: int) -> ValueId:
+def _rounds(generator: BodyGenerator, block: Body, at_least: int) -> ValueId:
     most = generator.support.cap("max_trips", MOST_TRIPS)
     if at_least:
         return block.add("add", [block.add("mod", [block.number()], 1), block.constant(at_least, at_least)])
@@ -60,7 +60,7 @@ def _after(generator: BodyGenerator, carried: Sequence[Type]) -> FunctionBuilder
 
 
 def _body(
-    generator: BodyGenerator, body: Block, header: FunctionBuilder, places: range, counts_up: bool, *, is_long: bool
+    generator: BodyGenerator, body: Body, header: FunctionBuilder, places: range, counts_up: bool, *, is_long: bool
 ) -> None:
     pick = body.pick
     if not is_long:

@@ -17,7 +17,7 @@ from ..dimensions import (
     measure,
 )
 from ..features import FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES, needs
-from .blocks import WIDE
+from .body import WIDE
 from .generator import Generator
 from .rewriting import Runs, within_range
 
@@ -76,7 +76,7 @@ def runs(
         on = _switched_on(pick, offered, favoured if attempt < _ATTEMPTS // 2 else (), recurses)
         if support.cap(MAGNITUDE.limit, MAGNITUDE.most) == MAGNITUDE.most:
             on.add(WIDE)
-        made = Generator(pick, on, support, recurses, thrift=attempt if limits else 0).runs(steps)
+        made = Generator(pick, on, support, recurses, smaller_by=attempt if limits else 0).runs(steps)
         if WIDE not in on:
             made = within_range(made, support.limits[MAGNITUDE.limit])
         reached = measured(*made) if limits else {}

@@ -6,11 +6,11 @@ from ....oracle.programs.model import ValueId
 from ...dimensions import Dimension
 from .. import dimensions
 from ..builders import FunctionBuilder
-from .blocks import Block
-from .bodies import BodyGenerator
+from .body import Body
 from .loops import loop
+from .statements import BodyGenerator
 
-Statement = Callable[[BodyGenerator, Block, int], None]
+Statement = Callable[[BodyGenerator, Body, int], None]
 
 
 def _scaled(builder: FunctionBuilder, value: ValueId, addend: int) -> ValueId:
@@ -25,21 +25,21 @@ def _small_function(generator: BodyGenerator, addend: int, then: FunctionBuilder
     return function
 
 
-def _call(block: Block, callee: FunctionBuilder, *args: ValueId) -> ValueId:
+def _call(block: Body, callee: FunctionBuilder, *args: ValueId) -> ValueId:
     return block.add("call", [block.closure(callee), *args])
 
 
-def _if(block: Block, condition: ValueId, value: ValueId, *branches: FunctionBuilder) -> ValueId:
+def _if(block: Body, condition: ValueId, value: ValueId, *branches: FunctionBuilder) -> ValueId:
     block.ifs += 1
     return block.add("call", [block.add("switch", [condition, *(block.closure(each, [value]) for each in branches)])])
 
 
-def _always(block: Block, value: ValueId) -> ValueId:
+def _always(block: Body, value: ValueId) -> ValueId:
     """A true condition that is no constant."""
     return block.add("less", [block.add("mod", [value], 5), block.constant(5, 5)])
 
 
-def _nodes(generator: BodyGenerator, block: Block, count: int) -> None:
+def _nodes(generator: BodyGenerator, block: Body, count: int) -> None:
     """Straight code, at times as the branch of an `if`, so that jumps must cross it."""
     pick, argument = block.pick, block.early()
     is_branch = generator.may_branch(block) and pick.chance(0.6)
@@ -59,7 +59,7 @@ def _nodes(generator: BodyGenerator, block: Block, count: int) -> None:
     block.keep(value)
 
 
-def _functions(generator: BodyGenerator, block: Block, count: int) -> None:
+def _functions(generator: BodyGenerator, block: Body, count: int) -> None:
     """Each calls the one before, or all are called from here."""
     value, is_chain, last = block.number(), block.pick.chance(0.5), None
     for number in range(count if generator.calls else 0):
@@ -68,7 +68,7 @@ def _functions(generator: BodyGenerator, block: Block, count: int) -> None:
     block.keep(value)
 
 
-def _call_sites(generator: BodyGenerator, block: Block, count: int) -> None:
+def _call_sites(generator: BodyGenerator, block: Body, count: int) -> None:
     value = block.number()
     if generator.calls:
         callee = _small_function(generator, 1)
@@ -77,7 +77,7 @@ def _call_sites(generator: BodyGenerator, block: Block, count: int) -> None:
     block.keep(value)
 
 
-def _control_ops(generator: BodyGenerator, block: Block, count: int) -> None:
+def _control_ops(generator: BodyGenerator, block: Body, count: int) -> None:
     start = value = block.early()
     for number in range(count):
         source = value if "branch-on-result" in block.on else block.add("add", [start, block.constant()])
@@ -104,7 +104,7 @@ def _once(generator: BodyGenerator, body: FunctionBuilder) -> FunctionBuilder:
     return header
 
 
-def _nesting(generator: BodyGenerator, block: Block, count: int) -> None:
+def _nesting(generator: BodyGenerator, block: Body, count: int) -> None:
     """Every level is entered, and has work left for afterwards."""
     inner = _small_function(generator, 0)
     for level in range(count - block.depth, 0, -1):
@@ -129,20 +129,20 @@ def _mixer(generator: BodyGenerator, count: int) -> FunctionBuilder:
     return callee.builder
 
 
-def _parameters(generator: BodyGenerator, block: Block, count: int) -> None:
+def _parameters(generator: BodyGenerator, block: Body, count: int) -> None:
     if "loop" in block.on:
         loop(generator, block, width=count)
     if generator.calls:
         block.keep(_call(block, _mixer(generator, count), *block.distinct(count)))
 
 
-def _bound_arguments(generator: BodyGenerator, block: Block, count: int) -> None:
+def _bound_arguments(generator: BodyGenerator, block: Body, count: int) -> None:
     if generator.calls:
         *bound, last = block.distinct(count + 1)
         block.keep(block.add("call", [block.closure(_mixer(generator, count + 1), bound), last]))
 
 
-def _live_values(generator: BodyGenerator, block: Block, count: int) -> None:
+def _live_values(generator: BodyGenerator, block: Body, count: int) -> None:
     """Within a recursive function, the recursive call comes between their making and their use."""
     values = block.distinct(count)
     if block.counter is not None:
@@ -157,7 +157,7 @@ def _live_values(generator: BodyGenerator, block: Block, count: int) -> None:
     block.keep(block.fold(values))
 
 
-def _branches(generator: BodyGenerator, block: Block, count: int) -> None:
+def _branches(generator: BodyGenerator, block: Body, count: int) -> None:
     """The index is as far from 0 as it can be, on either side."""
     pick, value = block.pick, block.early()
     low = pick.among((count - 2, -count)) if count > 1 else -1
@@ -169,7 +169,7 @@ def _branches(generator: BodyGenerator, block: Block, count: int) -> None:
         block.keep(block.add("call", [block.add("switch_layer", [anywhere, *branches]), value]))
 
 
-def _passed_through(generator: BodyGenerator, block: Block, value: ValueId) -> ValueId:
+def _passed_through(generator: BodyGenerator, block: Body, value: ValueId) -> ValueId:
     """The value, as an argument and then as a result."""
     if not generator.calls:
         return value
@@ -177,12 +177,12 @@ def _passed_through(generator: BodyGenerator, block: Block, value: ValueId) -> V
     return _call(block, same, value)
 
 
-def _tuple_width(generator: BodyGenerator, block: Block, count: int) -> None:
+def _tuple_width(generator: BodyGenerator, block: Body, count: int) -> None:
     whole = _passed_through(generator, block, block.add("tuple", block.distinct(count)))
     block.keep(block.fold([block.add("item", [whole], position) for position in range(count)]))
 
 
-def _tuple_depth(generator: BodyGenerator, block: Block, count: int) -> None:
+def _tuple_depth(generator: BodyGenerator, block: Body, count: int) -> None:
     whole, *others = block.distinct(count + 1)
     sides = [block.pick.below(2) for _ in others]
     for other, side in zip(others, sides, strict=True):
@@ -194,7 +194,7 @@ def _tuple_depth(generator: BodyGenerator, block: Block, count: int) -> None:
     block.keep(block.fold([*found, whole]))
 
 
-def _passed_ints(generator: BodyGenerator, block: Block, count: int) -> None:
+def _passed_ints(generator: BodyGenerator, block: Body, count: int) -> None:
     """A tuple goes through one function again and again, which turns it by one place and changes an element.
 
     The tuple is narrow enough for the function's type to need no `large-program`.
@@ -211,7 +211,7 @@ def _passed_ints(generator: BodyGenerator, block: Block, count: int) -> None:
     block.keep(block.fold([block.add("item", [whole], position) for position in range(width)]))
 
 
-def _weights(generator: BodyGenerator, block: Block, count: int) -> None:
+def _weights(generator: BodyGenerator, block: Body, count: int) -> None:
     generator.weights = max(generator.weights, count)
     if "weight-assign" in block.on:
         for weight, value in zip(block.pick.shuffled(range(count)), block.distinct(count), strict=True):
@@ -219,11 +219,11 @@ def _weights(generator: BodyGenerator, block: Block, count: int) -> None:
     block.keep(block.fold([block.add("load", value=weight) for weight in range(count)]))
 
 
-def _trips(generator: BodyGenerator, block: Block, count: int) -> None:
+def _trips(generator: BodyGenerator, block: Body, count: int) -> None:
     loop(generator, block, trips=count)
 
 
-def _magnitude(generator: BodyGenerator, block: Block, size: int) -> None:
+def _magnitude(generator: BodyGenerator, block: Body, size: int) -> None:
     """A sum that reaches the size, or past int32 a product that does, and a comparison with a neighbour."""
     pick = block.pick
     largest = 2**31 - 8

@@ -8,7 +8,7 @@ from ...choices import Choices
 from ...operation import Support
 from ..builders import FunctionBuilder, ProgramBuilder
 from ..features import HIGHER_ORDER_FEATURES
-from .blocks import AFTER_CALL, AFTER_RECURSION, INT_MAX, WIDE, Block
+from .body import AFTER_CALL, AFTER_RECURSION, INT_MAX, WIDE, Body
 
 UNARY = Signature(("int",), "int")
 """The type of the functions that are passed around."""
@@ -30,8 +30,8 @@ def _ruled_out(support: Support) -> list[str]:
 
 
 class BodyGenerator(ABC):
-    def __init__(self, pick: Choices, on: set[str], support: Support, recurses: bool, thrift: int) -> None:
-        """`thrift` makes the program smaller, from 0 up."""
+    def __init__(self, pick: Choices, on: set[str], support: Support, recurses: bool, smaller_by: int) -> None:
+        """`smaller_by` is a number of statements."""
         self.pick, self.support, self.recurses = pick, support, recurses
         may_call = support.cap("max_call_sites", 1) > 0 and support.cap("max_functions", 2) > 1
         self.calls = may_call and bool(recurses or pick.stretch or pick.chance(0.5))
@@ -39,28 +39,30 @@ class BodyGenerator(ABC):
         self.on = on = on.difference(() if self.calls else HIGHER_ORDER_FEATURES, _ruled_out(support))
         self.program_builder = ProgramBuilder()
         self.weights = support.cap("max_weights", pick.between(1, 2)) if on & {"weight-read", "weight-assign"} else 0
-        self.fuel = pick.between(0, 2) + (len(on - {WIDE, "loop"}) // 3 if recurses else pick.between(2, 6)) - thrift
+        self.fuel = (
+            pick.between(0, 2) + (len(on - {WIDE, "loop"}) // 3 if recurses else pick.between(2, 6)) - smaller_by
+        )
         """How many more statements there may be, besides those that the recursion needs."""
         self.fuel = min(self.fuel, 2) if pick.stretch else self.fuel
         self.helpers: list[FunctionBuilder] = []
         self.loops = 0
 
     @abstractmethod
-    def statements(self, block: Block, probability: float) -> None:
+    def statements(self, block: Body, probability: float) -> None:
         """Add one statement after another, each with this probability, while the fuel lasts."""
 
     @abstractmethod
-    def recurse(self, block: Block) -> None:
+    def recurse(self, block: Body) -> None:
         """Add a recursive call to a block that has a counter."""
 
     @abstractmethod
-    def effects_around_a_function_value(self, block: Block, weight: int, value: ValueId) -> None:
+    def effects_around_a_function_value(self, block: Body, weight: int, value: ValueId) -> None:
         """Assign the weight between the making of a function value and the end of its call."""
 
-    def may_nest(self, block: Block) -> bool:
+    def may_nest(self, block: Body) -> bool:
         return block.depth < self.support.cap("max_nesting", 4) and self.support.cap("max_control_ops", 1) > 0
 
-    def may_branch(self, block: Block) -> bool:
+    def may_branch(self, block: Body) -> bool:
         may_follow = not block.ifs or "if-in-a-row" in self.on
         return self.may_nest(block) and may_follow and (not block.is_branch or "nested-if" in self.on)
 
@@ -94,10 +96,10 @@ class BodyGenerator(ABC):
     # Functions
 
     def block(
-        self, parameters: Sequence[Type], result: Type, *, is_branch: bool = False, within: Block | None = None
-    ) -> Block:
+        self, parameters: Sequence[Type], result: Type, *, is_branch: bool = False, within: Body | None = None
+    ) -> Body:
         builder, depth = self.program_builder.new(parameters, result), within.depth + 1 if within else 0
-        return Block(self.pick, self.on, builder, is_branch=is_branch or bool(within), depth=depth)
+        return Body(self.pick, self.on, builder, is_branch=is_branch or bool(within), depth=depth)
 
     def helper(self, parameters: Sequence[Type], result: Type) -> FunctionBuilder:
         """A function that is in no cycle with its callers. It is shared with other callers where it can be."""
@@ -112,7 +114,7 @@ class BodyGenerator(ABC):
         self.helpers.append(block.builder)
         return block.builder
 
-    def finish(self, block: Block) -> None:
+    def finish(self, block: Body) -> None:
         """Return a result that depends on everything pending."""
         result = block.builder.result
         if len(block.pending) == 1 and block.builder.types[block.pending[0]] == result:
@@ -153,13 +155,13 @@ class BodyGenerator(ABC):
 
     # Values
 
-    def has_function(self, block: Block, value: ValueId) -> bool:
+    def has_function(self, block: Body, value: ValueId) -> bool:
         return UNARY in leaves(block.builder.types[value])
 
     def latest_argument(self, *, recursive: bool) -> int:
         return AFTER_CALL if recursive and "nested-recursive-calls" not in self.on else AFTER_RECURSION
 
-    def make(self, block: Block, type_: Type, latest: int = AFTER_RECURSION, avoid: Sequence[ValueId] = ()) -> ValueId:
+    def make(self, block: Body, type_: Type, latest: int = AFTER_RECURSION, avoid: Sequence[ValueId] = ()) -> ValueId:
         if type_ == "int":
             return block.number(latest, avoid)
         if self.pick.chance(0.4) and (found := block.take(type_, latest, avoid)) is not None:
@@ -184,7 +186,7 @@ class BodyGenerator(ABC):
 
     def arguments(
         self,
-        block: Block,
+        block: Body,
         types: Sequence[Type],
         first: Sequence[ValueId] = (),
         latest: int = AFTER_RECURSION,
@@ -204,7 +206,7 @@ class BodyGenerator(ABC):
 
     # Statements
 
-    def kernel(self, block: Block) -> None:
+    def kernel(self, block: Body) -> None:
         first = block.number()
         if block.sometimes(WIDE, 0.2):  # A product of two large values, which no float holds exactly.
             large = block.add("add", [first, block.constant(INT_MAX // 4, INT_MAX // 2)])
@@ -213,19 +215,19 @@ class BodyGenerator(ABC):
         second = block.constant(2) if self.pick.chance(0.5) else block.number(avoid=[first])
         block.offer(block.add(self.pick.among(("add", "sub", "mul")), [first, second]))
 
-    def call_helper(self, block: Block) -> None:
+    def call_helper(self, block: Body) -> None:
         callee = self.helper(["int", *self.parameter_types()], self.result_type())
         args = self.arguments(block, callee.parameters)
         block.offer(block.add("call", [block.closure(callee), *args]))
 
-    def shared_branches(self, block: Block, result: Type) -> list[ValueId]:
+    def shared_branches(self, block: Body, result: Type) -> list[ValueId]:
         """Helpers as they are, with no block between: most often one helper twice, with different arguments."""
         first = self.helper(["int"], result)
         second = self.helper(["int"], result) if self.pick.chance(0.3) else first
         one = block.number()
         return [block.closure(first, [one]), block.closure(second, [block.number(avoid=[one])])]
 
-    def shared_layer(self, block: Block, index: ValueId, count: int) -> None:
+    def shared_layer(self, block: Body, index: ValueId, count: int) -> None:
         """A layer of helpers as they are, or of one or two helpers that each branch binds to an argument of its own."""
         if self.pick.chance(0.5):
             helpers = [self.helper(["int", "int"], "int") for _ in range(1 + self.pick.chance(0.3))]
@@ -235,14 +237,14 @@ class BodyGenerator(ABC):
         argument = index if self.pick.chance(0.25) else block.number()
         block.offer(block.add("call", [block.add("switch_layer", [index, *branches]), argument]))
 
-    def select(self, block: Block) -> None:
+    def select(self, block: Body) -> None:
         first = block.number()
         block.offer(block.add("switch", [block.condition(), first, block.number(avoid=[first])]))
 
-    def load(self, block: Block) -> None:
+    def load(self, block: Body) -> None:
         block.offer(block.add("load", value=self.pick.below(self.weights)))
 
-    def assign(self, block: Block) -> None:
+    def assign(self, block: Body) -> None:
         weight, value = self.pick.below(self.weights), block.number()
         if block.sometimes("weight-read", 0.8):
             old = block.add("load", value=weight)
@@ -261,7 +263,7 @@ class BodyGenerator(ABC):
         else:
             block.add("assign", [value], weight)
 
-    def racing_effects(self, block: Block, weight: int, value: ValueId) -> None:
+    def racing_effects(self, block: Body, weight: int, value: ValueId) -> None:
         """Two effects on one weight. Selects cut the second off, so that no data edge makes it wait for the first."""
         condition, other = block.condition(), block.number(avoid=[value])
         first, second = self.pick.among((("assign", "load"), ("assign", "assign"), ("load", "assign")))
@@ -274,7 +276,7 @@ class BodyGenerator(ABC):
         later = block.add("load", value=weight) if second == "load" else block.add("assign", [block.constant()], weight)
         block.keep(block.add("switch", [condition, later, chosen]))
 
-    def assign_in_callee(self, block: Block, weight: int, value: ValueId) -> None:
+    def assign_in_callee(self, block: Body, weight: int, value: ValueId) -> None:
         """The callee's result does not depend on its assign, and the caller loads the weight at once."""
         setter = self.program_builder.new(["int"])
         late = 0
@@ -287,7 +289,7 @@ class BodyGenerator(ABC):
         block.offer(block.add("call", [block.closure(setter), value]))
         block.keep(block.add("load", value=weight))
 
-    def assign_after_call(self, block: Block, weight: int, value: ValueId) -> None:
+    def assign_after_call(self, block: Body, weight: int, value: ValueId) -> None:
         """A function returns the result of a call. That is no tail call, since an assign follows it."""
         wrapper = self.program_builder.new(["int"])
         wrapper.finish(wrapper.add("call", [wrapper.closure(self.helper(["int"], "int")), 0]))
@@ -296,7 +298,7 @@ class BodyGenerator(ABC):
         if "weight-read" in self.on:
             block.keep(block.add("load", value=weight))
 
-    def choose_function(self, block: Block) -> None:
+    def choose_function(self, block: Body) -> None:
         """Call a function that returns one of two functions."""
         chooser = self.block(["int"], UNARY)
         branches = []

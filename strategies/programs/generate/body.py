@@ -16,7 +16,7 @@ ANY, AFTER_CALL, AFTER_RECURSION = range(3)
 """How late a value comes: it depends on no call, on a call, or on a recursive call."""
 
 
-class Block:
+class Body:
     def __init__(
         self, pick: Choices, on: Collection[str], builder: FunctionBuilder, *, is_branch: bool = False, depth: int = 0
     ) -> None:
