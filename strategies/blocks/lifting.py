@@ -1,6 +1,7 @@
 """From blocks to functions: each block becomes a function of the values that it uses."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from ...oracle.programs.model import Function, FunctionId, Op, Program, Step, Tensor, Tuple, Type, ValueId
 from ...oracle.programs.structured import Block, Id, Instruction, StructuredRequest
@@ -94,7 +95,7 @@ class _Body:
             case "while":
                 return self.loop(args, *instruction.blocks)
             case op:
-                return self.add(Step(op, args, instruction.value, instruction.dims))
+                return self.add(Step(cast(Op, op), args, instruction.value, instruction.dims))
 
     def branch(self, block: Block) -> ValueId:
         inner = self.inner(captured := _captured(block))

@@ -20,10 +20,10 @@ from ..blocks.generate import structured_requests
 from ..blocks.lifting import lifted
 from ..choices import Choices, composite
 from ..operation import Support
-from ..programs.dimensions import ELEMENTS, RANK
+from ..programs.dimensions import ELEMENTS, RANK, STEPS
 from ..programs.features import FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
 from ..programs.generate.programs import runs
-from .operations import RUN_PROGRAM, SCHEDULE_LENGTH, STEPS
+from .operations import RUN_PROGRAM, SCHEDULE_LENGTH
 from .validate import expected
 
 Schedule = tuple[int, ...]

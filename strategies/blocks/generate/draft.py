@@ -21,7 +21,7 @@ UNFINISHED = Block((), (), ())
 
 _MOST_ELEMENTS = 32
 _MODULI = (1009, 251, 61, 13, 5, 2)
-_RULED_OUT = {
+_RULED_OUT: dict[str, tuple[int, *tuple[str, ...]]] = {
     "max_weights": (1, "weight-read", "weight-assign", "tensor-weight"),
     "max_rank": (1, "tensor"),
     "max_elements": (1, "tensor"),

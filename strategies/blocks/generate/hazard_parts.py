@@ -205,5 +205,5 @@ def _possible(able: Able, size: int) -> Iterator[Combination]:
     free = {3: veils(able), 4: _writers(able)}
     for chosen in combinations(range(len(Hazard._fields)), size):
         firsts = {tuple(each[part] for part in chosen if part not in free) for each in bound}
-        for first, *rest in product(firsts, *(free[part] for part in chosen if part in free)):
+        for first, rest in product(firsts, product(*(free[part] for part in chosen if part in free))):
             yield tuple(zip((Hazard._fields[part] for part in chosen), (*first, *rest), strict=True))

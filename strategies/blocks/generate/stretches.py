@@ -6,6 +6,7 @@ from ....oracle.programs.model import type_with
 from ....oracle.programs.structured import Block, Value
 from .control import Arm, Call, Carrier, Inner, Recursion, Scan, While
 from .draft import BRANCH, CALL, INT_MAX, RECURSION, ROWS
+from .kernels import Way, one_of
 from .scope import Scope
 from .writes import elementwise, overlapping, updated, viewed
 
@@ -208,7 +209,9 @@ def _magnitude(scope: Scope, size: int) -> None:
 
 def _large_tensor(scope: Scope, lengths: list[int]) -> None:
     value = scope.given(type_with(scope.draft.types[0], tuple(scope.pick.shuffled(lengths))))
-    for write in scope.pick.shuffled((viewed, overlapping, updated, elementwise)):
+    scope.keep(scope.add("sum", value), one_of(scope, value, "sum_axis", "gather", "slice"))
+    writes: list[Way] = [viewed, overlapping, updated, elementwise]
+    for write in scope.pick.shuffled(writes):
         value = write(scope, value)
     scope.keep(value)
 
