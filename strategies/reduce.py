@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -38,7 +37,7 @@ class Passes(Generic[Item]):
     """A costly test that each variant must pass. The shrinker spares it the variants that it skips."""
 
     def __iter__(self) -> Iterator[Item]:
-        every = map(made, chain.from_iterable(variants() for variants in self.passes))
+        every: Iterator[Item | None] = (made(variant) for variants in self.passes for variant in variants())
         return (variant for variant in every if variant is not None and self.keeps(variant))
 
 

@@ -4,7 +4,7 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import cast, get_args
 
 from ...oracle.data import Invalid
 from ...oracle.programs.model import (
@@ -275,6 +275,8 @@ class _Parser:
             case ast.Compare(left, [ast.Gt()], [right]):
                 return add("less", values(left, right)[::-1])
             case _ if kernel := kernel_call(expression):
+                if kernel.op not in get_args(Op):
+                    raise Invalid(_ONLY_WITH_BLOCKS.format(f"`{kernel.op}`"))
                 return _add(scope, expression, cast(Op, kernel.op), values(*kernel.operands), kernel.value, kernel.dims)
             case ast.IfExp(test, body, otherwise):
                 ways = ([ast.copy_location(ast.Return(each), each)] for each in (body, otherwise))

@@ -69,9 +69,13 @@ def fitted(kernel: Node, operands: Sequence[Type], wanted: Type) -> Node:
 def _nearby(kernel: Node, types: Sequence[Type]) -> Iterator[Node]:
     """The kernel itself, and then with lower numbers, or with one fewer."""
     yield kernel
-    lengths = sorted({0, *(length for type_ in types for length in shape_of(type_))}, reverse=True)
-    lowered = [dict.fromkeys(less for less in (dim, dim - 1, *lengths) if 0 <= less <= dim) for dim in kernel.dims]
+    lengths: list[int] = sorted({0, *(length for type_ in types for length in shape_of(type_))}, reverse=True)
+    lowered = [_at_most(dim, lengths) for dim in kernel.dims]
     fewer = tuple(dim for dim in kernel.dims if dim != max(kernel.dims))
     values = dict.fromkeys((kernel.value, max(0, kernel.value - (KERNELS[kernel.op].value == "axis"))))
     for dims in (kernel.dims, shape_of(types[-1]), fewer, *islice(product(*lowered), _MOST_FITTINGS)):
         yield from (replace(kernel, value=value, dims=dims) for value in values)
+
+
+def _at_most(number: int, lengths: Sequence[int]) -> list[int]:
+    return [less for less in dict.fromkeys((number, number - 1, *lengths)) if 0 <= less <= number]

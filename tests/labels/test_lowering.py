@@ -6,6 +6,7 @@ import re
 import msgspec
 import pytest
 from msgspec.structs import replace
+from programs.samples import SOURCES, sample
 
 from anfcheck.oracle.data import Invalid
 from anfcheck.oracle.labels.code import (
@@ -30,7 +31,6 @@ from anfcheck.strategies.labels.families import PROGRAMS
 from anfcheck.strategies.labels.operations import ASSIGN_LABELS, LOWER, lower_request
 from anfcheck.strategies.programs.features import EXAMPLE
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import SOURCES, sample
 from support import CHECKOUT
 from variants.legal.labels_lowering import Dawdling, tail_sites
 from variants.variant import variants

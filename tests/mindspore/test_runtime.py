@@ -2,13 +2,13 @@
 
 import pytest
 from every_op import PROGRAMS, assert_right
+from programs.samples import sample
 
 from anfcheck.conformance.targets.mindspore.runtime import Blocks, Runtime
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import sample
 
 
 @pytest.fixture(scope="module")

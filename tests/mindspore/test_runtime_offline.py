@@ -7,6 +7,7 @@ import every_op
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from programs.samples import sample
 
 from anfcheck.conformance.targets.hosted import kinds
 from anfcheck.conformance.targets.hosted.installation import Installation
@@ -14,7 +15,6 @@ from anfcheck.conformance.targets.mindspore.runtime import Blocks, Runtime
 from anfcheck.conformance.targets.mindspore.runtime_stalls import kind_of, stall
 from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.runtime.families import PROGRAMS, STRUCTURED
 from support import CHECKOUT, cases
 

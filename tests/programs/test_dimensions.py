@@ -1,13 +1,13 @@
 """Large programs: each dimension is measured rightly, can be stretched, matters to the answer, and can be limited."""
 
 import pytest
+from programs.samples import sample
 
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.dimensions import MAGNITUDE, measure
 from anfcheck.strategies.programs.generate.rewriting import Runs, within_range
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED
 from anfcheck.strategies.runtime.parser import parse_request
 from anfcheck.strategies.runtime.validate import expected

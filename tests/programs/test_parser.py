@@ -87,6 +87,7 @@ def test_the_family_follows_the_adapter():
         ("while n < 1: n = True|return n", "line 3: `n` must stay int"),
         ("del n", "line 3: `del n` is no assignment"),
         ("for i in n: pass", "line 3: only a program with blocks has `for`.* begins with the line `# form: blocks`"),
+        ("return n @ n", "line 3: only a program with blocks has `matmul`"),
         ("return 2.0", "line 3: only a program with blocks has floats"),
         ("while 0 < n: n = n|return n", "does not end within"),
         ("return n|# schedule: 1 x", "line 4: after `# schedule:` there must be integers"),

@@ -11,6 +11,7 @@ from typing import get_args
 
 import msgspec
 import pytest
+from programs.samples import SOURCES, sample
 
 from anfcheck.oracle.anf import model as anf
 from anfcheck.oracle.data import Invalid
@@ -27,7 +28,6 @@ from anfcheck.strategies.programs.features import ALL_FEATURES, EXAMPLE, FEATURE
 from anfcheck.strategies.programs.generate.programs import build_program
 from anfcheck.strategies.programs.notation import function_names, show
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import SOURCES, sample
 from anfcheck.strategies.programs.shrink.moves import smaller
 from anfcheck.strategies.programs.traits import RUN_TRAITS, features, run_traits
 from anfcheck.strategies.programs.validate import validate

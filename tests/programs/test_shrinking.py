@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from programs.samples import SOURCES, sample
 
 from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.programs.interpreter import interpret
@@ -11,7 +12,6 @@ from anfcheck.strategies.programs.features import FEATURES, needs
 from anfcheck.strategies.programs.generate.programs import build_program
 from anfcheck.strategies.programs.notation import show
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import SOURCES, sample
 from anfcheck.strategies.programs.shrink.moves import size, smaller
 from anfcheck.strategies.programs.traits import run_traits
 from anfcheck.strategies.programs.validate import validate

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 from msgspec.structs import replace
+from programs.samples import SOURCES, sample
 
 from anfcheck.conformance.common import catalog
 from anfcheck.oracle.data import Invalid, Refusal
@@ -20,7 +21,6 @@ from anfcheck.oracle.runtime.run import Execution, following, run_program, run_s
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.programs.features import EXAMPLE
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import SOURCES, sample
 from anfcheck.strategies.runtime.families import PROGRAMS
 from anfcheck.strategies.runtime.generate import STOCK
 from variants.faults.runtime.harness import FaultyExecution

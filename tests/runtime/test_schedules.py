@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 from msgspec.structs import replace
+from programs.samples import sample
 
 from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.data import Refusal
@@ -13,7 +14,6 @@ from anfcheck.oracle.runtime.linker import Network, Segment
 from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.oracle.runtime.run import Execution, following, run_program
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.runtime.families import SCHEDULES
 from anfcheck.strategies.runtime.generate import pct, record, skewed
 from exploration import Ending, explore

@@ -4,6 +4,7 @@ import random
 from itertools import islice
 
 import pytest
+from programs.samples import sample
 
 from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.runtime.model import RunRequest, RunResult, StepResult
@@ -12,7 +13,6 @@ from anfcheck.properties.runtime import results
 from anfcheck.properties.runtime.walkthrough import walkthrough
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.reduce import bisecting
 from anfcheck.strategies.runtime.families import PROGRAMS
 from support import cases, hunt, with_the_cases_of

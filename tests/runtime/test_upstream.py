@@ -1,12 +1,12 @@
 """Upstream's wiring: right where MindSpore is, hanging where it hangs, and found without help."""
 
 import pytest
+from programs.samples import sample
 
 from anfcheck.conformance.formats.cases import restore
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.strategies.programs.parser import parse
-from anfcheck.strategies.programs.samples import sample
 from anfcheck.strategies.runtime.families import PROGRAMS
 from anfcheck.strategies.runtime.generate import STOCK
 from support import hunt

@@ -15,7 +15,7 @@ from .facts import FEW, Change, Facts, Variant
 
 def as_it_ran(facts: Facts) -> Iterator[Variant]:
     """Each choice that always went one way becomes that arm, and each loop that never made a round goes."""
-    changes = []
+    changes: list[Change] = []
     for function, instruction in facts.instructions:
         if len(arms := facts.arms_taken.get((function, instruction.results[0].id), [])) == 1:
             changes.append(_arm(function, instruction, arms[0]))
@@ -26,7 +26,7 @@ def as_it_ran(facts: Facts) -> Iterator[Variant]:
 
 def one_by_one(facts: Facts) -> Iterator[Variant]:
     """A choice becomes an arm, a loop no round or one, and a call its function's body."""
-    changes = []
+    changes: list[Change] = []
     for function, instruction in facts.instructions:
         match instruction.op:
             case "if" | "case":
@@ -44,7 +44,7 @@ def one_by_one(facts: Facts) -> Iterator[Variant]:
 
 def plainer(facts: Facts) -> Iterator[Variant]:
     """A `case` loses arms, and a scan goes forwards."""
-    changes = []
+    changes: list[Change] = []
     for function, instruction in facts.instructions:
         name, count = (function, instruction.results[0].id), len(instruction.blocks)
         if instruction.op == "scan" and instruction.dims == (-1,):

@@ -1,7 +1,6 @@
-"""Named programs, for examples, tests and benchmarks."""
+"""Named programs, for tests."""
 
-from ...oracle.programs.model import Program
-from .parser import parse
+from anfcheck.strategies.programs.parser import parse
 
 SOURCES = {
     "factorial": """
@@ -76,7 +75,7 @@ SOURCES = {
 }
 
 
-def sample(name: str, *inputs: int) -> Program:
+def sample(name, *inputs):
     """One of `SOURCES`, on other inputs if any are given. The first input is the depth."""
     program = parse(SOURCES[name])
     return Program(program.functions, inputs or program.inputs, program.weights)
