@@ -62,6 +62,7 @@ class Property:
     level: Level = "required"
     needs: tuple[str, ...] = ()
     sees_errors: bool = False
+    shrinks_to: tuple[str, ...] = ()
 
     def judge(self, case: Any, outcome: Outcome) -> Judgement:
         if not self.sees_errors:
@@ -82,12 +83,14 @@ def register(
     level: Level = "required",
     needs: tuple[str, ...] = (),
     sees_errors: bool = False,
+    shrinks_to: tuple[str, ...] = (),
 ) -> Callable[[Check], Property]:
     """Make the decorated `check(case, outcome)` a property. The first paragraph of its docstring is its summary.
 
     A law does not call the code that it judges; an agreement compares with the oracle; a measure returns `Measured`.
     `needs` names the features without which the property is unsupported. Unless `sees_errors` is set, an outcome
-    that holds an error is skipped, so the check meets results only.
+    that holds an error is skipped, so the check meets results only. `shrinks_to` names the properties that
+    find the same kinds of violation in a smaller case, where this one has nothing to judge.
     """
 
     def decorate(check: Check) -> Property:
@@ -96,7 +99,7 @@ def register(
         if not families or any(not id.startswith(f"{family.component}.") for family in families):
             raise ValueError(f"{id} must name one or more families, and begin with their component and a dot")
         summary = " ".join((inspect.getdoc(check) or "").split("\n\n")[0].split())
-        REGISTERED[id] = Property(id, summary, families, rules, check, basis, level, needs, sees_errors)
+        REGISTERED[id] = Property(id, summary, families, rules, check, basis, level, needs, sees_errors, shrinks_to)
         return REGISTERED[id]
 
     return decorate

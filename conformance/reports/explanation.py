@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..common.text import counted, first_lines, one_line
-from ..formats.failure import Failure, Threshold
+from ..formats.failure import Failure
 
 _NOTATION_LINES = 40
 _STDERR_LINES = 12
@@ -19,20 +19,7 @@ def explanation(failure: Failure) -> Iterator[str]:
     yield f"  seen:     {one_line(violation.seen, 1000)}"
     for detail in first_lines("\n".join(violation.details), _NOTATION_LINES).splitlines():
         yield f"    - {one_line(detail, 1000)}"
-    if failure.switch:
-        yield f"  switch:   the case was sent with `{one_line(failure.switch)}` turned off"
-    if failure.passes:
-        yield f"  passes:   {one_line(failure.passes)}"
-    if failure.passed_before:
-        yield "  new:      this very case did not fail in this way in the accepted run, so it is kept unshrunk"
-    if failure.resembles:
-        yield f"  like:     {one_line(failure.resembles)} of the known failures, which does not excuse this case"
-    if failure.flaky:
-        yield f"  flaky:    it fails only sometimes; it {one_line(failure.flaky)}"
-    for threshold in failure.thresholds:
-        yield f"  limit:    {one_line(threshold_words(threshold))}"
-    if failure.earlier:
-        yield f"  earlier:  {earlier_words(failure)}"
+    yield from (f"  {label + ':':<9} {one_line(text)}" for label, text in remarks(failure))
     for earlier in failure.earlier[:_EARLIER_CASES]:
         yield f"  earlier case ({one_line(earlier.family)}, sent {counted(earlier.times, 'time')}):"
         yield from _quoted(earlier.notation)
@@ -45,15 +32,24 @@ def explanation(failure: Failure) -> Iterator[str]:
         yield from (f"    | {one_line(line, 200)}" for line in failure.stderr.splitlines()[-_STDERR_LINES:])
 
 
-def threshold_words(threshold: Threshold) -> str:
-    name = threshold.dimension
-    declaration = f"`max_{name}: {threshold.passes_at}`"
-    return f"fails from {name} = {threshold.fails_from}; if that is a limit of yours, {declaration} declares it"
-
-
-def earlier_words(failure: Failure) -> str:
-    cases = counted(sum(earlier.times for earlier in failure.earlier), "earlier case")
-    return f"it fails only after {cases} in the same process, which the repro holds and `replay` sends first"
+def remarks(failure: Failure) -> Iterator[tuple[str, str]]:
+    """What shrinking found out about a failure, each with its label."""
+    if failure.switch:
+        yield "switch", f"the case was sent with `{failure.switch}` turned off"
+    if failure.passes:
+        yield "passes", failure.passes
+    if failure.passed_before:
+        yield "new", "this very case did not fail in this way in the accepted run, so it is kept unshrunk"
+    if failure.resembles:
+        yield "like", f"{failure.resembles} of the known failures, which does not excuse this case"
+    if failure.flaky:
+        yield "flaky", f"it fails only sometimes; it {failure.flaky}"
+    for one in failure.thresholds:
+        declaration = f"`max_{one.dimension}: {one.passes_at}` declares it"
+        yield "limit", f"fails from {one.dimension} = {one.fails_from}; if that is a limit of yours, {declaration}"
+    if cases := sum(earlier.times for earlier in failure.earlier):
+        after = f"after {counted(cases, 'earlier case')} in the same process"
+        yield "earlier", f"it fails only {after}, which the repro holds and `replay` sends first"
 
 
 def _quoted(notation: Iterable[str]) -> Iterator[str]:

@@ -70,7 +70,15 @@ def right_gradients(request: StructuredRequest, outcome: Sequence[RunResult]) ->
     return _wrong_gradients(request, steps[0], 0) if request.gradients and steps and not steps[0].stall else SKIP
 
 
-@register("runtime.later-steps", PROGRAMS, SCHEDULES, STRUCTURED, rules=("RUN-4",), needs=("steps",))
+@register(
+    "runtime.later-steps",
+    PROGRAMS,
+    SCHEDULES,
+    STRUCTURED,
+    rules=("RUN-4",),
+    needs=("steps",),
+    shrinks_to=("runtime.right-values", "runtime.right-weights", "runtime.right-gradients"),
+)
 def later_steps(request: Request, outcome: Sequence[RunResult]) -> Judgement:
     """After a good first step, each further one behaves as a first step would, from the weights that were left."""
     steps = outcome[0].steps

@@ -26,7 +26,7 @@ class Bug:
     entry: int | None = None
     """Its position in the list of known failures."""
 
-    def way(self) -> str:
+    def signature(self) -> str:
         return f"{self.property} {self.error or self.kind}"
 
     def symptom(self) -> str:
@@ -36,7 +36,9 @@ class Bug:
         """Two repros that give the same name show one bug, as far as we can tell."""
         if self.entry is not None:
             return entry_name(self.entry)
-        return self.error or (f"{self.operation} {self.symptom()} {self.workaround}" if self.workaround else self.way())
+        return self.error or (
+            f"{self.operation} {self.symptom()} {self.workaround}" if self.workaround else self.signature()
+        )
 
 
 def entry_name(position: int) -> str:
@@ -82,10 +84,12 @@ class Bugs:
         self._pinned: dict[tuple[str, str], Bug] = {}
         """Both are by the digest of a case and the way in which it failed."""
         for entry, bug in zip(known.entries, self.known, strict=True):
-            self._repros[repro_digest(entry.repro), bug.way()] = bug
-            self._pinned |= {(one, way): bug for way, digests in entry.cases.items() for one in digests.split()}
+            self._repros[repro_digest(entry.repro), bug.signature()] = bug
+            self._pinned |= {
+                (one, signature): bug for signature, digests in entry.cases.items() for one in digests.split()
+            }
             if entry.repro.failure:
-                self._pinned[entry.repro.failure.original, bug.way()] = bug
+                self._pinned[entry.repro.failure.original, bug.signature()] = bug
 
     def look_behind(self, first: Attempt, tried: dict[tuple[str, ...], Attempt | None]) -> list[Attempt]:
         """The failing case, and then the same with one bug's workaround after another, until it passes.
@@ -150,8 +154,8 @@ class Bugs:
 
     def _pinned_to(self, attempt: Attempt, failed: FailedTrial) -> Bug | None:
         """An entry's own repro may break further properties too."""
-        repros = (self._repros.get((attempt.digest, one.way)) for one in attempt.failures)
-        return self._pinned.get((attempt.digest, failed.way)) or next(filter(None, repros), None)
+        repros = (self._repros.get((attempt.digest, one.signature)) for one in attempt.failures)
+        return self._pinned.get((attempt.digest, failed.signature)) or next(filter(None, repros), None)
 
     def _evidence(self, failed: FailedTrial, attempts: Sequence[Attempt]) -> Bug | None:
         """`attempts` are the one that failed, and those that were made from it."""

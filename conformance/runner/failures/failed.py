@@ -48,7 +48,8 @@ class FailedTrial:
         return own_error(self.violation, _end_of(self.stderr))
 
     @builtins.property
-    def way(self) -> str:
+    def signature(self) -> str:
+        """Two failures with one signature failed in the same way."""
         return f"{self.property} {self.error or self.violation.kind}"
 
     @builtins.property
@@ -56,12 +57,14 @@ class FailedTrial:
         return symptom_of(self.property, self.violation.kind, self.error)
 
     def on(self, trial: Trial, stderr: str = "") -> "FailedTrial | None":
-        """The same property failing in the same way on another trial, if it does."""
-        judgement = self.judges.only(self.property).judge(trial).get(self.property)
-        if not isinstance(judgement, Violation):
-            return None
-        other = FailedTrial(self.judges, self.property, trial, judgement, stderr)
-        return other if other.way == self.way else None
+        """The same failure on another trial, if it has it. Its property may be one that this one `shrinks_to`."""
+        heirs = (id for one in self.judges.only(self.property).properties for id in one.shrinks_to)
+        for id in (self.property, *heirs):
+            judgement = self.judges.only(id).judge(trial).get(id)
+            if isinstance(judgement, Violation) and judgement.kind == self.violation.kind:
+                other = FailedTrial(self.judges, id, trial, judgement, stderr)
+                return other if other.error == self.error else None
+        return None
 
     def stored(self, implementation: str, **notes: Any) -> StoredCase:
         family, case = self.judges.family, self.trial.case

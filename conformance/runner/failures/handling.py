@@ -78,7 +78,7 @@ class FailureHandler:
 
     def _lookalike(self, failed: FailedTrial) -> Bug | None:
         errors = [bug for bug in self._bugs.found if bug.error and bug.kind == failed.violation.kind]
-        return errors[-1] if len(errors) >= _MOST_ERRORS else self._lookalikes.get(failed.way)
+        return errors[-1] if len(errors) >= _MOST_ERRORS else self._lookalikes.get(failed.signature)
 
     def _seconds_for_second_look(self) -> float:
         """None until half of the share is unspent, so that they suffice for a whole shrink."""
@@ -113,16 +113,16 @@ class FailureHandler:
         if repro.case != unshrunk.case and self._bugs.resembling(bug) and self._is_regression(finding):
             # Shrinking may have slid to the known bug. Only the case itself is sure to show the new one.
             witness = self._compared(failed.stored(self._job.greeting.name, passed_before=True))
-            self._send(Found(item.id, number, -self._reports, f"{failed.way} passed before", witness))
-        self._remember(bug, failed.way)
+            self._send(Found(item.id, number, -self._reports, f"{failed.signature} passed before", witness))
+        self._remember(bug, failed.signature)
 
     def _is_regression(self, finding: Finding) -> bool:
         return self._bugs.is_regression(finding.attempt, finding.failed)
 
-    def _remember(self, bug: Bug, way: str) -> None:
+    def _remember(self, bug: Bug, signature: str) -> None:
         is_repeat = any(bug.name() == other.name() for other in self._bugs.found)
         if is_repeat or not (bug.error or bug.workaround):
-            self._lookalikes.setdefault(way, bug)
+            self._lookalikes.setdefault(signature, bug)
         if not is_repeat:
             self._bugs.found.append(bug)
 
@@ -148,7 +148,7 @@ class FailureHandler:
             failed = finding.failed
             bug = finding.bug or self._lookalike(failed)
             assert bug is not None
-            done.record.note_failing(bug.name(), failed.way, finding.attempt.digest)
+            done.record.note_failing(bug.name(), failed.signature, finding.attempt.digest)
             if bug.entry is None:
                 judgements[failed.property] = failed.violation
                 unexcused.add(failed.property)
@@ -166,5 +166,5 @@ class FailureHandler:
 
 def _deepest(unexplained: Sequence[Finding], findings: Sequence[Finding]) -> Finding:
     """The one to shrink: of a case with as many workarounds as leave it failing, so that it is clear of their bugs."""
-    way = max(unexplained, key=lambda one: len(one.attempt.workarounds)).failed.way
-    return [one for one in findings if one.failed.way == way][-1]
+    signature = max(unexplained, key=lambda one: len(one.attempt.workarounds)).failed.signature
+    return [one for one in findings if one.failed.signature == signature][-1]

@@ -82,7 +82,7 @@ class Acceptance:
             kind=failure.violation.kind,
             workaround=failure.workaround,
             repro=repro,
-            cases=merged({way: digests for way, digests in cases.items() if digests}),
+            cases=merged({signature: digests for signature, digests in cases.items() if digests}),
         )
         for position, old in enumerate(self._entries):
             if _is_same_bug(old, entry):
@@ -151,11 +151,15 @@ class Acceptance:
         kept, rejudged = new.sent.all(), {one.id for run in runs for one in run.properties if one.cases}
         for position, entry in enumerate(self._entries):
             earlier = {
-                way: joined(kept.intersection(digests.split()) - (sent if way.split()[0] in rejudged else set()))
-                for way, digests in entry.cases.items()
+                signature: joined(
+                    kept.intersection(digests.split()) - (sent if signature.split()[0] in rejudged else set())
+                )
+                for signature, digests in entry.cases.items()
             }
             cases = merged(earlier, *(one.cases for one in _reports_of(entry, runs)))
-            self._entries[position] = replace(entry, cases={way: digests for way, digests in cases.items() if digests})
+            self._entries[position] = replace(
+                entry, cases={signature: digests for signature, digests in cases.items() if digests}
+            )
         pinned = f"{counted(len(new.judged), 'property', 'properties')} and {counted(len(kept), 'case')}"
         self.told.append(f"Pinned {pinned} of {new.implementation}, with anfcheck {new.anfcheck}")
         self.told += [
@@ -166,8 +170,8 @@ class Acceptance:
         ]
         if undecided := {one.id: one.reason for run in runs for one in run.properties if one.verdict == "undecided"}:
             self.told.append(
-                f"The run left {few(sorted(undecided), 3)} undecided: {next(iter(undecided.values()))}. The pin settles "
-                "that only for cases that ended at a failure. For any other cause, mend it or declare less."
+                f"The run left {few(sorted(undecided), 3)} undecided: {next(iter(undecided.values()))}. The pin "
+                "settles that only for cases that ended at a failure. For any other cause, mend it or declare less."
             )
 
     def save(self, path: Path) -> None:
@@ -180,7 +184,9 @@ class Acceptance:
 def _is_same_bug(one: Entry, other: Entry) -> bool:
     """A workaround may cure several bugs, so to share one is not enough."""
     first, second = bug_of(one), bug_of(other)
-    return first.way() == second.way() and (bool(first.error) or repro_digest(one.repro) == repro_digest(other.repro))
+    return first.signature() == second.signature() and (
+        bool(first.error) or repro_digest(one.repro) == repro_digest(other.repro)
+    )
 
 
 def _reports_of(entry: Entry, runs: Sequence[Report]) -> list[KnownReport]:

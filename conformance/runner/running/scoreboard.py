@@ -61,9 +61,9 @@ class Scoreboard:
         self.tallies[done.family].add(done.tally)
         if done.record.cases:
             self._items.append(done)
-        for bug, ways in done.record.failing.items():
-            for way, cases in ways.items():
-                self._failing.setdefault(bug, {}).setdefault(way, []).extend(cases)
+        for bug, signatures in done.record.failing.items():
+            for signature, cases in signatures.items():
+                self._failing.setdefault(bug, {}).setdefault(signature, []).extend(cases)
         if done.unfinished:
             self._unfinished.setdefault(done.family, done.unfinished)
         self.remarks += conclusion.on_item(done, self._command)
@@ -80,7 +80,10 @@ class Scoreboard:
         totals = Tally()
         for tally in self.tallies.values():
             totals.add(tally)
-        cases = {bug: {way: joined(ways[way]) for way in sorted(ways)} for bug, ways in self._failing.items()}
+        cases = {
+            bug: {signature: joined(signatures[signature]) for signature in sorted(signatures)}
+            for bug, signatures in self._failing.items()
+        }
         failures, known = self._failures(cases), list(self._known(totals, cases))
         measures, sent = list(self._measures(self._listed(totals), totals)), self._sent() if is_run else Sent()
         changes = Changes(self.job, failures, known, measures, sent, self._items)
@@ -245,7 +248,7 @@ class Scoreboard:
 def _with_its_repro(property: PropertyReport, failures: Sequence[FailureReport]) -> PropertyReport:
     """A bug has one repro. Another property that it breaks points to that."""
     own = [one for one in failures if one.failure.property == property.id]
-    files = [one.file for one in failures if any(way.split()[0] == property.id for way in one.cases)]
+    files = [one.file for one in failures if any(signature.split()[0] == property.id for signature in one.cases)]
     if own or not files:
         return property
     return replace(property, reason=f"on {counted(property.failed, 'case')}, put down to the bug of {few(files, 3)}")

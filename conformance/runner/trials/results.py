@@ -168,14 +168,16 @@ class Record(msgspec.Struct, omit_defaults=True):
         self.digest = digest(self.digest, case)
         self.cases.append(case)
 
-    def note_failing(self, bug: str, way: str, case: str) -> None:
-        self.failing.setdefault(bug, {}).setdefault(way, []).append(case)
+    def note_failing(self, bug: str, signature: str, case: str) -> None:
+        self.failing.setdefault(bug, {}).setdefault(signature, []).append(case)
 
     def note_figure(self, measure: str, value: float) -> None:
         self.figures.setdefault(measure, {})[len(self.cases) - 1] = round(value, 4)
 
     def without_cases(self) -> "Record":
-        return Record(failing={bug: {way: [] for way in ways} for bug, ways in self.failing.items()})
+        return Record(
+            failing={bug: {signature: [] for signature in signatures} for bug, signatures in self.failing.items()}
+        )
 
 
 class Found(Data, frozen=True, tag=True):

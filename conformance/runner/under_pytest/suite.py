@@ -22,7 +22,7 @@ class Suite:
     def __init__(self, job: Job, portions: Sequence[Portion], send: Callable[[Result], None]) -> None:
         self.job = job
         self.failures: dict[str, Failure] = {}
-        """By property, the latest that this worker found."""
+        """By the name of its bug, each that this worker found."""
         self.selected: set[str] = set()
         self._portions = portions
         self._send = send
@@ -34,7 +34,7 @@ class Suite:
 
     def _note(self, result: Result) -> None:
         if isinstance(result, Found):
-            self.failures[result.failure.property] = result.failure
+            self.failures[result.bug] = result.failure
         self._send(result)
 
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, obj: object) -> list[pytest.Item] | None:
@@ -90,6 +90,16 @@ class _PortionRun:
             total.add(done.tally)
         return total
 
+    def failures_of(self, property: str) -> list[Failure]:
+        """The repros of the new bugs that broke a property here. A repro may be of another property."""
+        bugs = {
+            bug: self.suite.failures[bug]
+            for done in self.ends
+            for bug, signatures in done.record.failing.items()
+            if bug in self.suite.failures and any(one.split()[0] == property for one in signatures)
+        }
+        return list(bugs.values())
+
     def stale(self) -> set[str]:
         """The properties with a known failure that no longer fails."""
         ended = zip(self.portion.items, self.ends, strict=True)
@@ -114,7 +124,7 @@ class PropertyTest(pytest.Item):
         answers = catalog.answers_id(run.portion.family.partition(".")[0])
         for id in [self.property, *([answers] if f"{answers}@{run.portion.name}" not in suite.selected else [])]:
             if failed := run.tally.of(id).failed:
-                told = "\n".join(explanation(suite.failures[id])) if id in suite.failures else ""
+                told = "\n".join(line for failure in run.failures_of(id) for line in explanation(failure))
                 pytest.fail(plain(f"{told}\n{id} failed on {counted(failed, 'case')} of this portion"), pytrace=False)
         if self.property in run.stale():
             pytest.fail("a known failure is stale: it no longer fails", pytrace=False)
