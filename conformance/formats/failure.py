@@ -1,5 +1,6 @@
 """How a case failed, as a repro records it (docs/files.md)."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import msgspec
@@ -65,3 +66,9 @@ class Failure(Data, frozen=True, kw_only=True):
     earlier: tuple[Earlier, ...] = ()
     """What a fresh process must be sent first. Empty if the case fails by itself."""
     thresholds: tuple[Threshold, ...] = ()
+
+
+def earliest(rules: Iterable[str]) -> float:
+    """The lowest number of these rules. Where a case breaks several, the later ones are often consequences."""
+    numbers = (rule.rpartition("-")[2] for rule in rules)
+    return min((int(number) for number in numbers if number.isdecimal() and len(number) < 9), default=float("inf"))

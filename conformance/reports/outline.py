@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, get_args
 import msgspec
 
 from ..common.text import counted
+from ..formats.failure import earliest
 from .model import Change, FailureReport, FamilyReport, PropertyReport, Report, Verdict
 
 VERDICTS: tuple[Verdict, ...] = ("failed", "undecided", "known", "unsupported", "passed")
@@ -185,12 +186,7 @@ def by_case(failures: Iterable[FailureReport]) -> list[list[FailureReport]]:
     alike = defaultdict(list)
     for one in failures:
         alike[one.repro.family, msgspec.json.encode(one.repro.case)].append(one)
-    return [sorted(group, key=_rule_number) for group in alike.values()]
-
-
-def _rule_number(one: FailureReport) -> float:
-    numbers = (rule.rpartition("-")[2] for rule in one.failure.rules)
-    return min((int(number) for number in numbers if number.isdecimal() and len(number) < 9), default=float("inf"))
+    return [sorted(group, key=lambda one: earliest(one.failure.rules)) for group in alike.values()]
 
 
 def status(property: PropertyReport) -> str:

@@ -292,5 +292,7 @@ def test_templates_and_drawing_are_imported_only_to_write_the_page():
 
 def test_a_case_is_told_by_its_cause_and_not_by_a_consequence():
     told = ["stack.frees-what-it-consumed", "stack.last-in-first-out"]
-    report = hunt("fault/stack-first-in-first-out", *told, until=told)
+    (shrunk,) = hunt("fault/stack-first-in-first-out", *told, until=told[1:]).failures
+    assert shrunk.failure.property == told[1]
+    report = hunt("fault/stack-first-in-first-out", *told, until=told, shrinks=False)
     assert [one.failure.property for one in by_case(report.failures)[0]] == told[::-1]

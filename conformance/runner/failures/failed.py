@@ -56,6 +56,11 @@ class FailedTrial:
     def symptom(self) -> str:
         return symptom_of(self.property, self.violation.kind, self.error)
 
+    @builtins.property
+    def rules(self) -> tuple[str, ...]:
+        of_property = (rule for one in self.judges.only(self.property).properties for rule in one.rules)
+        return (self.violation.rule,) if self.violation.rule else tuple(of_property)
+
     def on(self, trial: Trial, stderr: str = "") -> "FailedTrial | None":
         """The same failure on another trial, if it has it. Its property may be one that this one `shrinks_to`."""
         heirs = (id for one in self.judges.only(self.property).properties for id in one.shrinks_to)
@@ -68,10 +73,9 @@ class FailedTrial:
 
     def stored(self, implementation: str, **notes: Any) -> StoredCase:
         family, case = self.judges.family, self.trial.case
-        rules = next((property.rules for property in self.judges.properties if property.id == self.property), ())
         failure = Failure(
             property=self.property,
-            rules=(self.violation.rule,) if self.violation.rule else rules,
+            rules=self.rules,
             violation=self.violation,
             implementation=implementation,
             notation=_notation(family, case),

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ....properties.property import SKIP, Judgement, Skip
 from ....strategies.family import AnyFamily
 from ...formats.cases import StoredCase
+from ...formats.failure import earliest
 from ...protocol.client import Client
 from ..planning.job import Item, Job
 from ..trials.generation import sample
@@ -166,5 +167,7 @@ class FailureHandler:
 
 def _deepest(unexplained: Sequence[Finding], findings: Sequence[Finding]) -> Finding:
     """The one to shrink: of a case with as many workarounds as leave it failing, so that it is clear of their bugs."""
-    signature = max(unexplained, key=lambda one: len(one.attempt.workarounds)).failed.signature
+    signature = min(
+        unexplained, key=lambda one: (-len(one.attempt.workarounds), earliest(one.failed.rules))
+    ).failed.signature
     return [one for one in findings if one.failed.signature == signature][-1]
