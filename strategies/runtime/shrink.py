@@ -12,7 +12,6 @@ from ..programs.shrink import moves as programs
 from ..programs.shrink.facts import MANY, Facts
 from ..reduce import Passes, bisecting, chunks, replaced, spread
 from .generate import STOCK
-from .validate import expected
 
 _ORDERS = ((), *STOCK[:3])
 
@@ -46,14 +45,6 @@ def smaller(request: RunRequest) -> Passes[RunRequest]:
             for variant in with_programs(programs.ONE_NODE):
                 yield from (replace(variant, schedule=schedule) for schedule in _ORDERS)
 
-    def after_a_harmless_step() -> Iterator[RunRequest]:
-        """The last step may be wrong only because of its inputs."""
-        if request.steps[-1] != request.steps[0]:
-            last = replace(request.program, inputs=request.steps[-1], weights=expected(request).answers[-2].weights)
-            for program in programs.BY_VALUES(Facts(last)):
-                first = replace(program, inputs=(0,) * len(program.inputs))
-                yield replace(request, program=first, later_inputs=(program.inputs,))
-
     def is_usable(variant: RunRequest) -> bool:
         steps = (replace(variant.program, inputs=inputs) for inputs in variant.later_inputs)
         return all(programs.is_usable(facts, each) for each in (variant.program, *steps) if each != request.program)
@@ -61,7 +52,6 @@ def smaller(request: RunRequest) -> Passes[RunRequest]:
     return Passes(
         [
             partial(_fewer_settings, request),
-            after_a_harmless_step,
             *(partial(with_programs, move) for move in programs.SHORTENING),
             under_other_schedules,
             *(partial(with_programs, move) for move in programs.POLISHING),

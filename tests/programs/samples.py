@@ -1,5 +1,6 @@
 """Named programs, for tests."""
 
+from anfcheck.oracle.programs.model import Program
 from anfcheck.strategies.programs.parser import parse
 
 SOURCES = {

@@ -28,7 +28,6 @@ def _no_longer(*moves: Move) -> Move:
 
 
 ONE_NODE = _shortening(nodes.without_control, nodes.bypassed, nodes.inlined, signatures.without_unused_parameters)
-BY_VALUES = _shortening(cutting.one_kernel, cutting.one_call)
 
 SHORTENING: tuple[Move, ...] = (
     _shortening(cutting.never_executed, cutting.one_kernel, cutting.one_call),
