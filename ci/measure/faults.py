@@ -205,9 +205,8 @@ def main(
     for position in range(seeds):
         counts = [one.cases for name in names if (one := runs[name][position])]
         early = sum(count <= _SHORT_RUN for count in counts)
-        print(
-            f"Seed {first_seed + position}: {len(counts)} of {len(names)} caught, {early} in the first {_SHORT_RUN} cases."
-        )
+        seed = first_seed + position
+        print(f"Seed {seed}: {len(counts)} of {len(names)} caught, {early} in the first {_SHORT_RUN} cases.")
     if record:
         SMALLEST.write_text(json.dumps({name: smallest[name] for name in faults if name in smallest}, indent=1) + "\n")
     if survivors := [name for name in names if None in runs[name]]:

@@ -15,7 +15,9 @@ LEFT_OUT = (
     "stack/lifo.py:Lifo.__iter__",
     "labels/machine.py:*",
     "labels/code.py:targets",
-    "programs/typecheck.py:type_name",
+    "programs/model.py:type_name",
+    "programs/structured.py:Block.*",
+    "programs/structured_typecheck.py:*",
     "somas/model.py:Problem.*_name",
 )
 """What only the strategies, the properties and the reports run, as globs of `file:function`.

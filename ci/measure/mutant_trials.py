@@ -75,13 +75,14 @@ class Recording:
         reached: set[Place] = set()
         probed = {path: with_probes(path, source) for path, source in sources.items()}
         ask = Copy(probed, _reach=reached.add).serve(component)
-        for number, (judges, (case, _, stretch)) in enumerate(_default_run(component, examples)):
+        for number, (judges, generated) in enumerate(_default_run(component, examples)):
+            case = generated.case
             requests = [msgspec.json.encode(request) for request in judges.family.requests(case)]
             reached.clear()
             started = time.process_time()
             replies = [ask(judges.family.operation.name, request) for request in requests]
             seconds = _HANG_FACTOR * (time.process_time() - started)
-            seconds += _STRETCHED_SECONDS if stretch else _HANG_SECONDS
+            seconds += _STRETCHED_SECONDS if generated.stretch else _HANG_SECONDS
             self._recorded.append(_Recorded(judges, case, requests, replies, seconds))
             for place in reached:
                 self._reach[place].add(number)
