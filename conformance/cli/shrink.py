@@ -23,7 +23,7 @@ from .replacing import require_room_for_repro
 @click.argument("file", type=PATH)
 @flags(*IMPLEMENTATION, "only", "strict", "limit", "properties")
 @reading_flags
-@click.option("--shrink-for", metavar="DURATION", default="5m", help="The most time to spend. Default: 5m.")
+@click.option("--shrink-for", metavar="DURATION", default="5m", help="The most time for one repro. Default: 5m.")
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="Where to write the repro.")
 @click.option(
     "--out", metavar="DIR", help="Without -o, write it to DIR/repros/NAME.shrunk.json. Default: anfcheck-out."
@@ -33,6 +33,7 @@ def shrink(file: Path, output: Path | None, reading: Reading, **values: Any) -> 
 
     With --adapter or --cmd, each smaller case is run on that implementation. Without, the answer that FILE holds, such
     as a memory plan, is cut down along with the case. Exits 1, since the result is a violation, or 2 if nothing fails.
+    If the case still fails with the repro's workaround, it has another bug, whose repro goes to NAME_2.json.
     """
     settings = replace(settings_for_files(values), known=None)
     given = read_given([file], settings, reading)
@@ -54,13 +55,18 @@ def shrink(file: Path, output: Path | None, reading: Reading, **values: Any) -> 
     if not report.failures:
         terminal.show(report)
         raise NoVerdict(f"{file} does not fail, so there is nothing to shrink")
-    repro = shrink_file(artefact, report, settings)
-    save_repro(output, repro, settings.implementation)
-    assert repro.failure is not None
-    for line in explanation(repro.failure):
-        terminal.say(line)
-    for note in artefact.notes:
-        terminal.say(f"  note:     {one_line(note, 600)}")
-    terminal.say(f"  file:     {one_line(str(output))}")
-    terminal.say(command_line("replay" if settings.implementation else "check", [output], settings))
+    files: list[Path] = []
+    for number, repro in enumerate(shrink_file(artefact, report, settings), start=1):
+        files.append(output.with_stem(f"{output.stem}_{number}") if files else output)
+        if number > 1:
+            terminal.say("With that workaround the case still fails:")
+            require_room_for_repro(files[-1], Path(name), artefact, settings.implementation)
+        save_repro(files[-1], repro, settings.implementation)
+        assert repro.failure is not None
+        for line in explanation(repro.failure):
+            terminal.say(line)
+        for note in artefact.notes:
+            terminal.say(f"  note:     {one_line(note, 600)}")
+        terminal.say(f"  file:     {one_line(str(files[-1]))}")
+    terminal.say(command_line("replay" if settings.implementation else "check", files, settings))
     return 1

@@ -102,6 +102,10 @@ def test_two_bugs_that_look_alike_each_get_a_repro_even_from_one_case(gate):
     report = gate.plan(OVERLAP, overlaps=either, features=BOTH, regressions="fixed", examples=1)
     assert sorted((has_streams(one), has_lifelong(one)) for one in cases_of(report)) == [(False, True), (True, False)]
 
+    code, said = gate.command("shrink", "fixed/both.json", "--adapter", "gated:adapter", "--in-process", "-o", "a.json")
+    workarounds = {json.loads(Path(name).read_text())["failure"]["workaround"] for name in ("a.json", "a_2.json")}
+    assert code == 1 and "still fails" in said and workarounds == {"one-stream", "none-lifelong"}
+
 
 def test_one_bug_that_breaks_two_properties_gets_one_repro(gate):
     def planner(problem):

@@ -54,7 +54,7 @@ def test_misbehaviour_is_one_shrunk_failure(monkeypatch, mood, kind, seen):
     monkeypatch.setattr(child, "MAX_LINE_BYTES", 1 << 20)
     report = replayed(mood, timeout=2 if kind == "hang" else 20)
     assert [one.id for one in report.properties if one.verdict == "failed"] == ["somas.answers"]
-    repro = shrink_file(FOUR_TENSORS, report, settings(mood, timeout=2 if kind == "hang" else 20))
+    (repro,) = shrink_file(FOUR_TENSORS, report, settings(mood, timeout=2 if kind == "hang" else 20))
     failure = repro.failure
     assert (report.exit_code, failure.property, failure.violation.kind) == (1, "somas.answers", kind)
     assert seen in failure.violation.seen and len(repro.case.tensors) == 3

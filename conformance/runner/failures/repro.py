@@ -266,6 +266,21 @@ def _request(failed: FailedTrial) -> Request:
     return Request(failed.trial.case, failed.trial.switch)
 
 
+def reduce_each_bug(client: Client, first: FailedTrial, seconds: float) -> Iterator[StoredCase]:
+    """A repro, and another for as long as the case still fails with the workarounds of those so far."""
+    family, start = first.judges.family, _request(first)
+    untried = {one.name: one for one in offered(family, client.greeting.operations[family.operation.name])}
+    in_force: list[Workaround] = []
+    failures = [first]
+    while failures:
+        yield (repro := Reducer(client, seconds).reduce(failures[0], start, in_force))
+        if repro.failure is None or repro.failure.workaround not in untried:
+            return
+        in_force.append(untried.pop(repro.failure.workaround))
+        changed = attempt(client, first.judges, with_all(in_force, start), first.trial)
+        failures = sorted(changed.failures if changed else (), key=lambda one: one.signature != first.signature)
+
+
 def reduce_recorded(first: FailedTrial, implementation: str, seconds: float) -> StoredCase:
     """Shrink an artefact together with the answer that it holds."""
     family = first.judges.family

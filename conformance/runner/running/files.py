@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ....strategies.components import operations
@@ -19,7 +19,7 @@ from ...protocol.client import Client
 from ...protocol.lines import Greeting
 from ...reports.model import Report
 from ..failures.failed import FailedTrial
-from ..failures.repro import Reducer, reduce_recorded
+from ..failures.repro import reduce_each_bug, reduce_recorded
 from ..planning.job import Item, Job
 from ..planning.settings import Settings
 from ..trials.judging import Judges, Trial
@@ -82,7 +82,7 @@ def _recorded(artefacts: dict[str, Artefact]) -> Greeting:
     return Greeting(name, {key: support for key, support in (everything | supports).items() if support is not None})
 
 
-def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> StoredCase:
+def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> Iterator[StoredCase]:
     """Shrink one of the failures that `judge_files` found: the one that the file records, or else the first."""
     recorded = artefact.failure.property if artefact.failure else ""
     found = min(report.failures, key=lambda one: one.failure.property != recorded)
@@ -95,7 +95,8 @@ def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> Store
     trial = Trial(artefact.case, outcome, after=failure.earlier, switch=failure.switch)
     failed = FailedTrial(judges, failure.property, trial, failure.violation, failure.stderr)
     if settings.implementation is None:
-        return reduce_recorded(failed, report.implementation, settings.shrink_for)
+        yield reduce_recorded(failed, report.implementation, settings.shrink_for)
+        return
     ends = is_bad_ending(failure.violation.kind)
     with Client(settings.implementation, settings.timeout) as client, client.ending_each_case(ends):
-        return Reducer(client, settings.shrink_for).reduce(failed)
+        yield from reduce_each_bug(client, failed, settings.shrink_for)
