@@ -7,6 +7,7 @@ from ..hosted.installation import Requirement
 from .export import FEATURES, module_text
 
 TIMEOUT = 300
+SHRINK_FOR = 120
 
 IMPORTS = """\
 import iree.runtime as rt

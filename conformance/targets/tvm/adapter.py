@@ -9,6 +9,7 @@ from ..hosted.state import with_carried_weights
 from .export import FEATURES, module_text
 
 TIMEOUT = 300
+SHRINK_FOR = 120
 
 IMPORTS = """\
 import tvm
