@@ -13,7 +13,7 @@ import psutil
 from anfcheck.conformance.targets.hosted import worker
 
 ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
-SAMPLE_SECONDS = 0.05
+SAMPLE_SECONDS = 0.2
 
 
 def _role(process: psutil.Process) -> str:
@@ -29,8 +29,8 @@ def cpu_seconds(command: list[str]) -> tuple[dict[str, float], int]:
     while run.poll() is None:
         with suppress(psutil.Error):
             for process in (run, *run.children(recursive=True)):
-                if process.status() != psutil.STATUS_ZOMBIE:
-                    latest[process] = _role(process), sum(process.cpu_times()[:2])
+                role, _ = latest.get(process, ("runner", 0))  # Until it has started its own program, a child looks so.
+                latest[process] = _role(process) if role == "runner" else role, sum(process.cpu_times()[:2])
         time.sleep(SAMPLE_SECONDS)
     totals = dict.fromkeys(("runner", "adapter", "compiler"), 0.0)
     for role, seconds in latest.values():

@@ -24,7 +24,7 @@ from .options import parse
 from .process import Array, Call, Process, Report, Watch
 from .signature import Signature, dtype_of, nested, shape_of, signature_of
 
-Request = TypeVar("Request", RunRequest, StructuredRequest)
+Request = TypeVar("Request", bound=RunRequest | StructuredRequest)
 
 _ORDINARY = 256
 """A program with no more than this many instructions, trips and so on has no reason to take long."""
@@ -90,10 +90,8 @@ class Hosted(ABC, Generic[Request]):
         self.switch = failure.switch if failure else ""
         signature, (inputs, results) = self.signature(request), self.rereads(request)
         expected: RunResult = operations()[operation].reference(request)
-        steps = [
-            (nested(given, signature.inputs), nested((*step.values, *step.weights, *step.gradients), signature.outputs))
-            for given, step in zip(request.steps, expected.steps, strict=True)
-        ]
+        answers = [nested((*step.values, *step.weights, *step.gradients), signature.outputs) for step in expected.steps]
+        steps = list(zip((nested(given, signature.inputs) for given in request.steps), answers, strict=True))
         kept = len(signature.results) if results and len(steps) > 1 else 0
         checks = script.checks([dtype_of(each) for each in signature.inputs], inputs, kept)
         module = script.module(script.guarded(self.imports), self.source(request), self.to_buffer, self.to_array)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, ValueId
+from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Type, ValueId
 from ....oracle.programs.sites import Branch, site
 from ....oracle.programs.structured import Instruction, Value
 from ....oracle.programs.typecheck import types_of
@@ -46,8 +46,8 @@ EMITTERS = {
 def source(program: Program) -> str:
     writer = _Writer(program)
     definitions = [writer.definition(number) for number in writer.wanted]
-    weights = [(value, "int") for value in program.weights]
-    return "\n\n".join([*writer.words.definitions(weights), *reversed(definitions), BUILD])  # type: ignore[arg-type]
+    weights: list[tuple[int, Type]] = [(value, "int") for value in program.weights]
+    return "\n\n".join([*writer.words.definitions(weights), *reversed(definitions), BUILD])
 
 
 def _ifs(function: Function) -> dict[ValueId, list[ValueId]]:

@@ -66,7 +66,7 @@ class Runtime(_GraphMode[RunRequest]):
 
     def signature(self, request: RunRequest) -> Signature:
         main = request.program.functions[ROOT]
-        return Signature(main.parameters, leaves(main.result), ("int",) * len(request.program.weights))
+        return Signature(main.parameters, leaves(main.result), ["int" for _ in request.program.weights])
 
 
 class Blocks(_GraphMode[StructuredRequest], Compiler):

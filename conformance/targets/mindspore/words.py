@@ -81,7 +81,7 @@ class Words:
 
     def definitions(self, weights: Iterable[tuple[Any, Type]]) -> list[str]:
         data = [f"{name} = {text}" for text, name in self._constants.items()]
-        names = []
+        names: list[str] = []
         for value, type_ in weights:
             names.append(name := f"w{len(names)}")
             data.append(f'{name} = {(first := _tensor(value, type_))} if PLAIN else ms.Parameter({first}, "{name}")')
