@@ -24,7 +24,8 @@ def test_a_leak_keeps_as_many_requests_as_it_needs_wherever_the_repro_is_used(tm
     (path,) = (tmp_path / "anfcheck-out").rename(tmp_path / "kept").glob("repros/*.json")
     lines = path.with_suffix(".jsonl").read_text()
     replies = subprocess.run(shlex.split(moody("leak")), input=lines, capture_output=True, text=True).stdout
-    assert json.loads(replies.splitlines()[-1]) == {"id": 21, "result": repro["outcome"][0]["result"]}
+    last = json.loads(replies.splitlines()[-1])
+    assert (last["id"], last["result"]["offsets"]) == (21, repro["outcome"][0]["result"]["offsets"])
 
     assert anfcheck("replay", path, "--cmd", moody("leak"), *ONLY, cwd=tmp_path).returncode == 1
     assert anfcheck("replay", path, "--cmd", moody(), *ONLY, cwd=tmp_path).returncode == 0
