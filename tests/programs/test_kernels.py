@@ -1,13 +1,20 @@
-"""The table of kernels: each one's meaning and type, on the examples of the rules page."""
+"""The table of kernels: each one's meaning and type."""
 
+import json
+import re
+
+import numpy as np
 import pytest
 
 from anfcheck.oracle.data import Invalid
 from anfcheck.oracle.programs.kernels import KERNELS, kernel, kernel_type
-from anfcheck.oracle.programs.model import Tensor
+from anfcheck.oracle.programs.model import Tensor, shape_of
 from anfcheck.oracle.programs.structured import Instruction
 from anfcheck.oracle.programs.values import Array
+from anfcheck.strategies.blocks.parser import parse
+from anfcheck.strategies.blocks.validate import run_of
 from anfcheck.strategies.programs.dimensions import magnitude
+from support import CHECKOUT
 
 A = Array((2, 3), (1, 2, 3, 4, 5, 6))
 COLUMN = Array((2, 1), (8, 9))
@@ -52,6 +59,19 @@ def applied(op, value=0, dims=()):
 def test_a_kernel_gives_its_result_and_its_type(op, value, dims, operands, result):
     assert kernel(applied(op, value, dims), operands) == result
     assert kernel_type(applied(op, value, dims), list(map(type_of, operands))) == type_of(result)
+
+
+def test_the_rules_page_has_a_true_example_of_each_kernel_on_tensors():
+    examples = re.findall(
+        r"\| `([^`]*)` is `([^`]*)` \|$", (CHECKOUT / "docs/rules/programs.md").read_text(), re.MULTILINE
+    )
+    shown = set()
+    for expression, text in examples:
+        case = parse(f"def main(a: Tensor[2, 3]):\n    return {expression}\nmain(tensor([[1, 2, 3], [4, 5, 6]]))")
+        last = case.functions[0].instructions[-1]
+        assert np.reshape(run_of(case).expected[0].values, shape_of(last.results[0].type)).tolist() == json.loads(text)
+        shown.add(last.op)
+    assert shown == {op for op, record in KERNELS.items() if record.feature not in ("", "select")}
 
 
 def test_every_kernel_has_an_example():

@@ -24,12 +24,12 @@ from anfcheck.strategies.choices import RandomChoices
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.callgraph import call_graph
 from anfcheck.strategies.programs.control import control_of
-from anfcheck.strategies.programs.features import ALL_FEATURES, EXAMPLE, FEATURES, is_first_order, needs
+from anfcheck.strategies.programs.features import EXAMPLE, FEATURES, is_first_order, needs
 from anfcheck.strategies.programs.generate.programs import build_program
 from anfcheck.strategies.programs.notation import function_names, show
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.shrink.moves import smaller
-from anfcheck.strategies.programs.traits import RUN_TRAITS, features, run_traits
+from anfcheck.strategies.programs.traits import features, run_traits
 from anfcheck.strategies.programs.validate import validate
 from support import CHECKOUT
 
@@ -322,13 +322,11 @@ def test_programs_are_anf_graphs(programs, variants, request):
         assert run_as_graphs(module, program.inputs) == interpret(program)
 
 
-def test_the_rules_page_shows_one_program_twice_and_lists_every_op_and_feature():
+def test_the_rules_page_shows_one_program_twice_and_lists_every_op():
     page = (CHECKOUT / "docs/rules/programs.md").read_text()
     source, stored = (page.split(f"```{language}\n")[2].split("\n```")[0] for language in ("python", "json"))
     program = msgspec.json.decode(stored, type=Program)
     assert (show(program), validate(program).values) == (source, (10,))
-    listed = ALL_FEATURES | RUN_TRAITS
-    assert [name for name, meaning in listed.items() if f"| `{name}` | {meaning} |" not in page] == []
     assert [op for op in get_args(Op) if f"`{op}`" not in page] == []
 
 

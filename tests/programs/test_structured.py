@@ -1,5 +1,6 @@
 """Programs with blocks: what they mean, and which are valid."""
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 from programs.literal_blocks import Builder, floats, request
@@ -9,7 +10,9 @@ from anfcheck.oracle.programs.model import Tensor
 from anfcheck.oracle.programs.structured import StructuredRequest
 from anfcheck.strategies.blocks.dimensions import measure
 from anfcheck.strategies.blocks.features import features, needs
+from anfcheck.strategies.blocks.notation import show
 from anfcheck.strategies.blocks.validate import run_of, validate
+from support import CHECKOUT
 
 
 def powers(b, n, x):
@@ -86,6 +89,13 @@ def test_so_is_one_whose_gradient_alone_would_be_rounded():
     validate(case)
     with pytest.raises(Invalid, match="rounded"):
         validate(replace(case, gradients=True))
+
+
+def test_the_rules_page_shows_one_program_twice():
+    page = (CHECKOUT / "docs/rules/programs.md").read_text()
+    source, sent = (page.split(f"```{language}\n")[1].split("\n```")[0] for language in ("python", "json"))
+    case = msgspec.json.decode(sent, type=StructuredRequest)
+    assert (show(case), run_of(case).expected[0].values) == (source, (40,))
 
 
 def leaked(b, x):

@@ -1,7 +1,5 @@
 """The ops on tensors: what they give, and which of them are well typed."""
 
-import re
-
 import pytest
 
 from anfcheck.oracle.data import Invalid
@@ -10,25 +8,12 @@ from anfcheck.oracle.programs.model import Function, Program, Step, Tensor
 from anfcheck.strategies.programs.features import needs
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.programs.validate import validate
-from support import CHECKOUT
 
 A = "tensor([[1, 2, 3], [4, 5, 6]])"
 
 
 def program(expression, result):
     return parse(f"def main(a: Tensor[2, 3], i) -> {result}: return {expression}\nmain({A}, 1)")
-
-
-def test_the_examples_of_the_rules_page_are_true():
-    page = (CHECKOUT / "docs/rules/programs.md").read_text()
-    examples = re.findall(r"\| `([a-z]+\(.*\))` is `(.*)` \|$", page, re.MULTILINE)
-    assert len(examples) == 7
-    for expression, text in examples:
-        shape, rows = [], eval(text)
-        while isinstance(rows, list):
-            shape, rows = [*shape, len(rows)], rows[0]
-        values = validate(program(expression, f"Tensor{shape}" if shape else "int")).values
-        assert values == tuple(map(int, re.findall(r"\d+", text))), expression
 
 
 @pytest.mark.parametrize(
