@@ -34,7 +34,11 @@ def support_with(switches: tuple[str, ...]) -> Support:
 
 
 class Optimiser(OnnxCompiler):
-    causes = onnxruntime.OnnxRuntime.causes
+    causes = (
+        "Nodes in a graph must be topologically sorted",
+        r".*\[(?:Shape|Type)InferenceError\] ([^:\n]*)",
+        *onnxruntime.OnnxRuntime.causes,
+    )
 
     @abstractmethod
     def optimise(self) -> str:

@@ -1,0 +1,47 @@
+"""A branch of `tf.cond` that gives one tensor twice leaves one of the two results unwritten.
+
+Target: litert 2.3.0
+Kind: wrong result
+Workaround: none known
+Reported: no
+Shows: seen {'first': [0.0], 'second': [10.0]}
+"""
+
+import os
+import sys
+
+os.environ["TF_CPP_MIN_LOG_LEVEL"] = "2"
+
+try:
+    import numpy as np
+    import tensorflow as tf
+    from ai_edge_litert.interpreter import Interpreter
+except ImportError as error:
+    print(error)
+    sys.exit(2)
+
+
+def main(c, x):
+    def same():
+        y = x + 7.0
+        return y, y
+
+    first, second = tf.cond(c, same, lambda: (x * 2.0, x * 3.0))
+    return {"first": first, "second": second}
+
+
+INPUTS = {"c": np.array(True), "x": np.array([3], np.float32)}
+
+function = tf.function(main).get_concrete_function(
+    **{name: tf.TensorSpec(each.shape, each.dtype) for name, each in INPUTS.items()}
+)
+module = tf.Module()
+model = tf.lite.TFLiteConverter.from_concrete_functions([function], module).convert()
+expected = {name: each.numpy().tolist() for name, each in function(**INPUTS).items()}
+print("expected", expected, flush=True)
+seen = {
+    name: each.tolist()
+    for name, each in sorted(Interpreter(model_content=model).get_signature_runner()(**INPUTS).items())
+}
+print("seen", seen)
+sys.exit(seen != expected)
