@@ -4,7 +4,7 @@ Target: litert 2.3.0
 Kind: wrong result
 Workaround: none known
 Reported: no
-Shows: seen {'first': [0.0], 'second': [10.0]}
+Shows: expected {'first': [10.0], 'second': [10.0]} seen
 """
 
 import os
@@ -37,11 +37,8 @@ function = tf.function(main).get_concrete_function(
 )
 module = tf.Module()
 model = tf.lite.TFLiteConverter.from_concrete_functions([function], module).convert()
+outputs = Interpreter(model_content=model).get_signature_runner()(**INPUTS)
+seen = {name: outputs[name].tolist() for name in sorted(outputs)}
 expected = {name: each.numpy().tolist() for name, each in function(**INPUTS).items()}
-print("expected", expected, flush=True)
-seen = {
-    name: each.tolist()
-    for name, each in sorted(Interpreter(model_content=model).get_signature_runner()(**INPUTS).items())
-}
-print("seen", seen)
+print("expected", expected, "seen", seen)
 sys.exit(seen != expected)

@@ -5,6 +5,7 @@ from ....strategies.operation import Support
 from ..hosted.compiler import Compiler
 from ..hosted.exporter import Node, listed
 from ..hosted.installation import Requirement
+from ..onnx.compiler import SPOIL_FREED_MEMORY
 from ..python.export import FEATURES, weight_names
 from ..tensorflow import adapter as tensorflow
 from ..tensorflow.export import INNER_FUNCTIONS, TensorFlowExporter
@@ -56,7 +57,8 @@ class LiteRt(Compiler):
         spellings=(INNER_FUNCTIONS,),
         switches=tuple(SWITCHES),
     )
-    imports = tensorflow.IMPORTS + "from ai_edge_litert import interpreter as litert\n"
+    imports = tensorflow.IMPORTS + "from ai_edge_litert import interpreter as litert\n" + SPOIL_FREED_MEMORY
+    causes = (r"error: '?(.*)",)
 
     def source(self, request: StructuredRequest) -> str:
         names = weight_names(request)

@@ -98,7 +98,8 @@ class Torch(Compiler):
     options = (("inductor", "aot_eager", "export"),)
     imports = IMPORTS
     watch = Watch(compile_cpu_seconds=120, compiles_in_first_call=True, log_switches=ENVIRONMENT)
-    causes = (r"(?s)failed to run FX node with fake tensors: call_\w+ (\S+?)\(.*?: got \w+\(['\"]([^\n]*)",)
+    # PyTorch wraps each error in one that says only which of its parts was at work.
+    causes = (r"""\): got \w+\(['"](.*)['"]\)""", r"backend='\w+' raised:\s+(?:\w+: )*(\S.*)")
     to_buffer = "torch.from_numpy(array)"
     to_array = "buffer.detach().numpy()"
 
