@@ -27,7 +27,7 @@ _MOST_FITTINGS = 100
 def smaller_shapes(shapes: Sequence[Shape]) -> Iterator[tuple[tuple[object, ...], Callable[[Shape], Shape]]]:
     """Changes to all these shapes at once, since most kernels need their operands to agree; each with a name.
 
-    The shapes of the highest rank lose an axis, or all axes of one length get shorter.
+    The shapes of the highest rank lose an axis; or all axes of one length get shorter; or each tensor becomes flat.
     """
     rank = max(map(len, shapes), default=0)
     for axis in range(rank):
@@ -35,6 +35,8 @@ def smaller_shapes(shapes: Sequence[Shape]) -> Iterator[tuple[tuple[object, ...]
     for length in sorted({length for shape in shapes for length in shape}, reverse=True)[:_MOST_LENGTHS]:
         for less in bisecting(length - 1):
             yield ("length", length, less + 1), partial(_with_length, length, less + 1)
+    if rank > 1:
+        yield ("flat",), lambda shape: (math.prod(shape),) if shape else ()
 
 
 def _without_axis(rank: int, axis: int, shape: Shape) -> Shape:

@@ -154,7 +154,7 @@ def test_a_stretched_case_shrinks_to_its_threshold(name):
     (dimension,) = (one for one in STRUCTURED.dimensions if one.name == name)
     case, _ = STRUCTURED.stretched("1", STRUCTURED.operation.full_support, Stretch(dimension, 40))
     best, sent = shrunk(case, lambda case: STRUCTURED.extent(case)[name] > 16)
-    assert STRUCTURED.extent(best)[name] in ((17, 18) if name == "elements" else (17,)) and sent < 250, show(best)
+    assert STRUCTURED.extent(best)[name] == 17 and sent < 250, show(best)
 
 
 def test_a_loop_shrinks_within_the_limits_of_a_compiler():

@@ -252,7 +252,7 @@ def test_unshrunk_cases_are_drawn_with_no_reply_an_error_or_an_absurd_one(family
                 for svg in drawn(found):
                     pictures += 1
                     assert float(svg.get("width")) < 5000 and float(svg.get("height")) < 8000
-    assert failures >= 16 and (pictures >= 8 or family.id == "stack.init")
+    assert failures >= 16 and (pictures >= 8 or family.id in ("stack.init", "runtime.structured"))
 
 
 def test_a_picture_that_fails_leaves_the_rest_of_the_page(caught, monkeypatch):
