@@ -8,7 +8,7 @@ from .control import Arm, Carrier, Scan, While, any_call, any_loop
 from .draft import BRANCH, CALL, INT_MAX, MOST_ROUNDS, WIDE
 from .kernels import WAYS, one_of, usable
 from .scope import Scope
-from .writes import absorbed, changed, same, updated, viewed
+from .writes import absorbed, changed, elementwise, same, updated, viewed
 
 
 def statements(scope: Scope, probability: float = 0.5) -> None:
@@ -23,6 +23,7 @@ def statement(scope: Scope) -> None:
     may_loop = _may_branch(scope) and scope.rounds <= MOST_ROUNDS and ("loop" in able or "scan" in able)
     kinds: dict[Callable[[Scope], None], int] = {
         _kernels: 5,
+        _fork: 1 + 2 * ("gradient" in able),
         _branch: 4 * _may_branch(scope),
         _loop: 6 * may_loop,
         _call: 3 * (CALL in able),
@@ -53,6 +54,13 @@ def _kernels(scope: Scope) -> None:
     scope.values.append(source)
     if not pick.chance(0.08):
         scope.keep(source)
+
+
+def _fork(scope: Scope) -> None:
+    """A computed value has just two uses, of which only the later may take its buffer."""
+    shared = elementwise(scope, scope.take(scope.draft.types[0]))
+    scope.offer(elementwise(scope, shared))
+    scope.offer(updated(scope, shared) if shape_of(shared.type) and scope.pick.chance(0.5) else changed(scope, shared))
 
 
 def _may_branch(scope: Scope) -> bool:
@@ -92,9 +100,9 @@ def _call(scope: Scope) -> None:
 def carry_through(body: Carrier) -> None:
     """Parameters that may start as one value or as constants, trade places, end as one value, or be ignored."""
     pick, outer, type_ = body.pick, body.outer, _data_type(body)
-    starts_constant = pick.chance(0.3)
+    starts_constant = pick.chance(0.45 if "gradient" in body.draft.able else 0.2)
     firsts = [outer.constant(type_) if starts_constant else outer.take(type_)]
-    for _ in range(pick.weighted({0: 3, 1: 4, 2: 2})):
+    for _ in range(pick.weighted({0: 1 if starts_constant else 3, 1: 4, 2: 2})):
         if pick.chance(0.25):
             firsts.append(firsts[-1])
         else:
@@ -106,7 +114,8 @@ def carry_through(body: Carrier) -> None:
     statements(body, 0.35)
     sources = [*carried[1:], carried[0]] if pick.chance(0.6) else carried
     if len(carried) > 1 and pick.chance(0.7 if starts_constant else 0.1):  # A queue, into which something new comes.
-        body.nexts.update(zip(carried, [*carried[1:], changed(body, pick.among(carried))], strict=True))
+        new = absorbed(body, pick.among(carried), body.some(type_, avoid=carried))
+        body.nexts.update(zip(carried, [*carried[1:], new], strict=True))
         return
     changing, nexts = pick.below(len(carried) + (len(carried) > 1)), list[Value]()
     for place, source in enumerate(sources):
