@@ -149,7 +149,7 @@ class Site:
             scope.assign(weight, updated(scope, scope.load(weight)))
         loaded = scope.load(weight)
         if when == "after" and self.hazard.reader != "next-step":
-            self._later(level, lambda scope: scope.assign(weight, self._written_like(scope, loaded)))
+            self._later(level, lambda scope: scope.assign(weight, fitted(scope, self.written, loaded)))
         return loaded
 
     def _computed(self, level: int) -> Value:
@@ -175,7 +175,7 @@ class Site:
                 )
 
         def carry_on(scope: Scope) -> None:
-            carrier.nexts[parameter] = self.written = self._written_like(scope, parameter)
+            carrier.nexts[parameter] = self.written = fitted(scope, scope.claim(self.written), parameter)
 
         self.afterwards[self.carrier].append(carry_on)
         return parameter
@@ -262,6 +262,3 @@ class Site:
         if self.written.type == value.type and self.written != value and self.pick.chance(0.7):
             return scope.add("add", *self.pick.shuffled([value, self.written]))
         return scope.add("add", value, scope.constant(element_type(value)))
-
-    def _written_like(self, scope: Scope, like: Value) -> Value:
-        return fitted(scope, scope.claim(self.written), like) if self.written.type != like.type else self.written
