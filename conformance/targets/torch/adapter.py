@@ -15,7 +15,7 @@ from ..hosted.process import Watch
 from ..hosted.signature import dtype_of, shape_of, signature_of
 from ..hosted.state import stateless
 from ..python.export import FEATURES, packed
-from .export import IN_PLACE, WEIGHTS_IN_PLACE, TorchExporter
+from .export import IN_PLACE, INNER_CONSTANTS, WEIGHTS_IN_PLACE, TorchExporter
 
 TIMEOUT = 600
 EXAMPLES = 60
@@ -92,7 +92,7 @@ class Torch(Compiler):
     support = Support(
         (*TorchExporter.features(), *FEATURES, "gradient"),
         {"max_recursive_calls": 0, "max_magnitude": 2**31 - 1, "max_nesting": 3, "max_nodes": 24},
-        spellings=(IN_PLACE, WEIGHTS_IN_PLACE, DONATED),
+        spellings=(IN_PLACE, WEIGHTS_IN_PLACE, DONATED, INNER_CONSTANTS),
         switches=tuple(PASSES),
     )
     options = (("inductor", "aot_eager", "export"),)
@@ -139,7 +139,7 @@ def _allowed(spelling: str, request: StructuredRequest) -> bool:
         scans = (each.blocks[0] for each in request.functions[0].walk() if each.op == "scan")
         if len(request.functions) > 1 or any(each.op == "assign" for block in scans for each in block.walk()):
             return False
-    return not request.gradients
+    return spelling == INNER_CONSTANTS or not request.gradients
 
 
 load = Torch

@@ -14,6 +14,7 @@ from ..hosted.signature import shape_of
 from ..python.export import OPERATORS, PythonExporter, packed, shifted, weight_names, window
 
 IN_PLACE = "in-place"
+INNER_CONSTANTS = "inner-constants"
 WEIGHTS_IN_PLACE = "weights-in-place"
 """An `assign` is a `copy_` where it stands. Without this spelling the exporter is given stateless functions."""
 
@@ -32,6 +33,8 @@ class TorchExporter(PythonExporter):
         self.local: set[str] = set()
         """The tensors that the current `def` has made, or may overwrite."""
         self.current = function
+        self.outermost: list[str] = []
+        """The lines of the function itself, outside its blocks."""
 
     def owner(self, name: str) -> str:
         return self.viewed.get(name, name)
@@ -51,6 +54,11 @@ class TorchExporter(PythonExporter):
             changes = zip(threaded, results[count:], strict=True)
             self.lines += [f"{weight}.copy_({new})" for weight, new in changes if new != weight]
             return self.give(packed(results[:count]))
+
+    def block(self, block: Block, arguments: Sequence[str] = ()) -> list[str]:
+        if block is self.function:
+            self.outermost = self.lines
+        return super().block(block, arguments)
 
     def body(self, block: Block, parameters: Sequence[str]) -> list[str]:
         outer = self.current, self.local
@@ -86,6 +94,11 @@ class TorchExporter(PythonExporter):
 
     def instruction(self, instruction: Instruction) -> list[str]:
         operands, op = [self.names[id] for id in instruction.args], instruction.op
+        is_tensor = op == "constant" and shape_of(instruction.results[0].type)
+        if is_tensor and self.lines is not self.outermost and INNER_CONSTANTS not in self.spellings:
+            inner, self.lines = self.lines, self.outermost
+            results, self.lines = super().instruction(instruction), inner
+            return results
         results = super().instruction(instruction)
         self.local.update(name for name in results if name not in operands)
         if op in ("reshape", "transpose", "broadcast") or (op == "slice" and len(operands) == 1):
