@@ -1,6 +1,7 @@
 """The runner's speed, its gain from a second worker, and its memory, each as a ratio within this one run."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -103,9 +104,26 @@ def memory(examples: int) -> None:
     print(f"Peak memory: {low >> 20} MiB for {few:,} cases, {high >> 20} MiB for {many:,}: {high / low:.2f} times")
 
 
+def against(other: str) -> None:
+    """The default run on the oracle, by another release's command and by this one."""
+    seconds = []
+    for command in (other, ANFCHECK):
+        with tempfile.TemporaryDirectory() as folder:
+            before = sum(os.times()[2:4])
+            run = [command, "run", "--adapter", "oracle", "--workers", "0"]
+            subprocess.run(run, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+            seconds.append(sum(os.times()[2:4]) - before)
+    then, now = seconds
+    print(f"The default run: {then:.0f} CPU-seconds there, {now:.0f} here: {now / then:.2f} times as much")
+
+
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(["speed", "workers", "memory"]))
-def main(parts: tuple[str, ...]) -> None:
+@click.option("--against", "other", help="Only compare the default run with that of this other `anfcheck` command.")
+def main(parts: tuple[str, ...], other: str | None) -> None:
+    if other:
+        against(other)
+        return
     if "speed" in parts or not parts:
         speed(rounds=3, count=200)
     if "workers" in parts or not parts:
