@@ -72,7 +72,7 @@ def _nearby(kernel: Node, types: Sequence[Type]) -> Iterator[Node]:
     """The kernel itself, and then with lower numbers, or with one fewer."""
     yield kernel
     lengths: list[int] = sorted({0, *(length for type_ in types for length in shape_of(type_))}, reverse=True)
-    lowered = [_at_most(dim, lengths) for dim in kernel.dims]
+    lowered: list[list[int]] = [_at_most(dim, lengths) for dim in kernel.dims]
     fewer = tuple(dim for dim in kernel.dims if dim != max(kernel.dims))
     values = dict.fromkeys((kernel.value, max(0, kernel.value - (KERNELS[kernel.op].value == "axis"))))
     for dims in (kernel.dims, shape_of(types[-1]), fewer, *islice(product(*lowered), _MOST_FITTINGS)):
