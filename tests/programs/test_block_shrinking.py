@@ -164,7 +164,8 @@ def test_a_loop_shrinks_within_the_limits_of_a_compiler():
         return STRUCTURED.extent(case)["trips"] > 1
 
     best, sent = shrunk(next(filter(loops, cases(STRUCTURED, 40, support=support))), loops, support)
-    assert len(ops(best)) <= 5 and STRUCTURED.extent(best)["trips"] == 2 and sent < 60, show(best)
+    assert len([op for op in ops(best) if op != "constant"]) <= 3, show(best)  # The loop, its test and its count.
+    assert STRUCTURED.extent(best)["trips"] == 2 and sent < 60, show(best)
 
 
 def test_every_move_copes_with_whatever_the_others_leave():
