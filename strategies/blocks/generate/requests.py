@@ -31,7 +31,7 @@ _SMALLEST = StructuredRequest((Block((Value(0, "int"),), (_DOUBLE,), (1,)),), ((
 def structured_requests(
     pick: Choices, support: Support, *, smaller_by: int = 0, one_result: bool = False
 ) -> StructuredRequest:
-    """A valid request within what the adapter declared.
+    """A valid request within what the adapter declared. `smaller_by` starts as if so many attempts had failed.
 
     Features are kept to as it is built. How large its values become shows only in a run. So one whose floats might be
     rounded, or that passes a limit, is drawn again, and after a few attempts smaller.
@@ -73,10 +73,8 @@ def _request(
     statements(root, 1)
     _give_back(root)
     if one_result:
-        root.pending, draft.results = (
-            [reduce(partial(absorbed, root), [*root.pending, *draft.results, root.some("int")])],
-            [],
-        )
+        everything = [*root.pending, *draft.results, root.some("int")]
+        root.pending, draft.results = [reduce(partial(absorbed, root), everything)], []
     draft.functions[ROOT] = _finished(root)
 
     steps = [tuple(each for given in draft.inputs.values() for each in given[at]) for at in range(len(draft.counts))]

@@ -195,10 +195,7 @@ def _tuple_depth(generator: BodyGenerator, block: Body, count: int) -> None:
 
 
 def _passed_ints(generator: BodyGenerator, block: Body, count: int) -> None:
-    """A tuple goes through one function again and again, which turns it by one place and changes an element.
-
-    The tuple is narrow enough for the function's type to need no `large-program`.
-    """
+    """A tuple goes through one function again and again, which turns it by one place and changes an element."""
     if not generator.calls:
         return
     width = max(1, generator.support.cap(dimensions.TUPLE_WIDTH.limit, block.pick.between(26, 30)))
