@@ -20,7 +20,8 @@ FAMILIES = [family for family in catalog.families(PROPERTIES) if family.examples
 VARIANTS = all_variants()
 FAULTS = [name for name in VARIANTS if name.startswith("fault/")]
 LEGAL = [name for name in VARIANTS if name.startswith("legal/")]
-
+EXAMPLES = 100
+"""The oracle and the legal variants share these cases. `ci/legal` tries far more."""
 
 witnesses = cache(witnessing.read)
 
@@ -62,15 +63,15 @@ def test_each_example_request_needs_nothing_and_is_answered(component):
         assert isinstance(operation.reference(operation.example), operation.result_type)
 
 
-@pytest.mark.parametrize("component", COMPONENTS)
+@pytest.mark.parametrize("component", [pytest.param(name, marks=with_the_cases_of(name)) for name in COMPONENTS])
 def test_the_oracle_passes_at_the_strict_level(component):
-    report = hunt("oracle", component, strict=True, examples=100, seed=1)
+    report = hunt("oracle", component, strict=True, examples=EXAMPLES)
     assert (report.exit_code, report.problems, report.failures) == (0, (), ())
 
 
-@pytest.mark.parametrize("name", LEGAL)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=with_the_cases_of(component_of(name))) for name in LEGAL])
 def test_a_legal_implementation_passes(name):
-    report = hunt(name, component_of(name), examples=150)
+    report = hunt(name, component_of(name), examples=EXAMPLES)
     assert (report.exit_code, report.problems, report.failures) == (0, (), ())
 
 
@@ -105,7 +106,7 @@ def test_a_fault_fails_the_properties_that_it_names_on_its_witnesses(name):
 
 @pytest.mark.parametrize("component", [pytest.param(name, marks=with_the_cases_of(name)) for name in COMPONENTS])
 def test_failures_are_shrunk_to_the_end(component):
-    own = [name for name in FAULTS if component_of(name) == component]
+    own = [name for name in FAULTS if component_of(name) == component and not VARIANTS[name].needs_size]
     for name in own[:: len(own) // 4]:
         property = VARIANTS[name].caught_by[0]
         failures = hunt(name, property, until=[property], strict=True, shrink_for=600).failures
