@@ -34,7 +34,6 @@ class _GraphMode(Hosted[Request]):
     warm_up = "ms.set_recursion_limit(150)"
     # The log shows each message between actors, so a short silence is proof of a hang.
     watch = Watch(
-        compile_cpu_seconds=5,
         asleep_seconds=0.08,
         run_starts="] Start to run graph, ",
         log_switches=LOG_SWITCHES,

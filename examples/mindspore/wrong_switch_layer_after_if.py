@@ -1,0 +1,78 @@
+"""After an `if`, a call of a function that an index chooses gives `((5, 7), 5)` for `(5, 7)`.
+
+Target: mindspore 2.10.0
+Kind: wrong result
+Workaround: none known
+Reported: not searched
+Shows: seen [[5, 7], 5]
+"""
+
+import sys
+
+import numpy as np
+
+try:
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy.
+    if not PLAIN:
+        import mindspore as ms
+except ImportError as error:
+    print(error)
+    sys.exit(2)
+
+
+def tensor(value, dtype=np.int32):
+    return np.array(value, dtype) if PLAIN else ms.Tensor(np.array(value, dtype))
+
+
+c2 = tensor(2)
+WEIGHTS = []
+
+
+def main(v0, v1, v2):
+    v3 = v0 == c2
+    if v3:
+        v4, v5 = v1, v2
+    else:
+        v4, v5 = v1, v0
+    def arm_v6():
+        return v5
+    def arm_v7():
+        return v2
+    v8 = (arm_v6, arm_v7,)[v0]()
+    return (v4, v8,)
+
+
+def build():
+    np.seterr(over="ignore")
+    function = main if PLAIN else ms.jit(main, backend="ms_backend")
+    return lambda *arguments: [*function(*arguments), *WEIGHTS]
+
+
+def to_buffer(array):
+    return tensor(array, array.dtype)
+
+
+def to_array(buffer):
+    return buffer.asnumpy() if hasattr(buffer, "asnumpy") else np.asarray(buffer)
+
+
+STEPS = [
+    ([1, 5, 7], [5, 7]),
+]
+
+
+def check(what, buffers, expected):
+    seen = [to_array(buffer).tolist() for buffer in buffers]
+    print(what, "expected", expected, "seen", seen, flush=True)
+    if seen != expected:
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    run = build()
+    for arguments, expected in STEPS:
+        print("arguments", arguments, flush=True)
+        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32', 'int32'])]
+        outputs = run(*inputs)
+        check("outputs:", outputs, expected)
+        check("inputs after the call:", inputs, arguments)
