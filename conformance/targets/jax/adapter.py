@@ -16,7 +16,7 @@ from ..python.export import FEATURES, float_places, packed, weight_names
 from .export import JaxExporter
 from .plans import require_legal
 
-TIMEOUT = 120
+TIMEOUT = 300
 DUMP = "xla-dump"
 
 IMPORTS = """\

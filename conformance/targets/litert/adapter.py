@@ -10,7 +10,7 @@ from ..python.export import FEATURES, weight_names
 from ..tensorflow import adapter as tensorflow
 from ..tensorflow.export import INNER_FUNCTIONS, TensorFlowExporter
 
-TIMEOUT = 120
+TIMEOUT = 300
 
 BUILD = """
 

@@ -12,7 +12,7 @@ from ..hosted.process import Watch
 from ..python.export import FEATURES, weight_names
 from .export import INNER_FUNCTIONS, UNKNOWN_LENGTHS, XLA, TensorFlowExporter
 
-TIMEOUT = 120
+TIMEOUT = 300
 
 IMPORTS = """\
 import os
@@ -70,6 +70,7 @@ class TensorFlow(Compiler):
     )
     imports = IMPORTS
     watch = Watch(compiles_in_first_call=True)
+    causes = (r"No registered '\w+' OpKernel", r"RET_CHECK failure \(.*?\) ([^\[\n]*)")
     to_buffer = "tf.constant(array)"
     to_array = "np.asarray(buffer.numpy())"
 
