@@ -1,6 +1,6 @@
 """Autograd fails on a `cond` that gives an int tensor beside a float one.
 
-A `scan` that carries a counter fails in the same place.
+A `scan` fails in the same place if it carries a counter, or gives anything else that needs no gradient.
 
 Target: torch 2.13.0
 Kind: error

@@ -5,6 +5,7 @@ from ....strategies.operation import Support
 from ..hosted.compiler import Compiler
 from ..hosted.exporter import Node, listed
 from ..hosted.installation import Requirement
+from ..hosted.signature import shape_of
 from ..onnx.compiler import SPOIL_FREED_MEMORY
 from ..python.export import FEATURES, weight_names
 from ..tensorflow import adapter as tensorflow
@@ -45,8 +46,22 @@ class LiteRtExporter(TensorFlowExporter):
         """No built-in op multiplies matrices of ints."""
         return node.fill("{0} @ {1}" if node.dtype == "float32" else "tf.reduce_sum({0}[:, :, None] * {1}, 1)")
 
-    # Nor is any a branch with several ways.
-    emitters = {op: each for op, each in TensorFlowExporter.emitters.items() if op != "case"} | {"matmul": matmul}
+    def scan(self, node: Node) -> list[str]:
+        """The converter cannot lower the lists of `tf.scan` within a branch, so a scan that may be there is unrolled."""
+        branches = (block for each in self.function.walk() if each.op == "if" for block in each.blocks)
+        if self.function is self.request.functions[0] and not any(node.instruction in each.walk() for each in branches):
+            return super().scan(node)
+        count, outputs = node.value, {}
+        carried, tensors = node.args[:count], node.args[count:]
+        for row in range(shape_of(node.types[count])[0])[:: node.dims[0]]:
+            results = self.block(node.blocks[0], [*carried, *(self.emit(f"{each}[{row}]") for each in tensors)])
+            carried, outputs[row] = results[:count], results[count:]
+        columns = zip(*(outputs[row] for row in sorted(outputs)), strict=True)
+        return [*carried, *(self.emit(f"tf.stack([{listed(column)}])") for column in columns)]
+
+    # No built-in op is a branch with several ways.
+    emitters = {op: each for op, each in TensorFlowExporter.emitters.items() if op != "case"}
+    emitters |= {"matmul": matmul, "scan": scan}
 
 
 class LiteRt(Compiler):

@@ -36,6 +36,7 @@ def support_with(switches: tuple[str, ...]) -> Support:
 class Optimiser(OnnxCompiler):
     causes = (
         "Nodes in a graph must be topologically sorted",
+        "External data file exists",
         r".*\[(?:Shape|Type)InferenceError\] ([^:\n]*)",
         *onnxruntime.OnnxRuntime.causes,
     )

@@ -34,7 +34,21 @@ def main(x: float, a: FloatTensor[3, 2], unused: float):
 main(1.0, tensor([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]), 7.0)
 main(2.0, tensor([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]), 7.0)
 """
-ALL = PROGRAMS | {"scan-gradients": parse(SCAN_GRADIENTS)}
+SCAN_IN_BRANCH = """\
+# form: blocks
+def main(n, a: Tensor[3, 2]):
+    if n < 3:
+        c = []
+        for row in reversed(a):
+            c.insert(0, row * n)
+            n = n + sum(a @ reshape(row, shape=(2, 1)))
+        b = c
+    else:
+        b = a
+    return n, b
+main(2, tensor([[1, 2], [3, 4], [5, 6]]))
+"""
+ALL = PROGRAMS | {"scan-gradients": parse(SCAN_GRADIENTS), "scan-in-branch": parse(SCAN_IN_BRANCH)}
 
 TRIED = [
     ("jax", " ".join(ALL), ""),
@@ -46,7 +60,7 @@ TRIED = [
     ("torch/export", "weights scan-gradients", ""),
     ("tensorflow", " ".join(ALL), ""),
     ("tensorflow", " ".join(ALL), "xla inner-functions unknown-lengths"),
-    ("litert", "tensors floats scans weights calls", ""),
+    ("litert", "tensors floats scans weights calls scan-in-branch", ""),
     ("litert", "calls", "inner-functions"),
 ]
 
