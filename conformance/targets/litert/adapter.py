@@ -47,7 +47,7 @@ class LiteRtExporter(TensorFlowExporter):
         return node.fill("{0} @ {1}" if node.dtype == "float32" else "tf.reduce_sum({0}[:, :, None] * {1}, 1)")
 
     def scan(self, node: Node) -> list[str]:
-        """The converter cannot lower the lists of `tf.scan` within a branch, so a scan that may be there is unrolled."""
+        """The converter cannot lower the lists of `tf.scan` within a branch, so one that may be there is unrolled."""
         branches = (block for each in self.function.walk() if each.op == "if" for block in each.blocks)
         if self.function is self.request.functions[0] and not any(node.instruction in each.walk() for each in branches):
             return super().scan(node)

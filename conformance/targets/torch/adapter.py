@@ -19,7 +19,7 @@ from .export import IN_PLACE, INNER_CONSTANTS, WEIGHTS_IN_PLACE, TorchExporter
 
 TIMEOUT = 600
 EXAMPLES = 60
-SHRINK_FOR = 90
+SHRINK_FOR = 150
 
 IMPORTS = """\
 import torch
