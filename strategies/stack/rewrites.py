@@ -44,7 +44,7 @@ def _short(message: PartialMessage) -> PartialMessage:
 def _with_small_ids(request: StackRequest) -> StackRequest:
     for kind in ID_KINDS:
         if max(numbers_of(request).ids[kind], default=0) > _SMALL_ID:
-            request = renamed(request, kind, defaultdict(count(1).__next__).__getitem__)
+            request = renamed(request, kind, defaultdict[int, int](count(1).__next__).__getitem__)
     return request
 
 
