@@ -15,8 +15,9 @@ class OnnxSim(Optimiser):
     imports = imports_of("onnxsim")
 
     def optimise(self) -> str:
+        """Where z3 is installed, as it is beside anfcheck, onnxsim would also try to prove its result."""
         without = ", " + STAGES.get(self.switch, f"skipped_optimizers={[self.switch]}") if self.switch else ""
-        return f"model, _ = onnxsim.simplify(model{without})"
+        return f"model, _ = onnxsim.simplify(model, certify=False{without})"
 
 
 load = OnnxSim
