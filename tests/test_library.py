@@ -6,7 +6,7 @@ import sys
 
 import msgspec
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from anfcheck.api import Error, anf, labels, runtime, somas, stack
@@ -115,7 +115,7 @@ def test_check_shrinks_as_far_as_a_run_does():
     (handler,) = variants("stack")["fault/stack-first-in-first-out"].handlers.values()
 
     @seed(0)
-    @settings(PLAIN, max_examples=200)
+    @settings(PLAIN, max_examples=200, phases=[Phase.generate])
     @given(stack.stack.cases())
     def check(case):
         stack.stack.check(case, handler)

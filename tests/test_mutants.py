@@ -51,7 +51,7 @@ def test_a_wrong_mutant_is_killed(recording, reply, killer, seen):
 
 
 def test_the_judge_does_not_share_a_change_to_code_that_it_calls_too():
-    mutant = changed("operands[0] + operands[1]", "operands[0] + operands[1] + 1", "arithmetic", "programs/model.py")
+    mutant = changed("int(element) for", "int(element) + 1 for", "flattened", "programs/values.py")
     assert component_of(mutant.owner) == "runtime"
     assert Recording("runtime", SOURCES, examples=2).fate_of(mutant).law == "runtime.right-values"
 

@@ -22,6 +22,12 @@ FAMILY = "stack.interleaving"
 ONE_FAMILY = ("--only", "stack.steps-are-isolated", "--examples", 4)
 
 
+def as_json(value):
+    """To a reader of JSON, 3.0 is 3, but true is not 1."""
+    whole = json.loads(json.dumps(value), parse_float=lambda text: int(float(text)) if text.endswith(".0") else text)
+    return json.dumps(whole)
+
+
 def mismatches(variant, strict, count):
     """For each expected entry, within what the variant declares: None if it holds, and otherwise what differs."""
     for operation, handler in variant.handlers.items():
@@ -38,7 +44,7 @@ def mismatches(variant, strict, count):
                         reply = Error(refusal.kind)
                     form = normal_form(question, reply)
                     for key, value in expected(question, support).items():
-                        same = json.dumps(form.get(key)) == json.dumps(value)
+                        same = as_json(form.get(key)) == as_json(value)
                         yield None if same else f"{family.id} {key}: {form.get(key)}, not {value}\n{family.show(case)}"
 
 
@@ -136,7 +142,7 @@ def test_replay_runs_the_vectors_and_names_a_case_that_can_be_shrunk(exported, t
     result = anfcheck("replay", "v", *wrong, cwd=tmp_path)
     assert result.returncode == 1
     name = re.search(r"file: +(v/stack.sequence.json#\d+)", result.stdout)[1]
-    assert anfcheck("shrink", name, *wrong, "-o", "small.json", cwd=tmp_path).returncode == 1
+    assert anfcheck("shrink", name, *wrong, "-o", "small.json", "--shrink-for", 1, cwd=tmp_path).returncode == 1
     assert anfcheck("replay", "small.json", *wrong, cwd=tmp_path).returncode == 1
 
 

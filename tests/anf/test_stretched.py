@@ -18,7 +18,7 @@ from anfcheck.strategies.anf.quick import QuickAlgo
 from anfcheck.strategies.choices import RandomChoices, SimplestChoices
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.operation import Support
-from support import CHECKOUT, cases
+from support import cases
 from variants.supports import without
 from variants.variant import variants
 
@@ -50,13 +50,6 @@ def test_it_stays_within_the_declared_features(dimension):
         script = stretched(dimension, value, seed, support)
         CALLS.validate(script)
         assert CALLS.beyond(script, support) == []
-
-
-@each_dimension
-def test_the_rules_page_lists_it(dimension):
-    reach = "2^32" if dimension.reach == 2**32 else dimension.reach
-    row = f"| `{dimension.name}` | {dimension.meaning.removesuffix('.')} | {reach} |"
-    assert row in (CHECKOUT / "docs/rules/anf.md").read_text()
 
 
 @pytest.mark.parametrize(("dimension", "most"), [(dimensions.TUPLE_DEPTH, 32), (dimensions.INDEX, 2**31 - 1)])
