@@ -38,7 +38,7 @@ class TensorFlowExporter(PythonExporter):
     def update(self, node: Node) -> str:
         (whole, part, *offset), axis = node.args, node.value
         along = [0] * axis + [1]
-        places = np.stack(np.indices(shape_of(node.types[1])[: axis + 1]), -1) + np.multiply(along, node.dims[0])
+        places = np.moveaxis(np.indices(shape_of(node.types[1])[: axis + 1]), 0, -1) + np.multiply(along, node.dims[0])
         indices = f"{places.tolist()} + {offset[0]} * {along}" if offset else places.tolist()
         return f"tf.tensor_scatter_nd_update({whole}, {indices}, {part})"
 

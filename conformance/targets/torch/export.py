@@ -28,6 +28,8 @@ class TorchExporter(PythonExporter):
         """For each view, the tensor that owns its storage."""
         self.strided: set[str] = set()
         """The tensors that may not be laid out as a new one is."""
+        self.strided_rows: set[int] = set()
+        """The ids of the parameters that are rows of such tensors."""
         self.expanded: set[str] = set()
         """The owners that have a view in which one element stands at several places."""
         self.local: set[str] = set()
@@ -63,6 +65,8 @@ class TorchExporter(PythonExporter):
     def body(self, block: Block, parameters: Sequence[str]) -> list[str]:
         outer = self.current, self.local
         self.current, self.local = block, set()
+        named = zip(block.parameters, parameters, strict=True)
+        self.strided.update(name for each, name in named if each.id in self.strided_rows)
         results = self.block(block, parameters)
         results = self.separate(results, {self.owner(each) for each in results} - self.local, len(results))
         self.current, self.local = outer
@@ -158,6 +162,8 @@ class TorchExporter(PythonExporter):
         if not node.value:
             return self.instruction(self.with_idle_carry(node.instruction))[1:]
         with self.entering(node, node.args, node.value) as operands:
+            given = zip(node.blocks[0].parameters, operands, strict=True)
+            self.strided_rows.update(each.id for each, name in given if name in self.strided)
             step = self.define_step(node)
         carried, tensors = packed(operands[: node.value]), packed(operands[node.value :])
         return self.unpack(node, f"scan({step}, {carried}, {tensors}{', reverse=True' * (node.dims == (-1,))})")
