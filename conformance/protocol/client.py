@@ -98,6 +98,10 @@ class Client:
         return self._greeting or self._start()
 
     @property
+    def is_running(self) -> bool:
+        return self._connection is not None
+
+    @property
     def short_timeout(self) -> float:
         """A time-out well above every reply so far, for where mistaking a slow reply for a hang does no harm."""
         return min(self.timeout, max(0.3, 5 * self._slowest_reply) if self._slowest_reply else 1.0)

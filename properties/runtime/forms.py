@@ -42,12 +42,6 @@ def types_of(request: Request) -> Types:
     return Types([each.type for each in root.parameters], [types[id] for id in root.results], request.types_of_weights)
 
 
-def assigns(request: Request) -> bool:
-    if isinstance(request, RunRequest):
-        return any(node.op == "assign" for function in request.program.functions for node in function.nodes)
-    return any(each.op == "assign" for function in request.functions for each in function.walk())
-
-
 def run_of(request: Request, step: int) -> str:
     """Such as `main(3)`, or `main(2) in step 2`. `step` counts from 0."""
     call = (

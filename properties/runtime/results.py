@@ -7,7 +7,7 @@ from ...oracle.programs.structured import StructuredRequest
 from ...oracle.runtime.model import RunRequest, RunResult, StepResult
 from ...strategies.runtime.families import PROGRAMS, SCHEDULES, STRUCTURED
 from ..property import SKIP, Judgement, Violation, register
-from .forms import Request, answers, assigns, run_of, types_of, walkthrough
+from .forms import Request, answers, run_of, types_of, walkthrough
 from .wording import first_difference, holdings, numbers
 
 
@@ -24,21 +24,10 @@ def no_deadlock(request: Request, outcome: Sequence[RunResult]) -> Judgement:
     SCHEDULES,
     STRUCTURED,
     rules=(
-        "RUN-1",
-        "RUN-3",
-        "PRG-5",
-        "PRG-6",
-        "PRG-7",
-        "PRG-8",
-        "RUN-10",
-        "PRG-12",
-        "PRG-15",
-        "PRG-16",
-        "PRG-18",
-        "PRG-19",
-        "PRG-22",
+        "RUN-1", "RUN-3", "RUN-10",
+        "PRG-5", "PRG-6", "PRG-7", "PRG-8", "PRG-12", "PRG-15", "PRG-16", "PRG-18", "PRG-19", "PRG-22",
     ),
-)
+)  # fmt: skip
 def right_values(request: Request, outcome: Sequence[RunResult]) -> Judgement:
     """The first step's result is the interpreter's, under every schedule."""
     steps = outcome[0].steps
@@ -48,19 +37,14 @@ def right_values(request: Request, outcome: Sequence[RunResult]) -> Judgement:
 
 
 @register(
-    "runtime.right-weights",
-    PROGRAMS,
-    SCHEDULES,
-    STRUCTURED,
-    rules=("RUN-1", "RUN-3", "PRG-7", "PRG-8", "PRG-21"),
-    needs=("weight-assign",),
+    "runtime.right-weights", PROGRAMS, SCHEDULES, STRUCTURED, rules=("RUN-1", "RUN-3", "PRG-7", "PRG-8", "PRG-21")
 )
 def right_weights(request: Request, outcome: Sequence[RunResult]) -> Judgement:
     """The weights after the first step are the interpreter's, under every schedule."""
     steps = outcome[0].steps
     if not steps or steps[0].stall:
         return SKIP
-    return _wrong_weights(request, steps[0], 0) or (None if assigns(request) else SKIP)
+    return _wrong_weights(request, steps[0], 0) or (None if types_of(request).weights else SKIP)
 
 
 @register("runtime.right-gradients", STRUCTURED, rules=("PRG-20",), needs=("float", "gradient"))

@@ -1,6 +1,7 @@
 """An adapter that ends badly at the end of its input fails, and that failure is like any other."""
 
 import pytest
+from msgspec.structs import replace
 
 from anfcheck.conformance.formats.cases import restore
 from anfcheck.conformance.formats.stored import write_json
@@ -33,6 +34,18 @@ def test_a_signal_and_no_end_at_all_fail_too(monkeypatch, mood, kind):
         monkeypatch.setattr(client.Client, "end", lambda self, seconds=0, end=client.Client.end: end(self, 0.05))
     report = hunt(settings(mood), shrinks=False)
     assert [one.failure.violation.kind for one in report.failures] == [f"bad-ending:{kind}"] and report.exit_code == 1
+
+
+def test_a_known_crash_on_the_last_case_hides_neither_a_bad_ending_nor_that_nothing_was_judged(tmp_path):
+    write_json(tmp_path / "out" / "report.json", hunt(replace(settings("exit"), examples=8)))
+    assert anfcheck("accept", "out", "--known", "known.json", "--reason", "a crash", cwd=tmp_path).returncode == 0
+
+    def gate(*moods):
+        return hunt(replace(settings("exit", *moods), examples=8, known=str(tmp_path / "known.json")), shrinks=False)
+
+    assert [one.failure.violation.kind for one in gate("aborts-at-the-end").failures] == ["bad-ending:signal-6"]
+    (problem,) = gate().problems
+    assert problem.startswith("nothing was checked")
 
 
 def test_much_output_at_the_end_does_not_keep_an_adapter_from_ending():

@@ -7,7 +7,7 @@ from anfcheck.oracle.runtime.model import RunResult
 from anfcheck.oracle.runtime.run import run_structured
 from anfcheck.properties.property import SKIP
 from anfcheck.properties.runtime.caller import inputs_kept, results_kept
-from anfcheck.properties.runtime.results import later_steps, right_gradients, right_values
+from anfcheck.properties.runtime.results import later_steps, right_gradients, right_values, right_weights
 from anfcheck.strategies.blocks.parser import parse
 
 CASE = parse("""# form: blocks
@@ -58,6 +58,13 @@ def test_floats_are_compared_with_no_tolerance():
 def test_each_wrong_field_fails(property, step, wrong, kind):
     assert judged(property) is None
     assert judged(property, step, **wrong).kind == kind
+
+
+def test_weights_that_are_only_read_are_judged_whatever_the_adapter_declares():
+    case = parse("w0 = 5\ndef main(n):\n    return load(w0) + n\nmain(1)")
+    assert not right_weights.needs
+    assert judged(right_weights, case=case) is None
+    assert judged(right_weights, case=case, weights=()).kind == "wrong-weight"
 
 
 def test_donated_inputs_may_hold_anything():

@@ -94,13 +94,18 @@ def on_whole(
     for reason, ids in unfinished.items():
         yield Remark("unfinished", f"some cases of {few(ids, 3)} were not judged: {reason}")
     if not gaps and not any(one.verdict in ("failed", "undecided") for one in properties):
-        if not any(property.cases for property in properties):
+        if not any(one.cases and _is_asked_for(one.id, job) for one in properties):
             yield Remark("nothing-checked", f"nothing was checked{_why_nothing(job, command, tallies)}")
         elif command == "run" and job.settings.shard[1] == 1:
             yield from (Remark("nothing-checked", text) for text in _empty_operations(job, tallies))
     if command == "run" and job.settings.implementation and job.settings.implementation.adapter == "oracle":
         text = "This run checked the oracle, on which agreements cannot fail. Name yours with --cmd or --adapter."
         yield Remark("oracle", text)
+
+
+def _is_asked_for(id: str, job: Job) -> bool:
+    """`--only` can leave `answers` out, and its known failures are still listed."""
+    return not job.settings.only or catalog.matches(id, job.settings.only)
 
 
 def _why_nothing(job: Job, command: str, tallies: Mapping[str, Tally]) -> str:

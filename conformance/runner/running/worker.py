@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -45,7 +46,7 @@ class Worker:
         self._late = LateReplies(self._client) if self._client else None
         self._withheld = Withheld()
         self._last: tuple[Item, Judges, Trial] | None = None
-        """The latest case that the adapter was sent."""
+        """The latest case that the adapter replied to."""
         self._failures = FailureHandler(job, self._client, send, shrinks)
         self._breakages = Breakages()
         self._paces: dict[str, Pace] = defaultdict(Pace)
@@ -64,6 +65,9 @@ class Worker:
         if self._client is None or self._last is None:
             return
         (item, judges, trial), self._last = self._last, None
+        if not self._client.is_running:  # A crash or a hang must not hide how it would have ended.
+            with suppress(NoVerdict):
+                run_case(self._client, judges.family, trial.case, timeout=trial.timeout)
         try:
             self._client.end()
         except NoReply as ending:
@@ -191,7 +195,8 @@ class Worker:
             return {}
         seconds, stderr = time.monotonic() - started, self._client.take_stderr()
         self._log = (self._log + stderr)[-_KEPT_LOG_CHARACTERS:]
-        self._last = item, judges, trial
+        if not trial.no_reply:
+            self._last = item, judges, trial
         done.tally.count_case(generated.source, family.extent(trial.case))
         judgements, handled = self._count(item, judges, trial, stderr, done)
         if judgements.get(judges.answers) is None:
