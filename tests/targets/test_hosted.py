@@ -76,14 +76,13 @@ def test_a_hang_costs_only_its_step(compiler, running, where):
     assert (good.values, hung.stall.where) == (RIGHT[0], where)
 
 
-@pytest.mark.parametrize("stage", ["compiling", "running"])
-def test_a_large_program_that_takes_too_long_is_declined(compiler, stage):
-    main = Block((Value(0, "int"), Value(1, Tensor((1, 300)))), (), (1, 0))
-    compiler.compiling = compiler.running = "pass"
-    setattr(compiler, stage, "while True: pass")
-    with pytest.raises(Refusal, match="too slow") as refusal:
-        compiler.run_structured(StructuredRequest((main,), ((0,) * 301,)))
-    assert refusal.value.kind == "declined"
+def test_a_hang_on_a_large_program_is_a_hang_too(compiler):
+    large = StructuredRequest((Block((Value(0, "int"), Value(1, Tensor((1, 300)))), (), (1, 0)),), ((0,) * 301,))
+    compiler.compiling, compiler.running = "pass", "while True: pass"
+    assert compiler.run_structured(large).steps[0].stall.where == "busy"
+    compiler.compiling = "while True: pass"
+    with pytest.raises(Refusal, match="compile-does-not-end"):
+        compiler.run_structured(large)
 
 
 def test_waiting_for_another_process_is_no_hang(compiler):

@@ -14,9 +14,7 @@ from ....oracle.runtime.model import Elements, RunRequest, RunResult, Stall, Ste
 from ....strategies.blocks.features import CALLER_BUFFERS
 from ....strategies.components import operations
 from ....strategies.operation import Support
-from ....strategies.programs.dimensions import MAGNITUDE
 from ...formats.failure import Failure
-from ...formats.pins import DECLINED
 from . import kinds, script
 from .bug_report import bug_report
 from .installation import Installation, Requirement
@@ -25,9 +23,6 @@ from .process import Array, Call, Process, Report, Watch
 from .signature import Signature, dtype_of, nested, shape_of, signature_of
 
 Request = TypeVar("Request", bound=RunRequest | StructuredRequest)
-
-_ORDINARY = 256
-"""A program with no more than this many instructions, trips and so on has no reason to take long."""
 
 
 class Hosted(ABC, Generic[Request]):
@@ -109,13 +104,13 @@ class Hosted(ABC, Generic[Request]):
             last = results and number == len(request.steps)
             report = process.step(Call(nested(given, signature.inputs), dtypes, inputs, keep, last))
             if report.event != "step":
-                return RunResult((*steps, StepResult(stall=self._failure(request, process, report))))
+                return RunResult((*steps, StepResult(stall=self._failure(process, report))))
             steps.append(_step_result(report, signature, inputs))
         for number, arrays in enumerate(report.at_end):
             steps[number] = replace(steps[number], values_at_end=_elements(arrays))
         return RunResult(tuple(steps))
 
-    def _failure(self, request: Request, process: Process, report: Report) -> Stall:
+    def _failure(self, process: Process, report: Report) -> Stall:
         """The stall, or else a `Refusal` whose kind names the stage and the cause."""
         log, compiled = process.log(), process.has_compiled()
         stage = "run" if compiled else "compile"
@@ -125,17 +120,10 @@ class Hosted(ABC, Generic[Request]):
             raise kinds.raised(stage, report.text, log, self.causes, report.traceback)
         if report.event == "ended":
             raise kinds.ended(stage, report.number, log, self.causes)
-        if report.event == "busy" and self._is_large(request):
-            raise Refusal(DECLINED, f"too slow to {stage} so large a program")
         if not compiled:
             seconds = self.watch.compile_cpu_seconds
             raise Refusal("compile-does-not-end", f"still compiling after {seconds:g} s of CPU time")
         return self.stall(log) if report.event == "asleep" else Stall("busy")
-
-    def _is_large(self, request: Request) -> bool:
-        """A compiler may take more than linear time, so on such a program it may be slow and still correct."""
-        reached = operations()[self.operation].measure(request)
-        return any(value > _ORDINARY for limit, value in reached.items() if limit != MAGNITUDE.limit)
 
 
 def _step_result(report: Report, signature: Signature, inputs: bool) -> StepResult:
