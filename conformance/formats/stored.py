@@ -52,15 +52,16 @@ def as_text(data: bytes, errors: str = "replace") -> str:
 def write_whole(path: Path, content: str | bytes) -> None:
     """Create or replace the file, and its folders. A reader finds the old content or the new, never a part."""
     data = content.encode() if isinstance(content, str) else content
-    draft = path.parent / f".{uuid.uuid4().hex}.tmp"
+    target = Path(os.path.realpath(path))  # A link stays, and what it names is replaced.
+    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
     try:
         if path.is_char_device() or path.is_fifo():  # Such as /dev/stdout, which must not be replaced.
             path.write_bytes(data)
             return
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(data)
-            os.replace(draft, path)
+            os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

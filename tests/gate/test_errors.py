@@ -31,6 +31,7 @@ def error(kind, message):
         ("KeyError: 3 (p.py, line 7, in place)", "KeyError: 9 (p.py, line 12, in place)", True),
         ("KeyError: 3 (p.py, line 7, in place)", "KeyError: 3 (p.py, line 30, in sort)", False),
         ("backend='x' raised:\nAssertionError: bad stride", "backend='x' raised:\nKeyError: buffer", False),
+        ("RuntimeError: [pass A] out of range", "RuntimeError: [other] null ref", False),
         ("failed\n\nat the first place", "failed\n\nat the second place", True),
     ],
 )
@@ -88,12 +89,18 @@ def test_an_exception_is_named_by_its_innermost_cause_and_kept_whole():
             "run-error-invoking-function-invalid-argument-ref-is-null",
         ),
         ("Failed: backend raised:\nAssertionError: bad stride\n\nSet LOGS", "run-backend-raised-bad-stride"),
+        ("RuntimeError: [pass A] out of range", "run-pass-a-out-of-range"),
         ("AssertionError: ", "run-assertionerror"),
     ],
 )
 def test_a_generic_opening_does_not_make_a_compiler_s_kind(exception, kind):
     refusal = kinds.raised("run", exception, traceback="Traceback: all of it")
     assert refusal.kind == kind and refusal.message.endswith("\n\nTraceback: all of it")
+
+
+def test_an_error_without_words_is_named_by_the_place_that_raised_it():
+    traceback = 'File "/a/program7.py", line 1, in build\nFile "/b/lowering.py", line 9, in scatter\nKeyError: 3'
+    assert kinds.raised("compile", "KeyError: 3", traceback=traceback).kind == "compile-keyerror-lowering-scatter"
 
 
 def test_a_crash_has_one_kind_whatever_was_logged_before_it():

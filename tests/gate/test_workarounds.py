@@ -231,6 +231,31 @@ def test_an_entry_that_is_deleted_takes_its_pinned_cases_with_it(accepted):
     assert accepted.plan(OVERLAP, overlaps=has_streams, features=BOTH, examples=30, shrinks=False).exit_code == 1
 
 
+def test_accept_writes_through_a_link_and_leaves_a_deleted_workaround_deleted(accepted):
+    known = json.loads(Path("known.json").read_text())
+    known["entries"][0]["workaround"] = ""
+    write_json(Path("real.json"), known | {"pin": None})
+    Path("known.json").unlink()
+    Path("known.json").symlink_to("real.json")
+    assert "Already known" in accepted.accept() and Path("known.json").is_symlink()
+    assert accepted.known.pin and accepted.known.entries[0].workaround == ""
+
+
+def test_a_pinned_repro_that_breaks_a_further_property_is_reported(gate):
+    def run(short):
+        def planner(problem):
+            sizes = [tensor.size for tensor in problem.tensors]
+            offsets = tuple(0 if has_streams(problem) else sum(sizes[:number]) for number in range(len(sizes)))
+            return Plan(offsets, 0 if short and problem == restore(gate.known.entries[0].repro).case else sum(sizes))
+
+        return gate.run("plan", planner, OVERLAP, BOUNDS, support=Support(("streams",), SMALL), examples=10)
+
+    for _ in range(2):  # The second run has the repro among its cases.
+        run(short=False)
+        gate.accept()
+    assert {one.failure.property for one in run(short=True).failures} == {BOUNDS}
+
+
 @pytest.fixture
 def clock(monkeypatch):
     """Time passes only in the adapter."""

@@ -153,8 +153,9 @@ class Bugs:
                     yield from ((workaround, bug) for bug in alike if bug.workaround == workaround.name)
 
     def _pinned_to(self, attempt: Attempt, failed: FailedTrial) -> Bug | None:
-        """An entry's own repro may break further properties too."""
-        repros = (self._repros.get((attempt.digest, one.signature)) for one in attempt.failures)
+        """An entry's own repro may break further properties too, until an accepted run has pinned which."""
+        excusing = [failed] if attempt.digest in self._sent else attempt.failures
+        repros = (self._repros.get((attempt.digest, one.signature)) for one in excusing)
         return self._pinned.get((attempt.digest, failed.signature)) or next(filter(None, repros), None)
 
     def _evidence(self, failed: FailedTrial, attempts: Sequence[Attempt]) -> Bug | None:

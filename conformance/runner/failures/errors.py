@@ -41,6 +41,8 @@ def _message(message: str) -> str:
     place = _RAISED_AT.search(message)
     lines = _QUOTED.sub("", message).split("\\n")[:_MOST_LINES]
     opening = _words(" ".join(re.split(r"[(\[{<@%]", line)[0] for line in lines))
+    if len(opening.split()) == 1 or message.startswith("["):  # As in "RuntimeError: [some pass] out of range".
+        opening = _words(_RAISED_AT.sub("", lines[0]))
     return f"{opening} in {' '.join(filter(None, place.groups()))}" if place else opening
 
 

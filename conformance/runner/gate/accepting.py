@@ -86,7 +86,9 @@ class Acceptance:
         )
         for position, old in enumerate(self._entries):
             if _is_same_bug(old, entry):
-                better = entry if entry.workaround and not old.workaround else old
+                # A workaround that the user has deleted is still in the entry's repro, and stays deleted.
+                had_one = old.workaround or (old.repro.failure and old.repro.failure.workaround)
+                better = entry if entry.workaround and not had_one else old
                 entry = self._entries[position] = replace(
                     better, reason=old.reason, cases=merged(old.cases, entry.cases)
                 )

@@ -11,6 +11,7 @@ KIND_WORDS = 6
 MESSAGE_CHARACTERS = 400
 _LOG_LINES = 40
 
+_PYTHON_FRAME = re.compile(r'File ".*?(\w+)\.py", line \d+, in (\S+)')
 _FRAME = re.compile(r"^\S*?(?P<library>[^/\s]+?)\.so[.\d]*\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\)", re.MULTILINE)
 _NOT_THE_COMPILER = re.compile(r"lib(c|m|ffi.*|pthread|python.*|stdc\+\+|gcc_s)|_ctypes.*")
 
@@ -27,8 +28,16 @@ def raised(stage: str, exception: str, log: str = "", causes: Sequence[str] = ()
         type_, *clauses = re.split(r":\s", re.split(r"[(\[{@]", _without_names(cause))[0] + " ")
         said = [words for clause in clauses if (words := _words(re.split(r"[,.]", clause)[0]))]
         # The first clause may only say where it happened, as in "Error invoking function: OUT_OF_RANGE".
-        words = "-".join(dict.fromkeys(said[:1] + said[-1:])) or _words(type_)
+        words = "-".join(dict.fromkeys(said[:1] + said[-1:])) or _words(" ".join(_last_resort(type_, cause, traceback)))
     return Refusal(f"{stage}-{words}", f"{cause[:MESSAGE_CHARACTERS]}\n\n{traceback}".strip())
+
+
+def _last_resort(type_: str, opening: str, traceback: str) -> tuple[str, ...]:
+    """For a message with no words before its first bracket: those after it, or else the place that raised it."""
+    if _words(rest := _without_names(opening.partition(":")[2])):
+        return (rest,)
+    frames = _PYTHON_FRAME.findall(traceback.partition("\n\n")[0])  # The innermost cause comes first.
+    return type_, *(map(_without_names, frames[-1]) if frames else ())
 
 
 def _opening(exception: str) -> str:
