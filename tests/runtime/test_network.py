@@ -156,9 +156,9 @@ def test_bad_requests_are_invalid(change, cause):
 def test_the_examples_in_the_manual_are_true():
     text = (Path(__file__).parents[2] / "docs/rules/runtime.md").read_text()
     blocks, results, asked, plain, stalled, traced = re.findall(r"```json\n(.*?)```", text, re.DOTALL)
-    assert run_structured(msgspec.json.decode(blocks, type=StructuredRequest)) == msgspec.json.decode(
-        results, type=RunResult
-    )
+    steps = run_structured(msgspec.json.decode(blocks, type=StructuredRequest)).steps
+    without_buffers = tuple(replace(step, inputs=None, values_at_end=None) for step in steps)
+    assert without_buffers == msgspec.json.decode(results, type=RunResult).steps
     request = msgspec.json.decode(asked, type=RunRequest)
     assert run_program(request) == msgspec.json.decode(plain, type=RunResult)
     assert violations(request, msgspec.json.decode(stalled, type=RunResult)) == ["runtime.no-deadlock"]

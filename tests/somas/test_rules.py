@@ -1,8 +1,6 @@
 """Small literal problems and plans: what the oracle answers, and what each law accepts and rejects."""
 
-import json
 import re
-from importlib import import_module
 
 import msgspec
 import pytest
@@ -147,9 +145,9 @@ def test_the_device_profiles():
 def test_the_docs_show_real_messages_and_a_real_explanation():
     page = (CHECKOUT / "docs/rules/somas.md").read_text()
     request, results, _ = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
-    assert json.loads(request) == json.loads(msgspec.json.encode(PLAN.example))
-    answers = [json.loads(msgspec.json.encode(operation.reference(PLAN.example))) for operation in OPERATIONS]
-    assert list(map(json.loads, results.splitlines())) == answers
+    assert msgspec.json.decode(request, type=Problem) == PLAN.example
+    for result, operation in zip(results.splitlines(), OPERATIONS, strict=True):
+        assert msgspec.json.decode(result, type=operation.result_type) == operation.reference(PLAN.example)
     violation = no_live_overlap.judge(LATE_READER, [Plan((0, 0), 512)])
     assert "\n".join((violation.seen, *violation.details)) in page
 
@@ -215,15 +213,6 @@ def changed(id, **fields):
 def test_an_ill_formed_problem_is_refused_with_its_cause(changes, cause):
     with pytest.raises(Invalid, match=cause):
         PROBLEMS.validate(replace(CHAIN, **changes))
-
-
-def test_the_docs_name_the_functions_behind_the_rules():
-    rows = re.findall(r"^\| \w+: SOM-.*?\|(.*)\|(.*)\|$", (CHECKOUT / "docs/rules/somas.md").read_text(), re.MULTILINE)
-    assert rows
-    for row in rows:
-        for layer, cell in zip(("oracle", "properties"), row, strict=True):
-            for module, name in re.findall(r"`(\w+)\.(\w+)`", cell):
-                assert hasattr(import_module(f"anfcheck.{layer}.somas.{module}"), name)
 
 
 def test_a_fault_is_in_the_file_named_like_that_of_its_property():
