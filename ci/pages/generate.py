@@ -32,7 +32,8 @@ def pages() -> dict[Path, str]:
     whole |= {"properties.md": coverage.properties_page(), "rule-coverage.md": coverage.rules_page()}
     whole |= {"anf-functions.md": anf_functions.page(), "settings.md": _settings_page()}
     files = {REFERENCE / name: NOTICE + text for name, text in whole.items()}
-    return files | {REFERENCE / "messages" / "schema.json": messages.schema(), findings.PAGE: findings.page()}
+    files[REFERENCE / "messages" / "schema.json"] = messages.schema()
+    return files | {findings.PAGE: findings.page(), findings.README: findings.readme()}
 
 
 if __name__ == "__main__":

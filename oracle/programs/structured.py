@@ -91,4 +91,4 @@ class StructuredRequest(Data, frozen=True):
 
     @property
     def types_of_weights(self) -> tuple[ValueType, ...]:
-        return self.weight_types or ("int",) * len(self.weights)
+        return self.weight_types or tuple("int" for _ in self.weights)

@@ -24,7 +24,9 @@ def check_request(request: StructuredRequest) -> None:
     for number, function in enumerate(request.functions):
         if not function.results or not all(result in types[number] for result in function.results):
             raise Invalid(f"function {number} must give one or more of its own values")
-    results = [[types[number][id] for id in function.results] for number, function in enumerate(request.functions)]
+    results: list[list[Type]] = [
+        [types[number][id] for id in function.results] for number, function in enumerate(request.functions)
+    ]
     _check_elements("the weights", request.types_of_weights, request.weights)
     for number, function in enumerate(request.functions):
         try:

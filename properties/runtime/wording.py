@@ -38,7 +38,7 @@ def content_text(content: Content, type_: Type = "int") -> str:
     return str(bool(content) if type_ == "bool" else int(content))
 
 
-def _nested(shape: Sequence[int], elements: Elements) -> str:
+def _nested(shape: Sequence[int], elements: Sequence[float | None]) -> str:
     if not shape:
         return "not finite" if elements[0] is None else str(elements[0]).removesuffix(".0")
     if len(elements) > _ELEMENTS:
@@ -47,7 +47,7 @@ def _nested(shape: Sequence[int], elements: Elements) -> str:
     return f"[{', '.join(_nested(shape[1:], elements[at : at + step]) for at in range(0, len(elements), step))}]"
 
 
-def numbers(elements: Elements, types: Sequence[Type] = ()) -> str:
+def numbers(elements: Sequence[float | None], types: Sequence[Type] = ()) -> str:
     """As values of these types. If there are more or fewer than those have, each element stands alone."""
     if sum(map(size_of, types)) != len(elements):
         types = ["int"] * len(elements)
