@@ -18,7 +18,8 @@ _SHRINK_SECONDS = 1
 
 def renew(component: str, seed: int) -> list[str]:
     """Keep the witnesses that still show their faults, and search for the others. Gives what it could not show."""
-    old, new, unshown = witnessing.read(component), {}, []
+    old, new = witnessing.read(component), {}
+    unshown: list[str] = []
     for name, fault in variants(component).items():
         if name.startswith("fault/"):
             wanted = set(fault.caught_by)
