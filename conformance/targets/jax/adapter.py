@@ -84,7 +84,7 @@ class Jax(Compiler):
     )
     options = (("plans", "no-plans"),)
     imports = IMPORTS
-    watch = Watch(compiles_in_first_call=True)
+    watch = Watch(compile_cpu_seconds=60, compiles_in_first_call=True)
     to_buffer = "jax.device_put(array)"
     causes = (r"(?:RET_CHECK failure \(.*?\)|Check failed:) (.*)",)
 

@@ -5,6 +5,7 @@ from ....strategies.operation import Support
 from ..hosted.compiler import Compiler
 from ..hosted.exporter import Node, listed
 from ..hosted.installation import Requirement
+from ..hosted.process import Watch
 from ..hosted.signature import shape_of
 from ..onnx.compiler import SPOIL_FREED_MEMORY
 from ..python.export import FEATURES, weight_names
@@ -73,6 +74,7 @@ class LiteRt(Compiler):
         switches=tuple(SWITCHES),
     )
     imports = tensorflow.IMPORTS + "from ai_edge_litert import interpreter as litert\n" + SPOIL_FREED_MEMORY
+    watch = Watch(compile_cpu_seconds=60)
     causes = (r"error: '?(.*)",)
 
     def source(self, request: StructuredRequest) -> str:

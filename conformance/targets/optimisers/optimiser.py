@@ -3,6 +3,7 @@
 from abc import abstractmethod
 
 from ....strategies.operation import Support
+from ..hosted.process import Watch
 from ..onnx import export
 from ..onnx.compiler import SPOIL_FREED_MEMORY, OnnxCompiler
 from ..onnxruntime import adapter as onnxruntime
@@ -34,6 +35,7 @@ def support_with(switches: tuple[str, ...]) -> Support:
 
 
 class Optimiser(OnnxCompiler):
+    watch = Watch(compile_cpu_seconds=60)
     causes = (
         "Nodes in a graph must be topologically sorted",
         "External data file exists",

@@ -69,7 +69,7 @@ class TensorFlow(Compiler):
         switches=PASSES,
     )
     imports = IMPORTS
-    watch = Watch(compiles_in_first_call=True)
+    watch = Watch(compile_cpu_seconds=60, compiles_in_first_call=True)
     causes = (r"No registered '\w+' OpKernel", r"RET_CHECK failure \(.*?\) ([^\[\n]*)")
     to_buffer = "tf.constant(array)"
     to_array = "np.asarray(buffer.numpy())"
