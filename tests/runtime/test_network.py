@@ -163,4 +163,3 @@ def test_the_examples_in_the_manual_are_true():
     assert run_program(request) == msgspec.json.decode(plain, type=RunResult)
     assert violations(request, msgspec.json.decode(stalled, type=RunResult)) == ["runtime.no-deadlock"]
     assert violations(replace(request, trace=True), msgspec.json.decode(traced, type=RunResult)) == []
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})

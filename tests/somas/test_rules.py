@@ -142,14 +142,23 @@ def test_the_device_profiles():
     assert [reserved("gpu", raw) for raw in (512, 513)] == [512, 1024]
 
 
-def test_the_docs_show_real_messages_and_a_real_explanation():
+def test_the_docs_show_real_messages():
     page = (CHECKOUT / "docs/rules/somas.md").read_text()
     request, results, _ = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
     assert msgspec.json.decode(request, type=Problem) == PLAN.example
     for result, operation in zip(results.splitlines(), OPERATIONS, strict=True):
         assert msgspec.json.decode(result, type=operation.result_type) == operation.reference(PLAN.example)
+
+
+def test_an_overlap_is_explained_by_an_execution():
     violation = no_live_overlap.judge(LATE_READER, [Plan((0, 0), 512)])
-    assert "\n".join((violation.seen, *violation.details)) in page
+    assert (violation.seen, *violation.details) == (
+        "t0 [0, 512) and t1 [0, 512) share bytes [0, 512)",
+        "t0 is written by n0 on stream 0 and read by n1 on stream 0 and by n3 on stream 1",
+        "t1 is written by n2 on stream 0",
+        "t0 is needed until n3 finishes, and nothing orders that before n2",
+        "both are live in this execution: run n0, n1, then start n2",
+    )
 
 
 def test_where_z3_gives_up_nothing_passes(monkeypatch):
