@@ -1,6 +1,5 @@
 """How much of a run's CPU time is anfcheck's own, and how much goes to the process that holds the compiler."""
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,7 +23,7 @@ def _role(process: psutil.Process) -> str:
 
 def cpu_seconds(command: list[str]) -> tuple[dict[str, float], int]:
     """By role, and the exit status. A killed child is never waited for, so each process is sampled while it lives."""
-    run = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    run = psutil.Popen(command)
     latest: dict[psutil.Process, tuple[str, float]] = {}
     while run.poll() is None:
         with suppress(psutil.Error):
@@ -40,7 +39,7 @@ def cpu_seconds(command: list[str]) -> tuple[dict[str, float], int]:
 
 @click.command(help=__doc__)
 @click.option("--adapter", default="onnxruntime/no-direct", show_default=True, help="Best one that passes.")
-@click.option("--examples", default=2000, show_default=True)
+@click.option("--examples", default=1000, show_default=True)
 def main(adapter: str, examples: int) -> None:
     with tempfile.TemporaryDirectory() as out:
         flags = ["--adapter", adapter, "--examples", str(examples), "--workers", "0", "--out", out]
