@@ -2,7 +2,7 @@
 
 Target: onnxscript 0.7.2
 Kind: error
-Workaround: give the loop a condition
+Workaround: none known
 Reported: no
 Shows: has input size 1 not in range
 """

@@ -2,7 +2,7 @@
 
 Target: onnxsim 0.8.1
 Kind: error
-Workaround: `inline_functions=True`
+Workaround: `skipped_optimizers=["eliminate_loop_with_const_trip_count"]`
 Reported: no
 Shows: No Op registered for double
 """

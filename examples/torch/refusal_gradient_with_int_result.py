@@ -4,7 +4,7 @@ A `scan` fails in the same place if it carries a counter, or gives anything else
 
 Target: torch 2.13.0
 Kind: error
-Workaround: keep the ints in float tensors
+Workaround: none known
 Reported: no
 Shows: outs_to_grad length (1) != tangents length (2)
 """
