@@ -4,7 +4,7 @@ Two closed reports, 21165 and 21828 in IREE's tracker, have the same message on 
 
 Target: iree 3.14.0
 Kind: error
-Workaround: the back end `vmvx`
+Workaround: pass `iree-codegen-verify-workgroup-distribution`
 Reported: no
 Shows: restricted to workgroup distributed contexts
 """

@@ -1,6 +1,6 @@
 """A Scan gives uninitialised memory if its body names one of its inputs as an output.
 
-It happens at every optimisation level, to scan outputs and to state. A Loop gets such a body right.
+It happens with or without optimisation, to scan outputs and to state. A Loop gets such a body right.
 
 Target: onnxruntime 1.32.0
 Kind: wrong result

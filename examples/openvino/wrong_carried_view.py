@@ -5,7 +5,7 @@ shows.
 
 Target: openvino 2026.5.1
 Kind: wrong result
-Workaround: compute a fresh tensor in place of the view
+Workaround: none known
 Reported: no
 Shows: seen [[[12, 16]]]
 """
