@@ -3,7 +3,7 @@
 from ..hosted.installation import Requirement
 from .optimiser import Optimiser, imports_of, support_with
 
-TIMEOUT = 300
+TIMEOUT = 600
 
 PASSES = (
     "eliminate_if_with_const_cond", "eliminate_nop_with_unit", "eliminate_nop_concat", "eliminate_nop_expand",

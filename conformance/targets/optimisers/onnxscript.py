@@ -3,7 +3,7 @@
 from ..hosted.installation import Requirement
 from .optimiser import Optimiser, imports_of, support_with
 
-TIMEOUT = 300
+TIMEOUT = 600
 
 SWITCHES = {"inlining": "inline=False", "shape-inference": "onnx_shape_inference=False", "folding": "num_iterations=0"}
 """The last turns off the rewrite rules too."""

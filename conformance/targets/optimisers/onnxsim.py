@@ -4,7 +4,7 @@ from ..hosted.installation import Requirement
 from .onnxoptimizer import PASSES
 from .optimiser import Optimiser, imports_of, support_with
 
-TIMEOUT = 300
+TIMEOUT = 600
 
 STAGES = {"shape-inference": "skip_shape_inference=True", "folding": "skip_constant_folding=True"}
 

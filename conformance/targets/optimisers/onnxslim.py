@@ -3,7 +3,7 @@
 from ..hosted.installation import Requirement
 from .optimiser import Optimiser, imports_of, support_with
 
-TIMEOUT = 300
+TIMEOUT = 600
 
 PASSES = ("weight_tying", "subexpression_elimination", "graph_fusion", "dead_node_elimination", "constant_folding")
 

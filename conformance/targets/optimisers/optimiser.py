@@ -35,7 +35,7 @@ def support_with(switches: tuple[str, ...]) -> Support:
 
 
 class Optimiser(OnnxCompiler):
-    watch = Watch(compile_cpu_seconds=60)
+    watch = Watch(compile_cpu_seconds=240)  # onnxsim takes a minute on some hundreds of branches and loops.
     causes = (
         "Nodes in a graph must be topologically sorted",
         "External data file exists",
