@@ -20,7 +20,7 @@ FAMILIES = [family for family in catalog.families(PROPERTIES) if family.examples
 VARIANTS = all_variants()
 FAULTS = [name for name in VARIANTS if name.startswith("fault/")]
 LEGAL = [name for name in VARIANTS if name.startswith("legal/")]
-EXAMPLES = 100
+EXAMPLES = 150
 """The oracle and the legal variants share these cases. `ci/legal` tries far more."""
 
 witnesses = cache(witnessing.read)

@@ -9,6 +9,7 @@ import pytest
 from anfcheck.api.subject import Subject
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.formats.vectors.expected import FORMS
+from anfcheck.oracle.programs.structured import StructuredRequest
 from anfcheck.strategies.components import COMPONENTS, operations
 from support import CHECKOUT, anfcheck
 from variants.variant import variants
@@ -22,13 +23,15 @@ def lacking(operation):
     offering = [one.name for one in variants(component).values() if operation in one.handlers]
     library = vars(importlib.import_module(f"anfcheck.api.{component}")).values()
     painters = importlib.import_module(f"anfcheck.conformance.reports.pictures.{component}").PAINTERS
+    # The notation of blocks is what is sent, instruction for instruction, so a picture would only repeat it.
+    is_shown = any(one.case_type in (*painters, StructuredRequest) for one in families)
     places = {
         f"a family in strategies/{component}/families.py, with a property in properties/{component}": families,
         f"dimensions in strategies/{component}/operations.py": any(family.dimensions for family in families),
         f"a fault in tests/variants/faults/{component}": any(one.startswith("fault/") for one in offering),
         "an implementation in tests/variants/legal": any(one.startswith("legal/") for one in offering),
         "a normal form in conformance/formats/vectors/expected.py": name in FORMS,
-        f"a picture in conformance/reports/pictures/{component}.py": any(one.case_type in painters for one in families),
+        f"a picture in conformance/reports/pictures/{component}.py": is_shown,
         f"a Subject in api/{component}.py": any(
             isinstance(one, Subject) and set(one.families) & {family.id for family in families} for one in library
         ),

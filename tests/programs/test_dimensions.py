@@ -90,7 +90,7 @@ def test_the_magnitude_is_stretched_up_to_the_largest_product(size):
     assert STRUCTURED.extent(case)["magnitude"] > 0.99 * size
 
 
-def test_the_rules_page_lists_every_limit():
-    page = (CHECKOUT / "docs/rules/programs.md").read_text()
+def test_the_reference_lists_every_limit():
+    page = (CHECKOUT / "docs/reference/messages/runtime.md").read_text()
     rows = (f"| `{each.limit}` | {each.meaning} |" for each in PROGRAMS.operation.dimensions)
     assert [row for row in rows if row not in page] == []

@@ -101,7 +101,7 @@ def root(*nodes, result="int"):
         (Program(EXAMPLE.functions, (2**31,)), "int32"),
         (root(Step("add", (0, 1))), "earlier nodes"),
         (root(Step("add", (0, -1))), "earlier nodes"),
-        (root(Step("add", (0, 0), 1)), "must be 0"),
+        (root(Step("add", (0, 0), 1)), "no such `value`"),
         (root(Step("function", (), 0)), "function"),
         (root(Step("mod", (0,), 0)), "mod"),
         (root(Step("load")), "load"),
@@ -306,7 +306,7 @@ def run_as_graphs(module, inputs):
                 "Assign": lambda: weights.__setitem__(args[0], args[1]) or args[1],
                 "UpdateState": lambda: None,
                 "Depend": lambda: args[0],
-            }.get(name, lambda: arithmetic(OPS[name], args, args[-1]))()
+            }.get(name, lambda: arithmetic(OPS[name], args[:1] if OPS[name] == "mod" else args, args[-1]))()
 
         return value(module.graphs[graph].output)
 

@@ -8,7 +8,6 @@ from programs.samples import sample
 
 from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.runtime.model import RunRequest, RunResult, StepResult
-from anfcheck.properties.property import SKIP
 from anfcheck.properties.runtime import results
 from anfcheck.properties.runtime.walkthrough import walkthrough
 from anfcheck.strategies.dimensions import Stretch
@@ -100,9 +99,9 @@ def test_tensors_are_shown_in_a_walkthrough():
     assert walkthrough(program)[1] == "  transpose([[1, 2]], order=(1, 0)) gives [[1], [2]]"
 
 
-def test_weights_that_nothing_assigns_are_not_counted_as_judged_but_must_stay():
+def test_weights_that_nothing_assigns_must_stay():
     request = RunRequest(parse("w = 5\ndef main(n): return load(w)\nmain(1)"))
-    assert results.right_weights.judge(request, [RunResult((StepResult((5,), (5,)),))]) is SKIP
+    assert results.right_weights.judge(request, [RunResult((StepResult((5,), (5,)),))]) is None
     assert results.right_weights.judge(request, [RunResult((StepResult((5,), (1,)),))]).kind == "wrong-weight"
 
 

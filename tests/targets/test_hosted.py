@@ -51,8 +51,8 @@ def run(compiler, compiling="pass", running="pass"):
 @pytest.mark.parametrize(
     ("compiling", "running", "kind"),
     [
-        ("raise ValueError('No rule for op3: see line 7')", "pass", "compile-no-rule-for"),
-        ("pass", "raise KeyError(17)", "run-keyerror"),
+        ("raise ValueError('No rule for op3: see line 7')", "pass", "compile-no-rule-for-see-line"),
+        ("pass", "raise KeyError(17)", "run-keyerror-run"),
         ("os._exit(3)", "pass", "compile-exit-3"),
         ('os.write(2, b"a.cc:1: Assertion `uses > 0\' failed"); os.abort()', "pass", "compile-sigabrt-uses"),
         ("pass", "os.abort()", "run-sigabrt"),
@@ -179,7 +179,7 @@ def test_a_crash_is_placed_at_the_innermost_frame_of_the_compiler():
     refusal = kinds.ended("compile", -11, "\n".join([CRASHED, *frames]))
     assert (refusal.kind, refusal.message) == (
         "compile-sigsegv-mlir-value-type",
-        "the process ended with SIGSEGV in mlir::Value::type",
+        "\n".join(["the process ended with SIGSEGV in mlir::Value::type", "", *frames]),
     )
 
 
