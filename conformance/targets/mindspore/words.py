@@ -8,6 +8,7 @@ import numpy as np
 from ....oracle.programs.model import Type
 from ..hosted.exporter import Node, listed
 from ..hosted.signature import dtype_of, shape_of
+from ..python.export import OPERATORS
 
 IMPORTS = """\
 PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python on NumPy.
@@ -106,13 +107,7 @@ def _update(words: Words, node: Node) -> str:
     return words.call("scatter", tensor, " + ".join([positions, *shift]), part, node.value)
 
 
-KERNELS: dict[str, Any] = {
-    "add": "{0} + {1}",
-    "sub": "{0} - {1}",
-    "mul": "{0} * {1}",
-    "mod": "{0} % {value}",
-    "less": "{0} < {1}",
-    "equal": "{0} == {1}",
+KERNELS: dict[str, Any] = OPERATORS | {
     "select": "{1} if {0} else {2}",
     "reshape": lambda words, node: f"{node.args[0]}.reshape({node.dims})",
     "transpose": lambda words, node: f"{node.args[0]}.transpose({node.dims})",
