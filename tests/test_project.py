@@ -109,16 +109,6 @@ def test_every_implementation_that_the_docs_name_exists():
     assert named and named - {name for component in COMPONENTS for name in variants(component)} == set()
 
 
-@pytest.mark.parametrize("component", ["runtime", "labels", "anf", "somas"])
-def test_each_upstream_commit_has_its_faults_or_a_reason(component):
-    commit = re.compile(r"\b[0-9a-f]{10}\b")
-    page = (CHECKOUT / "docs" / "rules" / f"{component}.md").read_text()
-    rows = [line for line in page.splitlines() if line.startswith("|") and commit.search(line)]
-    assert rows and all("`fault/" in row or "Cannot be shown: " in row for row in rows)
-    listed = {(id, name) for row in rows for id in commit.findall(row) for name in re.findall(r"`(fault/.*?)`", row)}
-    assert listed == {(id, name) for name, one in variants(component).items() for id in commit.findall(one.upstream)}
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)

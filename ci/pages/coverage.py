@@ -11,11 +11,11 @@ from variants.variant import variants
 from .messages import table
 
 RULES = Path(__file__).resolve().parents[2] / "docs" / "rules"
-_DEFINITION = re.compile(r"(?:\*\*|\| )([A-Z]{3}-[QF]?\d+)\b")
+_DEFINITION = re.compile(r"(?:\*\*|\| )([A-Z]{3}-Q?\d+)\b")
 
 
 def defined_rules() -> dict[str, bool]:
-    """Each rule id that docs/rules defines, and whether it is normative. Quirks and faults are not."""
+    """Each rule id that docs/rules defines, and whether it is normative. Quirks are not."""
     rules: dict[str, bool] = {}
     for page in sorted(RULES.glob("*.md")):
         headings: dict[int, str] = {}
@@ -70,9 +70,13 @@ def rules_page() -> str:
         )
         named = [fault for fault in proofs if rule in fault.rules] or proofs
         rows.append((rule, _code(ids, 6), _code((fault.name.removeprefix("fault/") for fault in named), 4)))
+    real = [(f"`{one.name}`", one.upstream, " ".join(one.rules), one.summary) for one in faults if one.upstream]
     return (
         "# From rules to properties to faults\n\nEach normative rule, the properties that check it, and known-wrong "
         "implementations (in `tests/variants/faults/`) on which those properties are tested to fail. "
         "Faults that break the rule itself are shown where there are any.\n\n"
         + table(("Rule", "Properties", "Faults"), rows)
+        + "\n## Faults from real code\n\nA commit is the one of MindSpore that mended the fault. "
+        "The fault was derived from the commit, and the old code was not run.\n\n"
+        + table(("Fault", "From", "Rules", "What is wrong"), real)
     )

@@ -31,9 +31,10 @@ def pages() -> dict[Path, str]:
     whole = {f"messages/{component}.md": messages.reference(component) for component in COMPONENTS}
     whole |= {"properties.md": coverage.properties_page(), "rule-coverage.md": coverage.rules_page()}
     whole |= {"anf-functions.md": anf_functions.page(), "settings.md": _settings_page()}
+    whole |= {"findings.md": findings.page(), "report.md": messages.report()}
     files = {REFERENCE / name: NOTICE + text for name, text in whole.items()}
     files[REFERENCE / "messages" / "schema.json"] = messages.schema()
-    return files | {findings.PAGE: findings.page(), findings.README: findings.readme()}
+    return files | {findings.README: findings.readme()}
 
 
 if __name__ == "__main__":

@@ -6,18 +6,29 @@ import json
 import textwrap
 from collections.abc import Iterator
 from itertools import count, pairwise
-from typing import Any
+from typing import Any, get_origin
 
 import msgspec
 from msgspec import inspect as kinds
 
 from anfcheck.conformance.formats.stored import readable_json
 from anfcheck.conformance.protocol.lines import HELLO, VERSION, Greeting, Hello
+from anfcheck.conformance.reports.model import Report
 from anfcheck.oracle.data import Error
+from anfcheck.strategies.blocks.features import TRAITS
 from anfcheck.strategies.components import operations
 from anfcheck.strategies.operation import AnyOperation
+from anfcheck.strategies.programs.traits import RUN_TRAITS
 
-_SCALARS = {kinds.IntType: "integer", kinds.BoolType: "boolean", kinds.StrType: "string", kinds.NoneType: "null"}
+_SCALARS = {
+    kinds.IntType: "integer",
+    kinds.BoolType: "boolean",
+    kinds.StrType: "string",
+    kinds.NoneType: "null",
+    kinds.FloatType: "number",
+}
+
+_TRAITS = {"run_structured": TRAITS, "run_program": RUN_TRAITS, "lower": RUN_TRAITS}
 
 
 def cell(text: str) -> str:
@@ -32,7 +43,7 @@ def table(headings: tuple[str, ...], rows: Any) -> str:
 def field_docs(cls: type) -> dict[str, str]:
     """The string that follows each field's declaration, in the class or its bases."""
     docs = {}
-    for base in reversed(cls.__mro__):
+    for base in reversed((get_origin(cls) or cls).__mro__):
         if base.__module__.startswith("anfcheck"):
             body = ast.parse(textwrap.dedent(inspect.getsource(base))).body[0].body  # type: ignore[attr-defined]
             for field, after in pairwise(body):
@@ -107,6 +118,9 @@ def _operation(operation: AnyOperation) -> Iterator[str]:
     limits = [(f"`{name}`", meaning, reach.get(name, "")) for name, meaning in operation.limits.items()]
     if limits:
         yield table(("Limit", "Meaning", "Without it, the default run goes past"), limits)
+    if traits := _TRAITS.get(operation.name):
+        yield "A failure also lists the *traits* of its case. They help to see what matters, and are not declared.\n"
+        yield table(("Trait", "Meaning"), ((f"`{name}`", meaning) for name, meaning in traits.items()))
 
 
 def reference(component: str) -> str:
@@ -118,6 +132,11 @@ def reference(component: str) -> str:
     )
     types = [kind for operation in own for kind in (operation.request_type, operation.result_type)]
     return "\n".join([opening, *(part for one in own for part in _operation(one)), "## Objects\n", *_objects(types)])
+
+
+def report() -> str:
+    opening = "# The fields of `report.json`\n\nThe file is a [Report](#report). Later versions may add fields.\n"
+    return "\n".join([opening, *_objects([Report])])
 
 
 def schema() -> str:

@@ -1,4 +1,4 @@
-// The adapter for StackActor, after docs/protocol.md and docs/messages/stack.md: JSON in, calls, JSON out.
+// The adapter for StackActor, after docs/protocol.md and docs/reference/messages/stack.md: JSON in, calls, JSON out.
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <string>

@@ -17,9 +17,22 @@ from variants.faults.anf.upstream import Upstream
 
 RULES = (CHECKOUT / "docs" / "rules" / "anf.md").read_text()
 TABLE = RULES[RULES.index("### 3.1") : RULES.index("## 4.")]
-ROWS = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in TABLE.splitlines() if line.startswith("| `")][
-    1:
-]
+FURTHER = """
+| `G(k,1)` | k1 | k1 | k1 | k | k1 | k1 | k, [1] |
+| `D(G(k,1),z)` | k1 | k1 | k1 | k | k1 | k1 | k, [1] |
+| `T(a,b)` | a0 b0 | a0 | (n,0) | a b | a0 b0 | a0 b0 | null |
+| `G(T(a,b),1)` | b0 | b0 | b0 | b | b0 | b0 | b, [] |
+| `G(G(T(T(a,b),c),0),1)` | b0 | a0 * | b0 | b | b0 | a0 b0 * | b, [] |
+| `G(G(T(k),0),1)` | k1 | k0 * | k1 | k | k1 | k0 * | k, [1] |
+| `f` | f0..f4 | f0 | f0 | f | f0..f4 | f0 * | f, [] |
+| `G(f,1)` | f2 | f1 * | f2 | f | f2 | f1 * | f, [1] |
+| `G(G(f,2),1)` | f4 | f2 * | f4 | f | f4 | f2 * | f, [1,2] |
+"""
+_, *ROWS = (
+    [cell.strip(" `") for cell in line.split("|")[1:-1]]
+    for line in (TABLE + FURTHER).splitlines()
+    if line.startswith("| `")
+)
 UPSTREAM_DEFECTS = {
     "G(D(G(f,2),z),1)": ("f2", "f2"),
     "G(T(T(a,b),c),0)": ("(T(a,b),0)", "a0 b0 a0 b0"),
@@ -70,6 +83,12 @@ def test_each_rule_of_a_function_is_named_by_a_method():
         r"ANF-(\d+)", " ".join(method.__doc__ or "" for method in vars(AnfAlgo).values() if callable(method))
     )
     assert set(range(20, 102)) <= set(map(int, named))
+
+
+def test_the_script_of_the_rules_page_gets_the_answers_shown():
+    script, answers = re.findall(r"```json\n(.*?)```", RULES, re.DOTALL)
+    played = AnfAlgo.play(msgspec.json.decode(script, type=Script))
+    assert msgspec.json.encode(played) == msgspec.json.encode(msgspec.json.decode(answers, type=type(played)))
 
 
 def test_the_table_of_examples_is_read_whole():

@@ -16,11 +16,9 @@ from anfcheck.oracle.labels.code import (
     LabelGoto,
     LabelSet,
     LabelSwitch,
-    LowerRequest,
     StackPop,
     StackPush,
 )
-from anfcheck.oracle.labels.graphs import LabelResult
 from anfcheck.oracle.labels.lowering import lower
 from anfcheck.oracle.labels.machine import Machine, Trap, execute
 from anfcheck.oracle.programs.interpreter import interpret
@@ -28,7 +26,7 @@ from anfcheck.oracle.programs.model import Function, Program, Step
 from anfcheck.properties.labels.lowering import code_loads, computes_the_answer, stack_ends_empty
 from anfcheck.properties.property import Undecided
 from anfcheck.strategies.labels.families import PROGRAMS
-from anfcheck.strategies.labels.operations import ASSIGN_LABELS, LOWER, lower_request
+from anfcheck.strategies.labels.operations import LOWER, lower_request
 from anfcheck.strategies.programs.features import EXAMPLE
 from anfcheck.strategies.programs.parser import parse
 from support import CHECKOUT
@@ -201,10 +199,7 @@ def test_slow_code_is_never_a_violation():
     assert verdict(lowering.code(), FACTORIAL) is None
 
 
-def test_the_messages_in_the_docs_are_right():
+def test_the_code_in_the_docs_is_right():
     text = (CHECKOUT / "docs" / "rules" / "labels.md").read_text()
-    request, result, program, lowered = map(json.loads, re.findall(r"```json\n(.*?)```", text, re.DOTALL))
-    assert msgspec.convert(request, ASSIGN_LABELS.request_type) == ASSIGN_LABELS.example
-    assert msgspec.convert(result, LabelResult) == ASSIGN_LABELS.reference(ASSIGN_LABELS.example)
-    assert msgspec.convert(program, LowerRequest) == LOWER.example
+    (lowered,) = map(json.loads, re.findall(r"```json\n(.*?)```", text, re.DOTALL))
     assert verdict(msgspec.convert(lowered, Code)) is None

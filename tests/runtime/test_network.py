@@ -12,17 +12,17 @@ from programs.samples import SOURCES, sample
 
 from anfcheck.conformance.common import catalog
 from anfcheck.oracle.data import Invalid, Refusal
-from anfcheck.oracle.programs.structured import StructuredRequest
 from anfcheck.oracle.runtime.actors import Call
 from anfcheck.oracle.runtime.delivery import Channels, Mailboxes
 from anfcheck.oracle.runtime.linker import Network
 from anfcheck.oracle.runtime.model import Pushed, RunRequest, RunResult
-from anfcheck.oracle.runtime.run import Execution, following, run_program, run_structured
+from anfcheck.oracle.runtime.run import Execution, following, run_program
 from anfcheck.properties.property import Violation
 from anfcheck.strategies.programs.features import EXAMPLE
 from anfcheck.strategies.programs.parser import parse
 from anfcheck.strategies.runtime.families import PROGRAMS
 from anfcheck.strategies.runtime.generate import STOCK
+from anfcheck.strategies.runtime.operations import RUN_PROGRAM
 from variants.faults.runtime.harness import FaultyExecution
 
 PROPERTIES = [one for one in catalog.properties() if PROGRAMS in one.families and not one.id.endswith(".answers")]
@@ -155,11 +155,7 @@ def test_bad_requests_are_invalid(change, cause):
 
 def test_the_examples_in_the_manual_are_true():
     text = (Path(__file__).parents[2] / "docs/rules/runtime.md").read_text()
-    blocks, results, asked, plain, stalled, traced = re.findall(r"```json\n(.*?)```", text, re.DOTALL)
-    steps = run_structured(msgspec.json.decode(blocks, type=StructuredRequest)).steps
-    without_buffers = tuple(replace(step, inputs=None, values_at_end=None) for step in steps)
-    assert without_buffers == msgspec.json.decode(results, type=RunResult).steps
-    request = msgspec.json.decode(asked, type=RunRequest)
-    assert run_program(request) == msgspec.json.decode(plain, type=RunResult)
+    stalled, traced = re.findall(r"```json\n(.*?)```", text, re.DOTALL)
+    request = RUN_PROGRAM.example
     assert violations(request, msgspec.json.decode(stalled, type=RunResult)) == ["runtime.no-deadlock"]
     assert violations(replace(request, trace=True), msgspec.json.decode(traced, type=RunResult)) == []

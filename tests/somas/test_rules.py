@@ -1,8 +1,5 @@
 """Small literal problems and plans: what the oracle answers, and what each law accepts and rejects."""
 
-import re
-
-import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -29,8 +26,7 @@ from anfcheck.properties.somas.overlap import no_live_overlap
 from anfcheck.strategies.somas.bounds import lower_bound, sizes_without_reuse
 from anfcheck.strategies.somas.families import ANCESTRIES, PROBLEMS, SHARING, SMALL_PROBLEMS, SUMMARIES
 from anfcheck.strategies.somas.generate.sizes import reserved
-from anfcheck.strategies.somas.operations import OPERATIONS, PLAN
-from support import CHECKOUT, cases
+from support import cases
 from variants.variant import variants
 
 PROPERTIES = [one for one in catalog.properties() if one.id.startswith("somas.") and one.id != "somas.answers"]
@@ -140,14 +136,6 @@ def test_does_not_fit_is_wrong_only_where_no_reuse_is_needed():
 def test_the_device_profiles():
     assert [reserved("ascend", raw) for raw in (480, 481)] == [512, 1024]
     assert [reserved("gpu", raw) for raw in (512, 513)] == [512, 1024]
-
-
-def test_the_docs_show_real_messages():
-    page = (CHECKOUT / "docs/rules/somas.md").read_text()
-    request, results, _ = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
-    assert msgspec.json.decode(request, type=Problem) == PLAN.example
-    for result, operation in zip(results.splitlines(), OPERATIONS, strict=True):
-        assert msgspec.json.decode(result, type=operation.result_type) == operation.reference(PLAN.example)
 
 
 def test_an_overlap_is_explained_by_an_execution():

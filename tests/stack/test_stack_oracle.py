@@ -1,9 +1,5 @@
-"""The reference stack actor, on the traces and single rules of docs/rules/stack.md."""
+"""The reference stack actor, on three worked traces, and on single rules of docs/rules/stack.md."""
 
-import re
-from pathlib import Path
-
-import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -27,7 +23,6 @@ from anfcheck.oracle.stack.model import (
     SlotArrow,
     StackConfig,
     StackRequest,
-    StackResult,
     Weight,
     tensors,
 )
@@ -184,10 +179,3 @@ def test_deep_recursion():
     descent = [message for level in range(depth) for message in (BranchMessage(1), DataMessage(0, level))]
     reactions = run(MUL, *descent, DataMessage(1, R1), DataMessage(1, R2))
     assert reactions[-2:] == [product(depth - 1, R1), product(depth - 2, R2)]
-
-
-def test_the_example_in_the_docs_is_what_the_oracle_answers():
-    page = (Path(__file__).parents[2] / "docs/rules/stack.md").read_text()
-    request, result = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
-    assert msgspec.json.decode(request) == msgspec.json.decode(msgspec.json.encode(STACK.example))
-    assert msgspec.json.decode(result, type=StackResult) == run_stack(STACK.example)

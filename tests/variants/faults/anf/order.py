@@ -78,7 +78,7 @@ class MomentumUserPassedOver(AnfAlgo):
         return super().destination(candidate, [entry for entry in later if self.name(entry) != "ApplyMomentum"])
 
 
-@wrong("delay-passes-a-write", "ANF-101 ANF-F5", "delay-keeps-reads-before-writes", upstream="0574dd0ea3")
+@wrong("delay-passes-a-write", "ANF-101", "delay-keeps-reads-before-writes", upstream="0574dd0ea3")
 class DelayPassesAWrite(AnfAlgo):
     """A delayed node can pass an in-place update of the weight that it reads."""
 

@@ -63,7 +63,7 @@ class AllOutputsGetFirstDtype(AnfAlgo):
 
 @wrong(
     "make-tuple-gets-a-tensor",
-    "ANF-61 ANF-F6",
+    "ANF-61",
     "agrees-set-output-type-and-detail-shape",
     "agrees-set-output-infer-type-and-shape",
     upstream="d0d46b78da",

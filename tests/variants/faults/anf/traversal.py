@@ -79,7 +79,7 @@ class LeafNumberDropsTheIndex(AnfAlgo):
         return leaf_number(given(self.abstract(node)), map(self.get_tuple_get_item_out_index, reversed(getters)))
 
 
-@wrong("resolve-restarts-at-zero", "ANF-36 ANF-F2", "agrees-visit-kernel-with-return-type", upstream="33248e3546")
+@wrong("resolve-restarts-at-zero", "ANF-36", "agrees-visit-kernel-with-return-type", upstream="33248e3546")
 class ResolveRestartsAtZero(AnfAlgo):
     """After cancelling a `TupleGetItem` against a `MakeTuple`, resolving goes on with index 0."""
 
@@ -93,7 +93,7 @@ class ResolveRestartsAtZero(AnfAlgo):
 
 @wrong(
     "call-index-not-flattened",
-    "ANF-36 ANF-F3",
+    "ANF-36",
     "agrees-visit-kernel-with-return-type",
     "resolve-gives-the-leaf",
     upstream="e446b2e3ed",
@@ -139,7 +139,7 @@ class ConstantTupleCountedFlat(AnfAlgo):
         return super().outputs_step(node)
 
 
-@wrong("inner-tuple-repeated", "ANF-38 ANF-F4", "inner-tuple-listed-once", upstream="c2d67a1ba9")
+@wrong("inner-tuple-repeated", "ANF-38", "inner-tuple-listed-once", upstream="c2d67a1ba9")
 class InnerTupleRepeated(AnfAlgo):
     """`GetAllOutputWithIndex` adds a whole inner tuple for each of its leaves."""
 
@@ -148,7 +148,7 @@ class InnerTupleRepeated(AnfAlgo):
         return ports, following * (self.output_count(node) if self.op(node) == "TupleGetItem" else 1)
 
 
-@wrong("parameter-has-one-output", "ANF-38 ANF-F4", "tuple-parameter-lists-every-leaf", upstream="c2d67a1ba9")
+@wrong("parameter-has-one-output", "ANF-38", "tuple-parameter-lists-every-leaf", upstream="c2d67a1ba9")
 class ParameterHasOneOutput(AnfAlgo):
     """`GetAllOutputWithIndex` takes a Parameter or a `Load` to have one output."""
 
@@ -185,7 +185,7 @@ class PrevOutputOfGetterIsItsArg(AnfAlgo):
 
 @wrong(
     "prev-output-forgets-index",
-    "ANF-40 ANF-F1",
+    "ANF-40",
     "agrees-get-prev-node-output",
     "input-resolves-to-the-leaf",
     upstream="c48759f35e",

@@ -80,7 +80,7 @@ class TailCallBeforeAssign(Lowering):
 # Saving across a recursive call
 
 
-@wrong("tail-site-not-recursive", "LBL-41 LBL-F6", ANSWER, upstream="59e032a1bb")
+@wrong("tail-site-not-recursive", "LBL-41", ANSWER, upstream="59e032a1bb")
 class TailSiteNotRecursive(Lowering):
     """A site in tail position has a return label but never counts as recursive, so the return index is lost."""
 
@@ -205,7 +205,7 @@ class ArgsCopiedWithoutTemporaries(Lowering):
         return copies(self.parameters(branch.function), self.cells_of(place.function, branch.args))
 
 
-@wrong("copies-after-jump", "LBL-42 LBL-F2", ANSWER, upstream="72ed409551")
+@wrong("copies-after-jump", "LBL-42", ANSWER, upstream="72ed409551")
 class CopiesAfterJump(Lowering):
     """Nothing orders the copy of a computed arg before the jump, and it is sorted after."""
 
@@ -288,7 +288,7 @@ class ReturnIndexIsABool(Lowering):
         return [replace(each, value=min(each.value, 1)) if isinstance(each, Kernel) else each for each in code]
 
 
-@wrong("returns-to-first-caller", "LBL-45 LBL-F3", ANSWER, upstream="2ab20c1b6e")
+@wrong("returns-to-first-caller", "LBL-45", ANSWER, upstream="2ab20c1b6e")
 class ReturnsToFirstCaller(Lowering):
     """A function always returns to the first site that names it."""
 
@@ -296,7 +296,7 @@ class ReturnsToFirstCaller(Lowering):
         return [LabelGoto(self.return_labels[place]) for place in self.return_points[function][:1]]
 
 
-@wrong("result-to-every-site", "LBL-44 LBL-F4", ANSWER, upstream="01eaaed85f")
+@wrong("result-to-every-site", "LBL-44", ANSWER, upstream="01eaaed85f")
 class ResultToEverySite(Lowering):
     """A function writes its result to the cells of all its return points."""
 
@@ -313,7 +313,7 @@ class ResultToEverySite(Lowering):
 # Ids
 
 
-@wrong("shares-switch-ids", "LBL-61 LBL-F5", "exclusive-switch-ids", upstream="4dab4521c3")
+@wrong("shares-switch-ids", "LBL-61", "exclusive-switch-ids", upstream="4dab4521c3")
 class SharesSwitchIds(Lowering):
     """Lets a switch list an id that another jump uses."""
 

@@ -11,7 +11,7 @@ from .declare import wrong
 # The visit
 
 
-@wrong("never-marks-graphs", "LBL-8 LBL-29 LBL-F1", "answers", upstream="f868a2855f")
+@wrong("never-marks-graphs", "LBL-8 LBL-29", "answers", upstream="f868a2855f")
 class NeverMarks(LabelPass):
     """Tests the set of visited graphs but never adds to it, so a cycle overflows the call stack."""
 
