@@ -12,18 +12,20 @@
 Each method of `pick` is then a Hypothesis draw, whose lowest answer means "the simplest thing". `RandomChoices` takes
 the decisions from a seeded random number generator instead. That is ten times as fast and has no bound on the size of
 a case, so it makes the stretched cases, the extra volume and the long searches. Hypothesis cannot shrink those.
+
+Hypothesis is imported at the first draw, since adapters and `anfcheck check` import the strategies and draw nothing.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, update_wrapper
 from random import Random
-from typing import Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
-
-from hypothesis import lowlevel
-from hypothesis import strategies as st
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 from .dimensions import Dimension, Stretch
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn, SearchStrategy
 
 Item = TypeVar("Item")
 Arguments = ParamSpec("Arguments")
@@ -139,19 +141,23 @@ other cases in another folder, so larger numbers are drawn as several digits."""
 
 
 @cache
-def _digits(bound: int) -> st.SearchStrategy[int]:
+def _digits(bound: int) -> "SearchStrategy[int]":
+    from hypothesis import strategies as st
+
     return st.integers(0, bound - 1)
 
 
 @cache
-def _coins(thousandths: int) -> st.SearchStrategy[bool]:
+def _coins(thousandths: int) -> "SearchStrategy[bool]":
+    from hypothesis import lowlevel
+
     return lowlevel.weighted_booleans(p=thousandths / 1000)
 
 
 class DrawnChoices(Choices):
     """Each decision is a Hypothesis draw."""
 
-    def __init__(self, draw: st.DrawFn) -> None:
+    def __init__(self, draw: "DrawFn") -> None:
         self._draw = draw
 
     def below(self, bound: int) -> int:
@@ -165,6 +171,8 @@ class DrawnChoices(Choices):
         return probability >= 1 or (probability > 0 and self._draw(_coins(max(1, round(1000 * probability)))))
 
     def _many(self, make: Callable[[], Item], mean: float, at_most: int) -> list[Item]:
+        from hypothesis import lowlevel
+
         # No count is drawn first, so Hypothesis can delete or copy any one item.
         items = []
         with lowlevel.many(average_size=mean) as more:
@@ -175,9 +183,15 @@ class DrawnChoices(Choices):
         return items
 
 
-@st.composite
-def _drawn(draw: st.DrawFn, build: Callable[[Choices], Item]) -> Item:
+def _drawn(draw: "DrawFn", build: Callable[[Choices], Item]) -> Item:
     return build(DrawnChoices(draw))
+
+
+@cache
+def _as_strategy() -> Callable[[Callable[[Choices], Any]], "SearchStrategy[Any]"]:
+    from hypothesis import strategies as st
+
+    return st.composite(_drawn)
 
 
 class composite(Generic[Arguments, Item]):
@@ -187,5 +201,5 @@ class composite(Generic[Arguments, Item]):
         self.build = build
         update_wrapper(self, build)
 
-    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> st.SearchStrategy[Item]:
-        return _drawn(lambda pick: self.build(pick, *arguments, **named))
+    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> "SearchStrategy[Item]":
+        return _as_strategy()(lambda pick: self.build(pick, *arguments, **named))

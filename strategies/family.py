@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
-
-from hypothesis.strategies import SearchStrategy
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..oracle.data import Invalid
 from .choices import Choices, RandomChoices, composite
 from .dimensions import Dimension, Stretch
 from .operation import AnyOperation, Support
 from .reduce import Move, Passes, in_passes
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 Case = TypeVar("Case")
 
@@ -105,7 +106,7 @@ class Family(Generic[Case]):
     def build(self, pick: Choices, support: Support) -> Case:
         return self.cases.build(pick, support)
 
-    def strategy(self, support: Support | None = None) -> SearchStrategy[Case]:
+    def strategy(self, support: Support | None = None) -> "SearchStrategy[Case]":
         """The ordinary cases, for `@given`. By default they use every feature."""
         within = support or self.operation.full_support
         return self.cases(within).filter(lambda case: not self.beyond(case, within))

@@ -10,7 +10,7 @@ from anfcheck.api.subject import Subject
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.formats.vectors.expected import FORMS
 from anfcheck.oracle.programs.structured import StructuredRequest
-from anfcheck.strategies.components import COMPONENTS, operations
+from anfcheck.strategies.components import COMPONENT_OF, COMPONENTS, operations
 from support import CHECKOUT, anfcheck
 from variants.variant import variants
 
@@ -26,6 +26,7 @@ def lacking(operation):
     # The notation of blocks is what is sent, instruction for instruction, so a picture would only repeat it.
     is_shown = any(one.case_type in (*painters, StructuredRequest) for one in families)
     places = {
+        "its name in strategies/components.py": COMPONENT_OF.get(name) == component,
         f"a family in strategies/{component}/families.py, with a property in properties/{component}": families,
         f"dimensions in strategies/{component}/operations.py": any(family.dimensions for family in families),
         f"a fault in tests/variants/faults/{component}": any(one.startswith("fault/") for one in offering),
@@ -49,7 +50,7 @@ def test_an_operation_is_added_everywhere(name):
 
 
 def test_a_half_added_operation_is_told_every_place_that_it_lacks():
-    assert len(lacking(dataclasses.replace(operations()["plan"], name="repack"))) == 11
+    assert len(lacking(dataclasses.replace(operations()["plan"], name="repack"))) == 12
 
 
 @pytest.mark.parametrize("component", COMPONENTS)

@@ -1,5 +1,6 @@
 """The subcommands. Each is a module of this folder, imported when it is used."""
 
+import gc
 import importlib
 import os
 
@@ -30,6 +31,7 @@ def anfcheck() -> None:
 
     Exit codes: 0, everything checked conforms or is known; 1, a violation; 2, no verdict.
     """
+    gc.freeze()  # The command has been imported. Python need not search its modules for cycles, least of all at exit.
 
 
 def exit_code() -> int:

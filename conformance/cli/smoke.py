@@ -6,7 +6,7 @@ import click
 
 from ...properties.property import Undecided, Violation
 from ...strategies.choices import SimplestChoices
-from ...strategies.components import operations
+from ...strategies.components import COMPONENT_OF, operations_named
 from ...strategies.operation import AnyOperation, Support
 from ..common import catalog
 from ..common.errors import NoVerdict
@@ -30,13 +30,13 @@ def smoke(**values: Any) -> int:
             f"{arrow} {one_line(line.decode(errors='replace').strip(), 4000)}"
         )
         greeting = client.greeting
-        offered = [operation for name, operation in operations().items() if name in greeting.operations]
+        offered = operations_named(greeting.operations).values()
         if prepare := implementation.extra("prepare"):
             prepare([operation.name for operation in offered])
         codes = [_try(client, operation, greeting.operations[operation.name]) for operation in offered]
         ending = _end(client)
     if not codes:
-        raise NoVerdict(f"the adapter offers none of the operations {', '.join(operations())}")
+        raise NoVerdict(f"the adapter offers none of the operations {', '.join(COMPONENT_OF)}")
     code = 1 if ending or 1 in codes else max(codes)
     word = ("PASSED", "FAILED", "NO VERDICT")[code]
     terminal.say(

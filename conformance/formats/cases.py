@@ -9,14 +9,12 @@ from msgspec.structs import replace
 from ...oracle.data import Data, Invalid
 from ...strategies.family import AnyFamily, Outcome
 from ...strategies.operation import AnyOperation
-from ...strategies.runtime.families import PROGRAMS, STRUCTURED
 from ..common import catalog
 from ..common.errors import NoVerdict
 from ..protocol.lines import Answer, answer, value_of
 from .artefact import Artefact
 from .failure import Earlier, Failure
 from .stored import decode, require_format, require_known_fields
-from .to_blocks import to_blocks
 
 FORMAT = "anfcheck-case/2"
 _FIRST_FORMAT = "anfcheck-case/1"
@@ -54,14 +52,16 @@ def upgraded(stored: StoredCase) -> StoredCase:
 
 
 def _upgraded_case(stored: StoredCase | Earlier) -> Any:
-    if stored.family != STRUCTURED.id:
+    if stored.family != "runtime.structured":
         return stored.case
-    case = valid_case(PROGRAMS, msgspec.json.encode(stored.case), "in `case`: ")
+    from .to_blocks import to_blocks
+
+    case = valid_case(catalog.family("runtime.programs"), msgspec.json.encode(stored.case), "in `case`: ")
     require_known_fields(stored.case, case, "$.case")
     try:
         return to_blocks(case)
     except Invalid as error:
-        raise NoVerdict(f"not a valid {STRUCTURED.id} case: {error}") from None
+        raise NoVerdict(f"not a valid {stored.family} case: {error}") from None
 
 
 def restore(stored: StoredCase) -> Artefact:

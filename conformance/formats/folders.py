@@ -15,7 +15,6 @@ from .tables.buffers import Dialect
 from .tflite import model as tflite_model
 from .vectors import files as vectors
 from .xla import assignment
-from .xla.plan import module_path
 
 _HEAD_BYTES = 1 << 20
 _PLAN_NAMES = ("*somas_tensor_offset*.ir", f"*{assignment.SUFFIX}", "*.tflite")
@@ -83,7 +82,7 @@ def _xla_module(file: Path) -> str | None:
 
 def _belonging_to(file: Path) -> Iterator[Path]:
     if file.name.endswith(assignment.SUFFIX):
-        yield module_path(file)
+        yield assignment.module_path(file)
     elif is_stored(file) and file.is_file():
         if b'"anfcheck-vectors/' in _head(file)[:100]:
             yield from (vectors.requests_path(file), vectors.replies_path(file))

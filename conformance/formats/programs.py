@@ -16,11 +16,6 @@ from .to_blocks import to_blocks
 
 _MARGIN = re.compile(r"^ *\| ?", re.MULTILINE)
 """What a terminal shows before each line of a case."""
-_DEFINITION = re.compile(r"^[ \t|]*def \w+ *\(", re.MULTILINE)
-
-
-def recognises(text: str) -> bool:
-    return _DEFINITION.search(text, 0, 1 << 20) is not None
 
 
 def parse(text: str) -> Artefact:

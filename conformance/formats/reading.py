@@ -1,4 +1,4 @@
-"""Any file that users give us, told apart by its content."""
+"""Any file that users give us, told apart by its content. The larger readers are imported when a file needs them."""
 
 import functools
 import os
@@ -16,25 +16,23 @@ from ...properties.somas.quality import quality
 from ..common import catalog
 from ..common.errors import NoVerdict
 from ..common.text import one_line
-from . import folders, programs
+from . import folders
 from .artefact import Artefact
 from .cases import StoredCase, require_case_format, restore, upgraded, valid_case
 from .mindspore import actor_set, runtime_log, somas_dump
 from .onnx import model as onnx_model
-from .onnx import problem as onnx_problem
 from .stored import as_text, decode, format_of, read_bytes, require_known_fields
 from .tables import buffers
 from .tables.buffers import PLAIN, Dialect
 from .tflite import model as tflite_model
-from .tflite import plan as tflite_plan
 from .vectors import files as vectors
 from .xla import assignment, hlo
-from .xla import plan as xla_plan
 
 _FORMATS = (
     "a CSV with the columns id, lower, upper and size, anfcheck's JSON, XLA's buffer assignment, a TFLite or ONNX "
     "model, a SOMAS dump, a MindSpore runtime log, or a program as failures show it"
 )
+_DEFINITION = re.compile(r"^[ \t|]*def \w+ *\(", re.MULTILINE)
 _POINT_ZERO = re.compile(r"-?\d{1,19}\.0+")
 
 
@@ -156,7 +154,11 @@ def _parse(path: Path, content: str | bytes, actor_dump: str | None, reading: Re
         if isinstance(content, str):
             return _parse_text(path, content, actor_dump, reading)
         if tflite_model.recognises(content):
+            from .tflite import plan as tflite_plan
+
             return tflite_plan.parse(content)
+        from .onnx import problem as onnx_problem
+
         return onnx_problem.parse(path, content, dict(reading.dims), dict(reading.values))
 
 
@@ -168,6 +170,8 @@ def _parse_text(path: Path, text: str, actor_dump: str | None, reading: Reading)
     if text.lstrip().startswith("{"):
         return _parse_json(text)
     if assignment.recognises(text):
+        from .xla import plan as xla_plan
+
         return xla_plan.parse(path, text)
     if hlo.recognises(text):
         raise NoVerdict(f"this part of XLA's dump holds no plan; give its folder, or the *{assignment.SUFFIX} in that")
@@ -175,7 +179,9 @@ def _parse_text(path: Path, text: str, actor_dump: str | None, reading: Reading)
         return somas_dump.parse(text)
     if actor_set.recognises(text):
         raise NoVerdict("an actor-set dump says nothing alone; give the runtime log of the same run before it")
-    if programs.recognises(text):
+    if _DEFINITION.search(text, 0, 1 << 20):
+        from . import programs
+
         return programs.parse(text)
     if buffers.recognises(text, reading.dialect):
         return buffers.parse(text, reading.dialect)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ...strategies.components import operations
+from ...strategies.components import COMPONENT_OF, operations_named
 from ...strategies.operation import Support
 from ..common.errors import NoVerdict
 from ..common.text import one_line
@@ -15,16 +15,18 @@ from .lines import Greeting
 
 def read_greeting(result: Mapping[str, Any]) -> Greeting:
     """Beside `name` and `operations` an adapter may say what it likes, unless that looks like a declaration."""
-    known, outer, inner = operations(), Greeting.__struct_fields__, Support.__struct_fields__
+    outer, inner = Greeting.__struct_fields__, Support.__struct_fields__
     for key in result:
-        if key not in outer and (near := difflib.get_close_matches(key.lower(), [*outer, *inner, *known], 1, 0.8)):
+        near = difflib.get_close_matches(key.lower(), [*outer, *inner, *COMPONENT_OF], 1, 0.8)
+        if near and key not in outer:
             place = "" if near[0] in outer else ", inside `operations`"
             raise NoVerdict(f"the greeting has no key `{one_line(key, 80)}`; did you mean `{near[0]}`{place}?")
     try:
         greeting = msgspec.convert(result, Greeting)
     except msgspec.ValidationError as error:
         raise NoVerdict(f"the adapter's greeting is malformed: {one_line(str(error))}") from None
-    require_known(greeting.operations, known, "there is no operation")
+    require_known(greeting.operations, COMPONENT_OF, "there is no operation")
+    known = operations_named(greeting.operations)
     for name, support in greeting.operations.items():
         require_known(result["operations"][name], inner, f"`{name}` has no key")
         require_known(support.features, known[name].features, f"`{name}` has no feature")

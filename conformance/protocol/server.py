@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ...oracle.data import Error, Refusal
-from ...strategies.components import operations
+from ...strategies.components import COMPONENT_OF, operations_named
 from ...strategies.operation import Support
 from ..common.errors import NoVerdict
 from ..common.garbage import seldom_collected
@@ -23,9 +23,9 @@ _decode_call = msgspec.json.Decoder(Call[msgspec.Raw]).decode
 class Server:
     def __init__(self, name: str, adapter: Any) -> None:
         self._adapter = adapter
-        self._operations = {key: value for key, value in operations().items() if hasattr(self._adapter, key)}
+        self._operations = operations_named([key for key in COMPONENT_OF if hasattr(adapter, key)])
         if not self._operations:
-            raise NoVerdict(f"{name} has no method named after an operation ({', '.join(operations())})")
+            raise NoVerdict(f"{name} has no method named after an operation ({', '.join(COMPONENT_OF)})")
         declared = getattr(self._adapter, "supports", {})
         try:
             supports = msgspec.convert(declared, dict[str, Support], from_attributes=True)
@@ -72,7 +72,7 @@ def _require_methods(name: str, adapter: Any, declared: Mapping[str, Any]) -> No
         is_near = attribute != "supports" and difflib.get_close_matches(attribute.lower(), ["supports"], cutoff=0.85)
         if is_near and isinstance(getattr(adapter, attribute), dict):
             raise NoVerdict(f"the `{attribute}` of {name} would not be read; did you mean `supports`?")
-    require_known(declared, operations(), "there is no operation")
+    require_known(declared, COMPONENT_OF, "there is no operation")
     for operation, support in declared.items():
         if not hasattr(adapter, operation):
             methods = (one for one in attributes if one not in ("name", "supports"))

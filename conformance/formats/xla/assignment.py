@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ....oracle.somas.model import Bytes
 from ...common.errors import NoVerdict
@@ -38,6 +39,10 @@ class Assignment:
     """The allocations that may serve the inside of one kernel: its stack, and constants."""
     values: dict[tuple[str, Index], Value] = field(default_factory=dict)
     """By the instruction that defines each, and its place in that instruction's result."""
+
+
+def module_path(path: Path) -> Path:
+    return path.with_name(path.name.removesuffix(SUFFIX) + ".txt")
 
 
 def recognises(text: str) -> bool:

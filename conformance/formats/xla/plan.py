@@ -32,12 +32,8 @@ _RUNS = {
 _ASYNCHRONOUS = ("-start", "-update", "-done", "send", "recv")
 
 
-def module_path(path: Path) -> Path:
-    return path.with_name(path.name.removesuffix(SUFFIX) + ".txt")
-
-
 def parse(path: Path, text: str) -> Artefact:
-    assigned, beside = assignment.parse(text), module_path(path)
+    assigned, beside = assignment.parse(text), assignment.module_path(path)
     if not path.name.endswith(SUFFIX) or not beside.is_file():
         wanted = beside.name if path.name.endswith(SUFFIX) else f"NAME.txt beside NAME{SUFFIX}"
         raise NoVerdict(f"a buffer assignment says nothing without its HLO module; XLA dumps that as {wanted}")

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ....strategies.components import operations
 from ....strategies.operation import Support
 from ...common import catalog
 from ...common.errors import NoVerdict
@@ -68,7 +67,6 @@ def _recorded(artefacts: dict[str, Artefact]) -> Greeting:
         if artefact.outcome is None:
             solve = "`anfcheck plan` solves it, and " if artefact.family.operation.name == "plan" else ""
             raise NoVerdict(f"{name}: it holds no answer to judge; {solve}`anfcheck replay` runs it on an adapter")
-    offered = operations() | {one.family.operation.name: one.family.operation for one in artefacts.values()}
     name = next(iter(artefacts)) if len(artefacts) == 1 else f"{len(artefacts)} files"
     supports: dict[str, Support | None] = {}
     for file, artefact in artefacts.items():
@@ -78,8 +76,7 @@ def _recorded(artefacts: dict[str, Artefact]) -> Greeting:
             name, support = artefact.greeting.name, artefact.greeting.operations.get(operation.name)
         if supports.setdefault(operation.name, support) != support:
             raise NoVerdict(f"{file}: its adapter declares `{operation.name}` unlike an earlier file's; check it apart")
-    everything = {key: operation.full_support for key, operation in offered.items()}
-    return Greeting(name, {key: support for key, support in (everything | supports).items() if support is not None})
+    return Greeting(name, {key: support for key, support in supports.items() if support is not None})
 
 
 def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> Iterator[StoredCase]:

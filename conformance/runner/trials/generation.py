@@ -3,6 +3,8 @@
 A batch has cases from three sources. Hypothesis draws the first inside a `@given`, where they are judged. A seeded
 random number generator then makes further ordinary ones, and the stretched ones. That generator also makes a family's
 opening cases, in batches of their own: Hypothesis cannot be told what the next case must bring.
+
+Hypothesis is imported when it is to draw, which `check` and `replay` never ask of it.
 """
 
 import contextlib
@@ -13,10 +15,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice
 from typing import Any, Literal, NamedTuple
-
-import hypothesis
-from hypothesis.database import ExampleDatabase
-from hypothesis.errors import Unsatisfiable
 
 from ....oracle.data import Data
 from ....strategies.choices import Choices, RandomChoices, SimplestChoices, Turn, composite
@@ -164,8 +162,7 @@ class Search:
         self._family, self.support, self._batch, self._pace = family, support, batch, pace or Pace()
         self._run_seed = seed
         self._seed = f"{seed} {family.id} {batch.number}"
-        database = hypothesis.settings().database if remembers else None
-        self._database = database and _FamilyDatabase(database, family.id)
+        self._remembers = remembers
         self._examine: Examine = lambda generated: False
         self._seen: dict[bytes, bool] = {}
         """The cases that Hypothesis has drawn, and whether each failed."""
@@ -208,9 +205,11 @@ class Search:
     @cached_property
     def test(self) -> Callable[[], None]:
         """The Hypothesis test that draws and judges the batch's first cases."""
-        return self._given(self._database)
+        return self._given(self._remembers)
 
     def _draw(self) -> None:
+        from hypothesis.errors import Unsatisfiable
+
         if self._batch.number:  # Hypothesis always begins with the simplest case, which one batch is enough for.
             self._seen[fingerprint(self._family.build(SimplestChoices(), self.support))] = False
         with contextlib.suppress(Unsatisfiable):  # Narrow limits may leave no other case.
@@ -218,9 +217,15 @@ class Search:
                 self.test()
             except _Failed:  # That ended the test, but the batch goes on for the other properties.
                 if self._judged < self._batch.drawn:
-                    self._given(None)()
+                    self._given(remembers=False)()
 
-    def _given(self, database: ExampleDatabase | None) -> Callable[[], None]:
+    def _given(self, remembers: bool) -> Callable[[], None]:
+        import hypothesis
+
+        from .database import FamilyDatabase
+
+        whole = hypothesis.settings().database if remembers else None
+        database = whole and FamilyDatabase(whole, self._family.id)
         reuse = [hypothesis.Phase.reuse] if database and self._batch.number == 0 else []
 
         # What is not given here comes from the user's profile. Shrinking is left to our own shrinker.
@@ -286,20 +291,3 @@ def _series(dimensions: Iterable[Dimension]) -> list[tuple[Dimension, int]]:
     """Each dimension once for each of its cases, with the number of that turn; the dimensions take turns."""
     turns = [(dimension, turn) for dimension in dimensions for turn in range(dimension.cases)]
     return sorted(turns, key=lambda pair: pair[1] / pair[0].cases)
-
-
-class _FamilyDatabase(ExampleDatabase):
-    """One family's part of a database. Hypothesis keys it by the test function, which all families share."""
-
-    def __init__(self, whole: ExampleDatabase, family: str) -> None:
-        super().__init__()
-        self._whole, self._prefix = whole, family.encode()
-
-    def save(self, key: bytes, value: bytes) -> None:
-        self._whole.save(self._prefix + key, value)
-
-    def fetch(self, key: bytes) -> Iterable[bytes]:
-        return self._whole.fetch(self._prefix + key)
-
-    def delete(self, key: bytes, value: bytes) -> None:
-        self._whole.delete(self._prefix + key, value)
