@@ -57,6 +57,12 @@ def test_a_fresh_value_is_a_sum_with_an_input_that_every_function_is_handed():
     ]
 
 
+def test_two_copies_of_one_value_are_not_made_alike():
+    case = REWRITES["fresh-results"](parse("def main(a: Tensor[2]):\n return a, a\nmain(tensor([1, 2]))"))
+    first, second = case.functions[0].instructions
+    assert first.args != second.args
+
+
 def test_scans_within_scans_are_unrolled():
     case = parse("""
         def main(a: Tensor[2, 3], n):

@@ -88,11 +88,17 @@ class Rewriting:
         return self._zeros[dtype].id
 
     def fresh(self, code: Code, values: Iterable[Id]) -> tuple[Id, ...]:
-        """A copy of each value, in a buffer that nothing else knows. A bool cannot be copied."""
-        return tuple(
-            id if (type_ := self.type_of(id)) == "bool" else self.kernel(code, "add", [id, self.zero(type_)])
-            for id in values
-        )
+        """A copy of each value, in a buffer that nothing else knows. A bool cannot be copied.
+
+        A value's second copy is made from its first, since a compiler would merge two that are made alike.
+        """
+        latest: dict[Id, Id] = {}
+        copies = []
+        for id in values:
+            type_ = self.type_of(id)
+            latest[id] = id if type_ == "bool" else self.kernel(code, "add", [latest.get(id, id), self.zero(type_)])
+            copies.append(latest[id])
+        return tuple(copies)
 
     def finished(self, functions: Sequence[Block]) -> StructuredRequest:
         """The request with these functions, or as it was if they make no valid one."""
