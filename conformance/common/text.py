@@ -1,5 +1,6 @@
 """Text from users and adapters stays text, wherever we show it."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Sequence
@@ -7,6 +8,14 @@ from collections.abc import Iterable, Sequence
 # Controls other than tab and newline, line separators, direction overrides, surrogates, and XML's two non-characters.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_FOLDERS = re.compile(
+    r"""
+    (?<=["']) / [^"'\n]* /                       # Those of a quoted path may have spaces.
+    | (?: (?<![\w/.~]) | (?<=\\n) | (?<=\s-[A-Z]) )  # Any other begins a word, or follows a flag such as -I.
+      (?:file://)? [.~]* / (?: [^\s/:"']+ / )+
+    """,
+    re.VERBOSE,
 )
 
 
@@ -18,6 +27,12 @@ def plain(text: str) -> str:
 def one_line(text: str, width: int = 300) -> str:
     line = plain(text[: width + 1]).replace("\n", "\\n")
     return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def without_local_paths(text: str) -> str:
+    """Each absolute path is cut to its file name, or to what follows `site-packages`."""
+    text = re.sub(rf"(?<![\w/]){re.escape(os.path.expanduser('~'))}(?![\w/.-])", "~", text)
+    return _FOLDERS.sub(lambda found: "".join(re.split(r"/(?:site|dist)-packages/", found[0])[1:][-1:]), text)
 
 
 def first_lines(text: str, limit: int) -> str:

@@ -80,11 +80,11 @@ class Client:
         """The cases that the latest process was sent."""
         self.ends_each_case = False
         """Whether each case gets a process of its own, whose ending is judged with it."""
+        self.slowest_reply = self.seconds_to_greet = 0.0
         self._guardian: Guardian | None = None
         self._connection: Connection | None = None
         self._greeting: Greeting | None = None
         self._next_id = 0
-        self._slowest_reply = 0.0
         self._stderr = ""
 
     def __enter__(self) -> Self:
@@ -104,7 +104,7 @@ class Client:
     @property
     def short_timeout(self) -> float:
         """A time-out well above every reply so far, for where mistaking a slow reply for a hang does no harm."""
-        return min(self.timeout, max(0.3, 5 * self._slowest_reply) if self._slowest_reply else 1.0)
+        return min(self.timeout, max(0.3, 5 * self.slowest_reply) if self.slowest_reply else 1.0)
 
     def ask(
         self,
@@ -120,7 +120,7 @@ class Client:
         started = time.monotonic()
         wait = self.short_timeout if short_wait else timeout or self.timeout
         reply = self._call(operation.name, request, operation.result_type, wait, switch)
-        self._slowest_reply = max(self._slowest_reply, time.monotonic() - started)
+        self.slowest_reply = max(self.slowest_reply, time.monotonic() - started)
         return reply
 
     def take_stderr(self) -> str:
@@ -163,6 +163,7 @@ class Client:
                 guardian.close()
 
     def _start(self) -> Greeting:
+        started = time.monotonic()
         if self.implementation.in_process:
             self._connection = _InProcess(self.implementation.server())
         else:
@@ -177,7 +178,7 @@ class Client:
         if isinstance(greeting, Error):
             self.stop()
             raise NoVerdict(f"the adapter refused the greeting: {one_line(greeting.message or greeting.kind)}")
-        self._greeting = read_greeting(greeting)
+        self._greeting, self.seconds_to_greet = read_greeting(greeting), time.monotonic() - started
         return self._greeting
 
     def _why_no_greeting(self, no_reply: NoReply) -> str:

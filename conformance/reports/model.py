@@ -148,6 +148,8 @@ class Report(Data, frozen=True, kw_only=True):
     """On one worker, leaving out the time spent shrinking."""
     shrinking_seconds: float = 0
     """Added up over the workers."""
+    shrinking_share: float = 0
+    """Of the workers' time."""
     replay: str = ""
     """The command that replays the failures."""
     properties: tuple[PropertyReport, ...]

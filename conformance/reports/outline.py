@@ -130,11 +130,11 @@ def not_judged(report: Report) -> Iterator[LeftOut]:
 
 
 def speed(report: Report) -> str:
-    """Such as "41 cases a second on each worker, and 12 s spent shrinking"."""
+    """Such as "41 cases a second on each worker, and 12 s spent shrinking (8%)"."""
     if report.command != "run" or not report.cases_per_second:
         return ""
-    shrinking = f", and {report.shrinking_seconds:g} s spent shrinking" if report.shrinking_seconds else ""
-    return f"{report.cases_per_second:,g} cases a second on each worker{shrinking}"
+    shrinking = f", and {report.shrinking_seconds:g} s spent shrinking ({report.shrinking_share:.0%})"
+    return f"{report.cases_per_second:,g} cases a second on each worker{shrinking * bool(report.shrinking_seconds)}"
 
 
 def changes(report: Report) -> str:

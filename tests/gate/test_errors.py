@@ -1,8 +1,12 @@
 """Two different errors are told apart, and one error is the same in every case."""
 
+from pathlib import Path
+
 import pytest
 
+from anfcheck.conformance.common.text import without_local_paths
 from anfcheck.conformance.common.user_modules import in_full
+from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.runner.failures.errors import own_error
 from anfcheck.conformance.runner.trials.judging import Judges, Trial
 from anfcheck.conformance.runner.trials.thresholds import thresholds
@@ -120,3 +124,38 @@ def test_a_limit_is_named_only_where_nothing_but_the_size_made_the_difference():
     assert named(problem(63)) == named(problem(63), minimal=False) == named(problem(60), cured=problem(1)) == ["size"]
     assert named(problem(63, stream=0)) == named(problem(60), minimal=False) == []
     assert named(problem(63), cured=problem(64, stream=0)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "shortened"),
+    [
+        ('File "/home/al/env/lib/python3.11/site-packages/torch/_ops.py", line 3', 'File "torch/_ops.py", line 3'),
+        ('File "/home/Al Ng/my work/plan.py", line 3', 'File "plan.py", line 3'),
+        ("frame #1: (0x55 in /home/al/env/bin/python)", "frame #1: (0x55 in python)"),
+        ("g++ ../al/a.cc -I/home/al/include ~/al/b.cc file:///home/al/c.cc", "g++ a.cc -Iinclude b.cc c.cc"),
+        (r"failed:\n/home/al/a.cc:3: bad, PATH=/home/al/bin:/home/al/go", r"failed:\na.cc:3: bad, PATH=bin:go"),
+        ("cannot write to /home/me", "cannot write to ~"),
+        ("hal/buffer.c:51: 1/2/3 a / b, https://a.example/b/c", "hal/buffer.c:51: 1/2/3 a / b, https://a.example/b/c"),
+    ],
+)
+def test_a_path_is_cut_to_what_names_its_file(text, shortened, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert without_local_paths(text) == shortened == without_local_paths(shortened)
+
+
+def test_a_list_holds_no_local_path_and_excuses_its_error_in_another_folder(gate, monkeypatch):
+    def run(folder, seed):
+        def first(problem):
+            if len(problem.tensors) > 2:
+                raise RuntimeError(f"cannot open {folder}/cache/plan.bin")
+
+        monkeypatch.setattr(Client, "take_stderr", lambda client: f"loaded {folder}/libplan.so")
+        return gate.plan("somas.in-bounds", first=first, examples=20, seed=seed)
+
+    assert __file__ in "".join(run("/home/secret", 0).failures[0].failure.violation.details)
+    gate.accept()
+    text = Path("known.json").read_text()
+    assert "secret" not in text and str(Path(__file__).parent) not in text
+    assert all(kept in text for kept in ("cannot open plan.bin", "loaded libplan.so", 'File \\"test_errors.py'))
+    report = run("/builds/job", 1)
+    assert report.known[0].excused > 1 and not report.failures

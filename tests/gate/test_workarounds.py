@@ -270,7 +270,7 @@ def clock(monkeypatch):
 
 def test_making_a_repro_keeps_to_its_time_and_still_finds_the_workaround(gate, clock):
     report = gate.plan(OVERLAP, overlaps=has_streams, first=clock(1), features=("streams",), examples=30, shrink_for=15)
-    assert report.failures[0].failure.workaround and report.shrinking_seconds <= 16 * len(report.failures)
+    assert report.failures[0].failure.workaround and report.shrinking_seconds <= 15 * len(report.failures)
 
 
 def test_a_search_reports_each_bug_once_and_seldom_shrinks_a_failure_that_only_looks_alike(gate, clock):
@@ -280,3 +280,13 @@ def test_a_search_reports_each_bug_once_and_seldom_shrinks_a_failure_that_only_l
     assert report.shrinking_seconds < 12 and report.properties[0].failed > 30
     report = gate.plan(OVERLAP, overlaps=lambda problem: len(problem.tensors) > 2, **timed)
     assert len(report.failures) == 1 and report.shrinking_seconds <= 13
+
+
+def test_a_search_shrinks_bugs_that_look_alike_for_a_fifth_of_its_time_and_keeps_the_rest_unshrunk(gate, clock):
+    def many(problem):
+        return either(problem) or bool(problem.unions or problem.lists) or any(one.pin for one in problem.tensors)
+
+    features = (*BOTH, "unions", "lists", "pins")
+    report = gate.plan(OVERLAP, overlaps=many, first=clock(0.2), features=features, duration=100, examples=None)
+    assert 0.1 < report.shrinking_share <= 0.2
+    assert {bool(one.failure.shrink_runs) for one in report.failures} == {True, False}

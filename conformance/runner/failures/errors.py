@@ -3,6 +3,7 @@
 import re
 
 from ....properties.property import Violation
+from ...common.text import without_local_paths
 from ...protocol.child import is_bad_ending
 
 _MOST_WORDS, _MOST_LINES = 16, 3
@@ -28,7 +29,7 @@ def own_error(violation: Violation, stderr: str) -> str:
     """A failure's error or crash site. It is empty for a wrong answer, a hang, and a crash at no known place."""
     kind = violation.kind
     if kind.startswith("refusal:") and not _SYMPTOM.search(kind):
-        return f"{kind} {_message(violation.seen.partition('`: ')[2])}".strip()
+        return f"{kind} {_message(without_local_paths(violation.seen).partition('`: ')[2])}".strip()
     if is_bad_ending(kind):
         return f"{kind} {_crash_site(stderr)}".strip()
     if kind == "crash" and (site := _crash_site(stderr)):

@@ -26,9 +26,8 @@ _MOST_ERRORS = 8
 """Of one kind of refusal, this many different messages get a repro. A message may quote the case, and always differ."""
 _LEAST_SHARE = 0.05
 """However late a time-limited run finds a bug, it may spend this share of its time on shrinking that."""
-_SECOND_LOOK_SHARE = 0.2
-"""A time-limited run shrinks a failure that only looks like a reported one while less than this share of its time has
-gone to shrinking."""
+_SHRINKING_SHARE = 0.2
+"""Beyond this share of its time, a time-limited run shrinks only the first case that fails in each way."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,8 @@ class FailureHandler:
         self._lookalikes: dict[str, Bug] = {}
         """By the way of failing, a bug of this run that no workaround or error tells from others. Such failures are
         counted with it: they fail the run all the same."""
+        self._shrunk: dict[str, float] = {}
+        """By the way of failing, how long it last took to make a repro."""
         self._reports = 0
         self._started = time.monotonic()
 
@@ -62,34 +63,36 @@ class FailureHandler:
             self._bugs.found, self._lookalikes = [], {}
         tried: dict[tuple[str, ...], Attempt | None] = {}
         shrunk: list[Any] = []
-        seconds_to_spare = self._seconds_for_second_look()
+        may_look_again = bool(self._job.settings.duration)
         while True:
             attempts = self._bugs.look_behind(first, tried)
             findings = self._bugs.findings(attempts)
             unexplained = [one for one in findings if one.bug is None]
-            if new := [one for one in unexplained if not self._lookalike(one.failed)]:
-                # A time-limited run keeps time for the next bug, and may end a little late for the sake of its last.
-                seconds = max(self.seconds_left() / 2, _LEAST_SHARE * (self._job.settings.duration or 0))
-                self._report(item, done, first, _deepest(new, findings), seconds, shrunk)
-            elif unexplained and seconds_to_spare:
-                self._report(item, done, first, _deepest(unexplained, findings), seconds_to_spare, shrunk)
-            else:
+            new = [one for one in unexplained if not self._lookalike(one.failed)]
+            finding = _deepest(new or unexplained, findings) if unexplained else None
+            if not finding or not (new or (may_look_again and self._seconds_for(finding.failed))):
                 return self._counted(attempts, findings, done)
-            seconds_to_spare = 0
+            self._report(item, done, first, finding, shrunk)
+            may_look_again = False
 
     def _lookalike(self, failed: FailedTrial) -> Bug | None:
         errors = [bug for bug in self._bugs.found if bug.error and bug.kind == failed.violation.kind]
         return errors[-1] if len(errors) >= _MOST_ERRORS else self._lookalikes.get(failed.signature)
 
-    def _seconds_for_second_look(self) -> float:
-        """None until half of the share is unspent, so that they suffice for a whole shrink."""
-        allowed = _SECOND_LOOK_SHARE * (time.monotonic() - self._started)
-        is_due = self._job.settings.duration and self._shrinks and self.seconds_shrinking < allowed / 2
-        return max(0, min(allowed - self.seconds_shrinking, self.seconds_left())) if is_due else 0
+    def _seconds_for(self, failed: FailedTrial) -> float | None:
+        """The time for its repro. None if it is to stay unshrunk."""
+        duration, most = self._job.settings.duration, self._job.settings.shrink_for
+        if not duration:
+            return most
+        is_lookalike, needed = self._lookalike(failed) is not None, self._shrunk.get(failed.signature)
+        if needed is None and not is_lookalike:  # Time is kept for the next bug, and the run may end a little late.
+            return min(most, max(self.seconds_left() / 2, _LEAST_SHARE * duration))
+        # A lookalike is likely to be the same bug again, so it may use only the share of the time that has passed.
+        spare = _SHRINKING_SHARE * (duration - is_lookalike * max(0, self.seconds_left())) - self.seconds_shrinking
+        seconds = min(spare, self.seconds_left())
+        return min(most, seconds) if seconds > (most if needed is None else needed) else None
 
-    def _report(
-        self, item: Item, done: Done, first: Attempt, finding: Finding, seconds: float, shrunk: list[Any]
-    ) -> None:
+    def _report(self, item: Item, done: Done, first: Attempt, finding: Finding, shrunk: list[Any]) -> None:
         """`shrunk` gathers what the other failures of the same case were reduced to."""
         failed, settings = finding.failed, self._job.settings
         self._reports += 1
@@ -97,9 +100,9 @@ class FailureHandler:
         repro = unshrunk = failed.stored(self._job.greeting.name)
         if not self._lookalike(failed):  # At once, so that an interrupted run keeps it.
             self._send(Found(item.id, number, self._reports, bug_in(repro).name(), self._compared(repro)))
-        if self._client and self._shrinks:
+        if self._client and self._shrinks and (seconds := self._seconds_for(failed)) is not None:
             started = time.monotonic()
-            repro = Reducer(self._client, min(seconds, settings.shrink_for)).reduce(
+            repro = Reducer(self._client, seconds).reduce(
                 failed,
                 start=first.request,
                 in_force=(*finding.attempt.workarounds, *self._bugs.idle_rewrites(finding.attempt)),
@@ -107,7 +110,8 @@ class FailureHandler:
                 # In a time-limited run another case may show another bug, and is shrunk in its own right.
                 others=self._small_cases(failed.judges.family) if item.batch and not settings.duration else (),
             )
-            self.seconds_shrinking += time.monotonic() - started
+            self._shrunk[failed.signature] = time.monotonic() - started
+            self.seconds_shrinking += self._shrunk[failed.signature]
             shrunk.append(repro.case)
             self._send(Found(item.id, number, self._reports, bug_in(repro).name(), self._compared(repro)))
         bug = bug_in(repro)

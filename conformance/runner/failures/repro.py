@@ -58,11 +58,11 @@ class _Ending(NamedTuple):
 
 
 class Reducer:
-    """Makes one repro against a live adapter. After its seconds, it sends only the case that confirms the repro."""
+    """Makes one repro against a live adapter. Its seconds include the restart that confirms the repro."""
 
     def __init__(self, client: Client, seconds: float) -> None:
         self._client = client
-        self._seconds = seconds
+        self._seconds = max(seconds / 2, seconds - client.seconds_to_greet - 2 * client.slowest_reply - _RERUN_SECONDS)
         self._started = time.monotonic()
         self._runs = 0
 
@@ -114,9 +114,7 @@ class Reducer:
     ) -> _Ending:
         family, latest = first.judges.family, first
         passing: deque[Any] = deque(maxlen=_KEPT_PASSING)
-        # So far, one request has been timed. What follows shrinking takes one for each workaround, and a few more.
-        later_requests = len(self._workarounds(family)) + _CONFIRMATIONS
-        reserve = min(self._seconds / 2, later_requests * (time.monotonic() - self._started))
+        reserve = min(self._seconds / 2, len(self._workarounds(family)) * self._client.slowest_reply)
 
         def still_fails(case: Any) -> bool:
             nonlocal latest

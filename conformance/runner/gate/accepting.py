@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ....strategies.operation import Support
 from ...common import catalog
 from ...common.errors import NoVerdict
-from ...common.text import counted, few
+from ...common.text import counted, few, without_local_paths
 from ...formats.artefact import Artefact
 from ...formats.cases import StoredCase, store
 from ...formats.known import Entry, Known
@@ -64,7 +64,8 @@ class Acceptance:
     def __init__(self, known: Known, reason: str) -> None:
         self.told: list[str] = []
         self._reason = reason
-        self._entries, self._pin = list(known.entries), known.pin
+        self._entries = [replace(entry, repro=_fit_to_share(entry.repro)) for entry in known.entries]
+        self._pin = known.pin
         self._retired: dict[Path, StoredCase] = {}
 
     @property
@@ -81,7 +82,7 @@ class Acceptance:
             property=failure.property,
             kind=failure.violation.kind,
             workaround=failure.workaround,
-            repro=repro,
+            repro=_fit_to_share(repro),
             cases=merged({signature: digests for signature, digests in cases.items() if digests}),
         )
         for position, old in enumerate(self._entries):
@@ -181,6 +182,20 @@ class Acceptance:
         for file, repro in self._retired.items():
             write_json(file, repro)
         write_json(path, self.known)
+
+
+def _fit_to_share(repro: StoredCase) -> StoredCase:
+    """A list is committed, so the adapter's tracebacks and logs must not tell of the machine that it ran on."""
+    if (failure := repro.failure) is None:
+        return repro
+    seen, *details = map(without_local_paths, (failure.violation.seen, *failure.violation.details))
+    violation = replace(failure.violation, seen=seen, details=tuple(details))
+    outcome = repro.outcome and tuple(
+        replace(one, error=one.error and replace(one.error, message=without_local_paths(one.error.message)))
+        for one in repro.outcome
+    )
+    failure = replace(failure, violation=violation, stderr=without_local_paths(failure.stderr))
+    return replace(repro, failure=failure, outcome=outcome)
 
 
 def _is_same_bug(one: Entry, other: Entry) -> bool:

@@ -127,6 +127,7 @@ class Scoreboard:
             seconds=round(time.time() - self.job.planned_at, 1),
             cases_per_second=_speed(totals),
             shrinking_seconds=round(totals.shrinking_seconds, 1),
+            shrinking_share=round(totals.shrinking_seconds / (totals.shrinking_seconds + totals.seconds or 1), 3),
             properties=tuple(properties),
             measures=tuple(measures),
             families=tuple(self._families()),
