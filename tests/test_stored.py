@@ -5,14 +5,26 @@ import json
 import msgspec
 import pytest
 
-from anfcheck.conformance.formats.cases import StoredCase
+from anfcheck.conformance.formats.cases import StoredCase, restore, store
 from anfcheck.conformance.formats.known import read_known
+from anfcheck.conformance.formats.reading import read, read_all
 from anfcheck.conformance.formats.stored import decode, write_json
+from anfcheck.conformance.protocol.lines import opening_lines
 from anfcheck.conformance.reports.model import Report
+from anfcheck.conformance.runner.gate.accepting import read_run
+from anfcheck.conformance.runner.planning.settings import Settings
+from anfcheck.conformance.runner.running.files import judge_files
 from support import CHECKOUT, anfcheck, report_in, verdicts
 
 STORED = CHECKOUT / "tests" / "stored" / "1"
 REPROS = sorted(STORED.glob("repros/*.json"))
+OF_0_3_0 = STORED.with_name("0.3.0")
+"""Written by that release, for an adapter with a fault in each operation."""
+REPROS_OF_0_3_0 = sorted(OF_0_3_0.glob("run/repros/*.json"))
+
+
+def as_json(value):
+    return json.loads(msgspec.json.encode(value))
 
 
 def is_kept(old, new):
@@ -24,7 +36,7 @@ def is_kept(old, new):
 @pytest.mark.parametrize(("path", "kind"), [(STORED / "report.json", Report), *((one, StoredCase) for one in REPROS)])
 def test_no_field_is_lost(path, kind):
     text = path.read_text()
-    assert is_kept(json.loads(text), json.loads(msgspec.json.encode(decode(text, kind))))
+    assert is_kept(json.loads(text), as_json(decode(text, kind)))
 
 
 def test_repros_still_show_their_failures_and_pass_on_the_oracle(tmp_path):
@@ -49,4 +61,40 @@ def test_vectors_are_still_judged(tmp_path):
 
 def test_a_list_of_version_3_opens_whole():
     path = STORED.with_name("3") / "known.json"
-    assert is_kept(json.loads(path.read_text()), json.loads(msgspec.json.encode(read_known(path))))
+    assert is_kept(json.loads(path.read_text()), as_json(read_known(path)))
+
+
+@pytest.mark.parametrize("run", ["run", "with-known"])
+def test_a_report_of_0_3_0_opens_whole(run):
+    path = OF_0_3_0 / run / "report.json"
+    assert is_kept(json.loads(path.read_text()), as_json(read_run(path)))
+
+
+@pytest.mark.parametrize("path", sorted(OF_0_3_0.glob("cases/*.json")) + REPROS_OF_0_3_0, ids=lambda path: path.stem)
+def test_a_case_of_0_3_0_opens_whole_and_is_judged_as_it_was(path):
+    written, artefact = json.loads(path.read_text()), read(path)
+    assert is_kept(written, as_json(store(artefact.family, artefact.case, artefact.outcome, artefact.failure)))
+    failed = {one.failure.property for one in judge_files({"case": artefact}, Settings()).failures}
+    assert written["failure"]["property"] in failed if written["failure"] else not failed
+
+
+@pytest.mark.parametrize("path", REPROS_OF_0_3_0, ids=lambda path: path.stem)
+def test_a_repro_of_0_3_0_sends_what_it_sent(path):
+    repro = read(path)
+    sent = opening_lines(repro.family.operation.name, repro.family.requests(repro.case))
+    assert sent == path.with_suffix(".jsonl").read_bytes()
+
+
+def test_the_known_list_of_0_3_0_opens_whole_and_excuses_its_repros():
+    path = OF_0_3_0 / "known.json"
+    known = read_known(path)
+    assert len(known.entries) == 8 and is_kept(json.loads(path.read_text()), as_json(known))
+    for entry in known.entries:
+        report = judge_files({"repro": restore(entry.repro)}, Settings(known=str(path), only=(entry.property,)))
+        assert {one.id: one.verdict for one in report.properties}[entry.property] == "known"
+
+
+def test_vectors_of_0_3_0_are_still_judged():
+    cases = {str(name): artefact for name, artefact in read_all([OF_0_3_0 / "vectors"], recorded=True)}
+    report = judge_files(cases, Settings())
+    assert (report.exit_code, report.cases) == (0, 4)
