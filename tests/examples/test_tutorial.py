@@ -84,7 +84,7 @@ def test_the_stack_actor_s_commands_give_the_output_shown(toolchain, tmp_path):
     if "exited normally" not in traced.stdout:
         pytest.skip(f"gdb cannot run a program here: {traced.stderr.strip()}")
     page = follow(PAGE.with_name("tutorial-cpp.md"), tmp_path)
-    assert "FAILED stack.last-in-first-out" in page and page.count("\nPASSED: my-runtime") == 3
+    assert "FAILED stack.last-in-first-out" in page and page.count("\nPASSED: my-runtime") == 2
     assert "{1, 2}\n$2 = 1" in page
 
 

@@ -1,6 +1,6 @@
 """Every difference between the rules, which describe release 1.7, and the real release 2.10 is accounted for.
 
-`Release` is the layer with 1.7's quirks, plus the changes that docs/mindspore-bridges.md lists, and nothing else. The
+`Release` is the layer with 1.7's quirks, plus the changes that the reasons of known-anf.json give, and no more. The
 library must give exactly its answers. So a known failure hides no disagreement that has not been explained.
 """
 
