@@ -67,8 +67,12 @@ def flags(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
+def by_option(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.replace("_", "-"): value for name, value in values.items()}
+
+
 def settings_from(values: Mapping[str, Any]) -> Settings:
-    return resolve({name.replace("_", "-"): value for name, value in values.items()})
+    return resolve(by_option(values))
 
 
 def settings_for_files(values: Mapping[str, Any]) -> Settings:

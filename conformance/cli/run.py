@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from ..reports import terminal
+from ..runner.running.out_folder import settings_of_run
 from ..runner.under_pytest import launch
-from .flags import flags, settings_from
+from .flags import by_option, flags
 
 
 @click.command()
@@ -16,7 +17,7 @@ def run(**values: Any) -> int:
 
     Name it with --adapter or --cmd. Every option can also be set under [tool.anfcheck] in pyproject.toml.
     """
-    settings = settings_from(values)
+    settings = settings_of_run(by_option(values))
     report = launch.run(settings)
     terminal.show(report, settings.out)
     return report.exit_code

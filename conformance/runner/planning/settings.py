@@ -1,5 +1,6 @@
 """Settings from flags and from `[tool.anfcheck]`, checked and typed."""
 
+import contextlib
 import difflib
 import math
 import os
@@ -66,7 +67,8 @@ class Settings(Data, frozen=True):
 def resolve(flags: Mapping[str, Any]) -> Settings:
     """Flags, by option name, over the nearest [tool.anfcheck], over the defaults. A flag not given is empty."""
     given = {name: value for name, value in flags.items() if value not in (None, False, (), [])}
-    folder, filed = _from_pyproject()
+    path, table = _from_pyproject()
+    folder, filed = path.parent, _as_flags(table, path)
     for alternatives in (("adapter", "cmd"), ("examples", "for")):
         if any(name in given for name in alternatives):
             filed = {name: value for name, value in filed.items() if name not in alternatives}
@@ -83,7 +85,7 @@ def resolve(flags: Mapping[str, Any]) -> Settings:
         try:
             return parse(text.strip())
         except ValueError as error:
-            source = f"--{name}" if name in given else f"`{name}` in {folder / 'pyproject.toml'}"
+            source = f"--{name}" if name in given else f"`{name}` in {path}"
             raise NoVerdict(f"{source}: {text!r} is not {error}") from None
 
     for name in ("adapter", "cmd", "known", "regressions", "out"):
@@ -121,13 +123,22 @@ def resolve(flags: Mapping[str, Any]) -> Settings:
     )
 
 
+def out_folder(flags: Mapping[str, Any]) -> str:
+    """The setting `out`, whatever is wrong with the others."""
+    with contextlib.suppress(NoVerdict):
+        path, table = _from_pyproject()
+        if "out" in table and not flags.get("out"):
+            return str(path.parent / str(table["out"]))
+    return str(flags.get("out") or _OPTIONS["out"].default)
+
+
 def _from_pyproject() -> tuple[Path, dict[str, Any]]:
-    """The folder of the nearest pyproject.toml that has our table, and that table in the form that flags have."""
+    """The nearest pyproject.toml that has our table, and that table."""
     for above in (Path.cwd(), *Path.cwd().parents):
         path = Path(os.path.relpath(above), "pyproject.toml")
         if path.is_file() and (table := _table(path)) is not None:
-            return path.parent, _as_flags(table, path)
-    return Path(), {}
+            return path, table
+    return Path("pyproject.toml"), {}
 
 
 def _table(path: Path) -> dict[str, Any] | None:

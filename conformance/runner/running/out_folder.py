@@ -7,9 +7,10 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -18,7 +19,7 @@ from ...common.text import plain, shell_line
 from ...formats.stored import write_json, write_whole
 from ...reports import junit, markdown
 from ...reports.model import FailureReport, Report
-from ..planning.settings import Settings
+from ..planning.settings import Settings, out_folder, resolve
 from .repro_files import Repros
 
 _KEPT_LOG_CHARACTERS = 1 << 20
@@ -134,6 +135,17 @@ class OutFolder:
             return lambda failure: ""
         folder = self.path if report.command == "run" else Path()
         return lambda failure: command_line("replay", [folder / failure.file], self._settings)
+
+
+def settings_of_run(flags: Mapping[str, Any]) -> Settings:
+    """If they cannot be read, the last run's reports give way to one that says so, since they may be green."""
+    try:
+        return resolve(flags)
+    except NoVerdict:
+        if os.path.isfile(os.path.join(out := out_folder(flags), "report.json")):
+            with contextlib.suppress(NoVerdict), OutFolder(Settings(out=out)).starting():
+                raise
+        raise
 
 
 def with_replay(report: Report, files: list[Path], settings: Settings) -> Report:

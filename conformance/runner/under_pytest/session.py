@@ -27,7 +27,7 @@ from ..planning.job import Job, plan
 from ..planning.options import OPTIONS, XDIST_OWNS
 from ..planning.settings import Settings, resolve
 from ..running.conclusion import Remark
-from ..running.out_folder import OutFolder
+from ..running.out_folder import OutFolder, settings_of_run
 from ..running.scoreboard import Scoreboard
 from ..trials.results import Found, Result
 from .names import JOB_KEY
@@ -205,7 +205,7 @@ def _settings(config: pytest.Config) -> Settings:
         # Hypothesis takes any text for a seed, and prints seeds of 128 bits.
         is_ours = seed == "random" or (seed.isascii() and seed.isdigit() and len(seed) < 16)
         flags["seed"] = seed if is_ours else str(zlib.crc32(os.fsencode(seed)))
-    settings = resolve(flags)
+    settings = resolve(flags) if config.getoption("collectonly") else settings_of_run(flags)
     examples = hypothesis.settings().max_examples
     if settings.examples or settings.duration or examples == _HYPOTHESIS_EXAMPLES:
         return settings
