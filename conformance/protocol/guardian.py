@@ -7,19 +7,24 @@ of its input, and daemons that left the group, which it knows by a variable that
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
+
+SCRATCH = "ANFCHECK_SCRATCH"
+"""Names a folder that the guardian removes, since an adapter that is killed cannot clear up after itself."""
 
 
 class Guardian:
     def __init__(self) -> None:
-        variable = f"ANFCHECK_CHILD_{uuid.uuid4().hex}"
-        self.environment = {**os.environ, variable: "1"}
+        variable, scratch = f"ANFCHECK_CHILD_{uuid.uuid4().hex}", tempfile.mkdtemp(prefix="anfcheck-")
+        self.environment = {**os.environ, variable: "1", SCRATCH: scratch}
         """The environment to give each child."""
         self._process = subprocess.Popen(
-            [sys.executable, "-P", __file__, variable],
+            [sys.executable, "-P", __file__, variable, scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             bufsize=0,
@@ -41,7 +46,7 @@ def kill_group(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def _guard(variable: str) -> None:
+def _guard(variable: str, scratch: str) -> None:
     import psutil
 
     group = 0
@@ -60,7 +65,8 @@ def _guard(variable: str) -> None:
             killed.add(process.pid)
             with contextlib.suppress(psutil.Error):
                 process.kill()
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    _guard(sys.argv[1])
+    _guard(*sys.argv[1:])

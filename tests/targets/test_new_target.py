@@ -3,11 +3,17 @@
 import os
 import subprocess
 import sys
+import tempfile
 import tomllib
 
 import numpy
 import pytest
 
+from anfcheck.conformance.protocol.client import Client
+from anfcheck.conformance.runner.trials.judging import run_case
+from anfcheck.conformance.targets.implementation import Implementation
+from anfcheck.strategies.blocks.parser import parse
+from anfcheck.strategies.runtime.families import STRUCTURED
 from support import CHECKOUT, anfcheck, report_in, verdicts
 
 EXAMPLE = CHECKOUT / "examples/new-target"
@@ -57,3 +63,13 @@ def test_a_target_in_a_file_gets_a_script_and_a_bug_report_beside_each_repro(tmp
         assert subprocess.run([sys.executable, script], capture_output=True).returncode == 1
         assert script.read_text() in report and f"`numpy {numpy.__version__}`" in report
         assert report.startswith("# Wrong") and "seen:" in report and "## Workaround" in report
+
+
+def test_an_adapter_that_is_killed_leaves_no_folder_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with Client(Implementation(f"{EXAMPLE / 'numpy_target.py'}:load"), timeout=0) as client:
+        run_case(client, STRUCTURED, parse("# form: blocks\ndef main(n):\n    return n + n\nmain(1)"))
+        assert list(tmp_path.glob("**/program1.py"))
+        client.stop()
+    assert not list(tmp_path.iterdir())

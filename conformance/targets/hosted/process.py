@@ -19,6 +19,7 @@ import psutil
 from ....oracle.data import Data
 from ....oracle.runtime.model import Elements
 from ...common.errors import NoVerdict
+from ...protocol.guardian import SCRATCH
 from . import worker
 
 AWAKE_SAMPLE_SECONDS = 0.04
@@ -78,7 +79,7 @@ class Report(Data, frozen=True):
 class Process:
     def __init__(self, python: str, imports: str, watch: Watch) -> None:
         self._watch = watch
-        self.folder = Path(tempfile.mkdtemp(prefix="anfcheck-compiler-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="anfcheck-compiler-", dir=os.environ.get(SCRATCH)))
         self._log = self.folder / "log"
         with self._log.open("ab") as log:
             self._parent = subprocess.Popen(
@@ -117,6 +118,8 @@ class Process:
         """After any report but `step` or `raised`, read the log, and `restart` before the next program."""
         self._requests.write(msgspec.json.encode({"path": self._unsent, "step": step}) + b"\n")
         self._unsent, watch = "", self._watch
+        if self._has_report(AWAKE_SAMPLE_SECONDS):  # Most steps end before it is worth reading the CPU time.
+            return self._read()
         asleep, logged, running, start = 0, 0, False, self._cpu_seconds()
         while not self._has_report(ASLEEP_SAMPLE_SECONDS if asleep else AWAKE_SAMPLE_SECONDS):
             logged_before, logged = logged, self._log.stat().st_size
