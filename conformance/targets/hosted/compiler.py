@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec.structs import replace
@@ -139,7 +139,7 @@ def _step_result(report: Report, signature: Signature, inputs: bool) -> StepResu
 
 
 def _elements(arrays: Iterable[Array]) -> Elements:
-    return tuple(element for _, elements in arrays for element in elements)
+    return tuple(chain.from_iterable(elements for _, elements in arrays))
 
 
 class Compiler(Hosted[StructuredRequest]):

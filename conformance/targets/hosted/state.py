@@ -81,6 +81,8 @@ class _Threader:
         if old.op in ("load", "assign"):
             self.same[old.results[0].id] = now[old.value] = args[0] if args else now[old.value]
             return None
+        if not old.blocks and old.op != "call":
+            return old if args == old.args else replace(old, args=args)
         inner = [old, *(each for block in old.blocks for each in block.walk())]
         written = [
             weight

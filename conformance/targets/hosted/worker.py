@@ -65,7 +65,12 @@ class Program:
 
     def read(self, buffers: list[Any]) -> list[Any]:
         arrays = map(self.script.to_array, buffers)
-        return [(array.shape, [whole(element) for element in array.ravel().tolist()]) for array in arrays]
+        return [(array.shape, elements_of(array)) for array in arrays]
+
+
+def elements_of(array: Any) -> list[float | None]:
+    elements: list[Any] = array.ravel().tolist()
+    return elements if array.dtype.kind == "i" else list(map(whole, elements))
 
 
 def whole(element: float) -> float | None:
