@@ -1,16 +1,16 @@
 """The running of programs as a library."""
 
 from ..conformance.formats.to_blocks import to_blocks
-from ..oracle.programs.model import Tensor
-from ..oracle.programs.structured import Block, Instruction, StructuredRequest, Value
-from ..oracle.runtime.model import RunRequest, RunResult, StepResult
+from ..oracle.programs.model import Tensor as Tensor
+from ..oracle.programs.structured import (
+    Block as Block,
+    Instruction as Instruction,
+    StructuredRequest as StructuredRequest,
+    Value as Value,
+)
+from ..oracle.runtime.model import RunRequest as RunRequest, RunResult as RunResult, StepResult as StepResult
 from ..strategies.runtime import families
 from .subject import Subject
-
-__all__ = [
-    "Block", "Instruction", "RunRequest", "RunResult", "StepResult", "StructuredRequest", "Tensor", "Value",
-    "run_program", "run_structured", "structured",
-]  # fmt: skip
 
 run_program: Subject[RunRequest, RunResult] = Subject(families.PROGRAMS)
 run_structured: Subject[StructuredRequest, RunResult] = Subject(families.STRUCTURED)

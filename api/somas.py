@@ -1,50 +1,26 @@
 """Memory planning as a library."""
 
 from ..oracle.somas.model import (
-    DOES_NOT_FIT,
-    Ancestors,
-    Arena,
-    Branch,
-    Contiguous,
-    Event,
-    Hole,
-    Lifelong,
-    MayShare,
-    Node,
-    Overwrite,
-    Plan,
-    Problem,
-    Span,
-    StreamSummary,
-    Tensor,
-    View,
+    DOES_NOT_FIT as DOES_NOT_FIT,
+    Ancestors as Ancestors,
+    Arena as Arena,
+    Branch as Branch,
+    Contiguous as Contiguous,
+    Event as Event,
+    Hole as Hole,
+    Lifelong as Lifelong,
+    MayShare as MayShare,
+    Node as Node,
+    Overwrite as Overwrite,
+    Plan as Plan,
+    Problem as Problem,
+    Span as Span,
+    StreamSummary as StreamSummary,
+    Tensor as Tensor,
+    View as View,
 )
 from ..strategies.somas import families
 from .subject import Subject
-
-__all__ = [
-    "DOES_NOT_FIT",
-    "Ancestors",
-    "Arena",
-    "Branch",
-    "Contiguous",
-    "Event",
-    "Hole",
-    "Lifelong",
-    "MayShare",
-    "Node",
-    "Overwrite",
-    "Plan",
-    "Problem",
-    "Span",
-    "StreamSummary",
-    "Tensor",
-    "View",
-    "ancestors",
-    "may_share",
-    "plan",
-    "stream_summary",
-]
 
 plan: Subject[Problem, Plan] = Subject(families.PROBLEMS)
 ancestors: Subject[Problem, Ancestors] = Subject(families.ANCESTRIES)

@@ -52,7 +52,7 @@ def plan(file: Path, output: Path | None, capacity: int | None, optimal: bool, e
     """
     if output is not None:
         require_apart(file, output)
-    artefact = read(file, reading=reading, rated=False)
+    artefact = read(file, reading)
     problem = _problem(file, artefact, capacity)
     dialect = reading.dialect
     as_csv = output is not None and output.suffix.lower() == ".csv"

@@ -54,9 +54,8 @@ class Reading:
 _PLAINLY = Reading()
 
 
-def read(path: Path, actor_dump: str | None = None, reading: Reading = _PLAINLY, rated: bool = True) -> Artefact:
-    artefact = _parse(path, _content(path), actor_dump, reading)
-    return _with_quality(artefact) if rated else artefact
+def read(path: Path, reading: Reading = _PLAINLY) -> Artefact:
+    return _parse(path, _content(path), None, reading)
 
 
 def read_all(

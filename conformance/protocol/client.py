@@ -39,13 +39,6 @@ class Startable(Protocol):
     def server(self) -> Server: ...
 
 
-class Connection(Protocol):
-    def exchange(self, line: bytes, timeout: float | None) -> bytes: ...
-    def take_stderr(self) -> str: ...
-    def end(self, timeout: float) -> None: ...
-    def close(self) -> None: ...
-
-
 class _InProcess:
     """The same lines without a child, for a debugger. Nothing can time it out."""
 
@@ -82,7 +75,7 @@ class Client:
         """Whether each case gets a process of its own, whose ending is judged with it."""
         self.slowest_reply = self.seconds_to_greet = 0.0
         self._guardian: Guardian | None = None
-        self._connection: Connection | None = None
+        self._connection: Child | _InProcess | None = None
         self._greeting: Greeting | None = None
         self._next_id = 0
         self._stderr = ""

@@ -32,6 +32,12 @@ def explanation(failure: Failure) -> Iterator[str]:
         yield from (f"    | {one_line(line, 200)}" for line in failure.stderr.splitlines()[-_STDERR_LINES:])
 
 
+def also(failure: Failure) -> str:
+    """A further property that the case just explained breaks."""
+    violation = failure.violation
+    return f"  also:     {one_line(failure.property)}: {one_line(violation.kind)}: {one_line(violation.seen, 160)}"
+
+
 def remarks(failure: Failure) -> Iterator[tuple[str, str]]:
     """What shrinking found out about a failure, each with its label."""
     if failure.switch:

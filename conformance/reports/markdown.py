@@ -6,9 +6,9 @@ It never stands in a table, since renderers disagree on how a code span there ca
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..common.text import code_block, code_span, counted, one_line
+from ..common.text import code_block, code_span, counted, few, one_line
 from . import outline
-from .explanation import explanation
+from .explanation import also, explanation
 from .model import FailureReport, Report
 
 # GitHub takes at most 1 MiB.
@@ -33,10 +33,10 @@ def _blocks(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[
     yield from _section("Since the known failures were accepted", outline.changes(report), _list(_changes(report)))
     yield from _section("Failed", _list(_failed(components)), *_cases(report, replay))
     yield from _section("Known failures", _list(_known(report)))
-    yield from _section("Not checked", f"{_list(_gaps(report))}\n{_list(_left_out(report))}".strip())
+    yield from _section("Not checked", _list(_gaps(report)), _list(outline.limitations(report, code_span)))
     yield from _section("Rules", _list(map(_rules, (each for each in components if each.rules))))
-    yield from _section("Measures", _list(_measures(report)))
-    yield from _section("Cases", _list(_coverage(report)))
+    yield from _section("Measures", _list(outline.measured(report, code_span)))
+    yield from _section("Cases", _list(outline.coverage(report, code_span)))
     yield from _section("Notes", _list(map(code_span, report.notes)))
     yield "Pictures, every rule and feature coverage are in `report.html`."
 
@@ -59,10 +59,7 @@ def _failed(components: Sequence[outline.Component]) -> Iterator[str]:
 def _cases(report: Report, replay: Callable[[FailureReport], str]) -> Iterator[str]:
     groups = outline.by_case(report.failures)
     for first, *others in groups[:_CASES_TOLD]:
-        lines = list(explanation(first.failure))
-        for other in others[:_ITEMS_LISTED]:
-            violation = other.failure.violation
-            lines.append(one_line(f"  also:     {other.failure.property}: {violation.kind}: {violation.seen}"))
+        lines = [*explanation(first.failure), *(also(other.failure) for other in others[:_ITEMS_LISTED])]
         lines.append(f"  file:     {one_line(first.file)}")
         yield code_block([*lines, f"  replay:   {command}"] if (command := replay(first)) else lines)
     if len(groups) > _CASES_TOLD:
@@ -80,18 +77,7 @@ def _known(report: Report) -> Iterator[str]:
 
 def _gaps(report: Report) -> Iterator[str]:
     for gap in outline.gaps(report):
-        yield f"**{gap.verdict}**, {code_span(gap.reason)}: {_few(gap.properties, 4)}"
-
-
-def _left_out(report: Report) -> Iterator[str]:
-    for operation in report.operations:
-        if operation.undeclared:
-            yield f"not declared for {code_span(operation.name)}: {_few(operation.undeclared, 12)}"
-        if operation.limits:
-            limits = [f"{limit} = {bound}" for limit, bound in operation.limits.items()]
-            yield f"limited for {code_span(operation.name)}: {_few(limits, 12)}"
-    for left in outline.not_judged(report):
-        yield f"{left.what} in {code_span(left.where)}: {left.cases}: {code_span(left.why)}"
+        yield f"**{gap.verdict}**, {code_span(gap.reason)}: {few(list(map(code_span, gap.properties)), 4)}"
 
 
 def _changes(report: Report) -> Iterator[str]:
@@ -99,26 +85,13 @@ def _changes(report: Report) -> Iterator[str]:
         yield f"**{change.what}**: {code_span(change.subject)}: {code_span(change.text)}"
 
 
-def _coverage(report: Report) -> Iterator[str]:
-    if report.command == "run":
-        yield from filter(None, (outline.sources(report.families), outline.speed(report)))
-    for component, largest in outline.largest(report).items():
-        yield f"largest in {component}: {code_span(largest)}"
-
-
 def _rules(component: outline.Component) -> str:
     parts = (
-        f"{len(rules)} {verdict}" + ("" if verdict == "passed" else f" ({_few([rule.id for rule in rules], 6)})")
+        f"{len(rules)} {verdict}"
+        + ("" if verdict == "passed" else f" ({few([code_span(rule.id) for rule in rules], 6)})")
         for verdict, rules in component.rules.items()
     )
     return f"{component.name}: {'; '.join(parts)}"
-
-
-def _measures(report: Report) -> Iterator[str]:
-    for measure in report.measures:
-        figures = f"mean {measure.mean:.3f}, worst {measure.worst:.3f}, on {counted(measure.cases, 'case')}"
-        limit = "" if measure.limit is None else f", with a limit of {measure.limit:g}"
-        yield f"{code_span(measure.id)}: {figures}{limit}"
 
 
 def _section(title: str, *blocks: str) -> list[str]:
@@ -129,8 +102,3 @@ def _list(items: Iterable[str]) -> str:
     lines = [f"- {item}" for item in items]
     more = len(lines) - _ITEMS_LISTED
     return "\n".join(lines if more <= 0 else [*lines[:_ITEMS_LISTED], f"- and {more:,} more"])
-
-
-def _few(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(code_span(name, 100) for name in names[:most]) + more

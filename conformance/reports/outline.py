@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import groupby
 from operator import or_
 from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
-from ..common.text import counted
+from ..common.text import counted, few
 from ..formats.failure import earliest
 from .model import Change, FailureReport, FamilyReport, PropertyReport, Report, Verdict
 
@@ -25,6 +26,8 @@ _SOURCES = {
     "stored": "stored",
 }
 
+Quote = Callable[[str], str]
+"""How a form of the report shows text that is not ours."""
 RuleVerdict = Literal["failed", "suspect", "undecided", "known", "unsupported", "partly checked", "passed"]
 
 
@@ -111,22 +114,48 @@ def gaps(report: Report) -> list[Gap]:
     return [Gap(verdict, reason, tuple(ids)) for (verdict, reason), ids in alike.items()]
 
 
-def declined(report: Report) -> Counter[tuple[str, str]]:
-    """How many cases of each component were set apart for each answer, such as "does not fit"."""
-    numbers: Counter[tuple[str, str]] = Counter()
-    for property in report.properties:
-        numbers |= Counter({(property.component, answer): number for answer, number in property.declined.items()})
-    return numbers
-
-
 def not_judged(report: Report) -> Iterator[LeftOut]:
     for family in report.families:
         for reason, number in family.declined.items():
             yield LeftOut("declined", f"{number:,} of {counted(family.cases, 'case')}", family.id, reason)
         for dimension, number in family.too_slow.items():
             yield LeftOut("too slow", counted(number, "case"), family.id, f"large in {dimension}")
-    for (component, answer), number in declined(report).items():
+    set_apart: Counter[tuple[str, str]] = Counter()
+    for property in report.properties:
+        set_apart |= Counter({(property.component, answer): number for answer, number in property.declined.items()})
+    for (component, answer), number in set_apart.items():
         yield LeftOut("set apart", counted(number, "case"), component, f"answered with {answer}")
+
+
+def limitations(report: Report, quote: Quote) -> Iterator[str]:
+    """What the adapter's declarations and answers kept from being checked."""
+    for operation in report.operations:
+        if undeclared := list(map(quote, operation.undeclared)):
+            yield f"Not tested in `{operation.name}`, since not declared: {few(undeclared, 12)}"
+        if limits := [quote(f"{limit} = {bound}") for limit, bound in operation.limits.items()]:
+            yield f"Tested in `{operation.name}` only within: {few(limits, 12)}"
+    for left in not_judged(report):
+        yield f"Not judged in {quote(left.where)}, since {left.what}: {left.cases}: {quote(left.why)}"
+
+
+def measured(report: Report, quote: Quote) -> Iterator[str]:
+    for measure in report.measures:
+        figures = f"mean {measure.mean:.3f}, worst {measure.worst:.3f}, on {counted(measure.cases, 'case')}"
+        limit = "" if measure.limit is None else f", with a limit of {measure.limit:g}"
+        yield f"Measured {quote(measure.id)}: {figures}{limit}"
+
+
+def coverage(report: Report, quote: Quote) -> Iterator[str]:
+    """For a run: where its cases came from, how fast, and how large they were."""
+    if report.command != "run":
+        return
+    if made := sources(report.families):
+        yield f"Cases: {made}"
+    if pace := speed(report):
+        yield f"Speed: {pace}"
+    for component, families in groupby(report.families, lambda family: family.id.partition(".")[0]):
+        if largest := extent(list(families)):
+            yield f"Largest in {component}: {quote(largest)}"
 
 
 def speed(report: Report) -> str:
@@ -171,14 +200,6 @@ def taken(families: Iterable[FamilyReport]) -> str:
     )
     totals = {thing: counts[f"{thing} taken"] + counts[f"{thing} not taken"] for thing in things}
     return ", ".join(f"{counts[f'{one} taken'] / total:.0%} of {total:,} {one} taken" for one, total in totals.items())
-
-
-def largest(report: Report) -> dict[str, str]:
-    """For a run, each component's extent."""
-    families = defaultdict(list)
-    for family in report.families if report.command == "run" else ():
-        families[family.id.partition(".")[0]].append(family)
-    return {component: text for component, own in families.items() if (text := extent(own))}
 
 
 def by_case(failures: Iterable[FailureReport]) -> list[list[FailureReport]]:

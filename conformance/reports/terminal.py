@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ..common.text import counted, few, one_line, plain
 from . import outline
-from .explanation import explanation
+from .explanation import also, explanation
 from .model import FailureReport, PropertyReport, Report
 
 _EXPLAINED_IN_FULL = 4
@@ -40,11 +40,8 @@ def lines(report: Report, folder: str = "") -> Iterator[Text]:
     """The whole summary. `folder` is the one to which the repros' file names are relative."""
     for line in _failures(report.failures, folder):
         yield Text(plain(line), "bold red" if line.startswith("FAILED") else "")
-    by_component = defaultdict(list)
-    for property in outline.offered(report):
-        by_component[property.component].append(property)
-    for component, properties in by_component.items():
-        yield from _component(component, properties, report)
+    for component in outline.components(report):
+        yield from _component(component)
     for line in _remarks(report):
         yield Text(one_line(line, 600))
     for problem in report.problems:
@@ -75,9 +72,7 @@ def _failures(failures: Sequence[FailureReport], folder: str) -> Iterator[str]:
     for number, (first, *others) in enumerate(outline.by_case(failures)):
         told = list(explanation(first.failure))
         yield from told if number < _EXPLAINED_IN_FULL else told[:3]
-        for other in others:
-            violation = other.failure.violation
-            yield f"  also:     {other.failure.property}: {one_line(violation.kind)}: {one_line(violation.seen, 160)}"
+        yield from (also(other.failure) for other in others)
         yield f"  file:     {one_line(os.path.join(folder, first.file))}"
         yield ""
 
@@ -87,12 +82,11 @@ def _verdicts(properties: Sequence[PropertyReport]) -> str:
     return ", ".join(f"{numbers[verdict]} {verdict}" for verdict in _STYLES if numbers[verdict]) or "no property"
 
 
-def _component(component: str, properties: Sequence[PropertyReport], report: Report) -> Iterator[Text]:
-    cases = sum(family.cases for family in report.families if family.id.startswith(f"{component}."))
-    heading = (f"{component:<8} ", "bold")
-    yield Text.assemble(heading, f"{_verdicts(properties)} ({counted(cases, 'case')})")
+def _component(component: outline.Component) -> Iterator[Text]:
+    heading = (f"{component.name:<8} ", "bold")
+    yield Text.assemble(heading, f"{_verdicts(component.properties)} ({counted(component.cases, 'case')})")
     for verdict in ("failed", "known", "undecided", "unsupported"):
-        for line in _reasons([property for property in properties if property.verdict == verdict]):
+        for line in _reasons(component.having(verdict)):
             yield Text.assemble((f"  {verdict:<11} ", _STYLES[verdict]), one_line(line, 400))
 
 
@@ -111,23 +105,8 @@ def _reasons(properties: Sequence[PropertyReport]) -> Iterator[str]:
 
 
 def _remarks(report: Report) -> Iterator[str]:
-    if report.command == "run" and (sources := outline.sources(report.families)):
-        yield f"Cases: {sources}"
-    if speed := outline.speed(report):
-        yield f"Speed: {speed}"
-    for component, largest in outline.largest(report).items():
-        yield f"Largest in {component}: {largest}"
-    for operation in report.operations:
-        if operation.undeclared:
-            yield f"Not tested in `{operation.name}`, since not declared: {few(operation.undeclared, 12)}"
-        if operation.limits:
-            limits = [f"{limit} = {bound}" for limit, bound in operation.limits.items()]
-            yield f"Tested in `{operation.name}` only within: {few(limits, 12)}"
-    for left in outline.not_judged(report):
-        yield f"Not judged in {left.where}, since {left.what}: {left.cases}: {left.why}"
-    for measure in report.measures:
-        figures = f"mean {measure.mean:.3f}, worst {measure.worst:.3f}"
-        yield f"Measured {measure.id}: {figures}, on {counted(measure.cases, 'case')}"
+    for part in (outline.coverage, outline.limitations, outline.measured):
+        yield from part(report, str)
     for entry in report.known:
         if entry.excused:
             share = f"{counted(entry.excused, 'case')} ({entry.share:.1%})"

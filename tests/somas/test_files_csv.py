@@ -1,6 +1,5 @@
 """The reader and the writer of MiniMalloc's CSV."""
 
-import dataclasses
 from itertools import combinations
 from random import Random
 
@@ -209,8 +208,7 @@ def test_a_table_above_another_is_not_taken_for_its_title():
 )
 def test_a_file_as_people_save_it_reads_the_same(save, tmp_path):
     (tmp_path / "plan.csv").write_bytes(saved.encode() if isinstance(saved := save(SAMPLE), str) else saved)
-    notes = ("footprint 8 bytes, lower bound 8 (1.00 times)",)
-    assert read(tmp_path / "plan.csv") == dataclasses.replace(minimalloc_csv.parse(SAMPLE), notes=notes)
+    assert read(tmp_path / "plan.csv") == minimalloc_csv.parse(SAMPLE)
 
 
 def test_without_offsets_it_is_a_problem_and_with_some_those_are_pins():

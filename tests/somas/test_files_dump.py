@@ -1,6 +1,5 @@
 """The reader of SOMAS dumps, on dumps that are written here."""
 
-import dataclasses
 from random import Random
 
 import pytest
@@ -114,8 +113,7 @@ def test_reads_every_section():
 )
 def test_a_dump_as_people_save_it_reads_the_same(save, tmp_path):
     (tmp_path / "plan.ir").write_bytes(save(SAMPLE).encode())
-    notes = ("footprint 2,560 bytes, lower bound 2,048 (1.25 times)",)
-    assert read(tmp_path / "plan.ir") == dataclasses.replace(somas_dump.parse(SAMPLE), notes=notes)
+    assert read(tmp_path / "plan.ir") == somas_dump.parse(SAMPLE)
 
 
 def ascend(guest):

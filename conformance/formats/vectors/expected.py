@@ -29,7 +29,7 @@ from ....properties.somas.definitions import with_added_events
 from ....properties.stack.observation import before_failure, freed, may_fail, pinned_tensors, sent
 from ....strategies.anf.signatures import SIGNATURES
 from ....strategies.family import AnyFamily
-from ....strategies.labels.facts import attrs_of
+from ....strategies.labels.facts import LABEL_OPS, RequestFacts, attrs_of
 from ....strategies.operation import Support
 from ....strategies.somas.sharing import Sharing
 from ....strategies.stack.prediction import predict
@@ -122,11 +122,7 @@ def _run_form(question: Question, result: RunResult) -> Entries:
 
 def _labels_form(question: Question, result: graphs.LabelResult) -> Entries:
     request: graphs.LabelRequest = question.request
-    names = {
-        node: request.module.primitives[primitive].name
-        for node in range(len(request.module.nodes))
-        if (primitive := request.module.primitive_of(node)) is not None
-    }
+    names = RequestFacts(request).names
     for number, (call, answer) in enumerate(zip(request.calls, result.answers, strict=False)):
         if call.function == "GetLabelNum":
             yield f"count.{number}", answer.count
@@ -134,7 +130,7 @@ def _labels_form(question: Question, result: graphs.LabelResult) -> Entries:
             continue
         for node, name in names.items():
             key = graphs.LABEL_SWITCH_LIST if name == graphs.LABEL_SWITCH else graphs.LABEL_INDEX
-            if name in (graphs.LABEL_SET, graphs.LABEL_GOTO, graphs.LABEL_SWITCH):
+            if name in LABEL_OPS:
                 attr, after = attrs_of(answer.module, node).get(key), answer.module.nodes[node]
                 yield f"id.{number}.{node}", attr.value if attr else None
                 if name != graphs.LABEL_SET and isinstance(after, CNode):

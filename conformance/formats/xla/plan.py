@@ -4,11 +4,11 @@ Lifetimes are worked out from the module's instructions. XLA's own, in `*-live-r
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ....oracle.somas.model import Arena, Plan, Span, TensorId, View
+from ....oracle.somas.model import Arena, Bytes, Plan, Span, TensorId, View
 from ....strategies.somas.families import PROBLEMS
 from ...common.errors import NoVerdict
 from ..artefact import Artefact
@@ -136,12 +136,13 @@ class _Walk:
     def _kernel(self, computation: Computation, this: Instruction, results: dict[str, Parts]) -> Parts:
         self._schedule.step(this.name, (id for name in this.operands for id in results[name].values()))
         parts = dict(results[this.operands[0]]) if this.opcode == "copy" and len(this.shapes) > 1 else {}
-        for index, value in self._defined(this):
+
+        def write(index: Index, name: str, size: Bytes) -> TensorId:
             found = (results[name].get(part) for name, part in self._in_place.overwritable(computation, this, index))
-            inputs = [id for id in found if id is not None and self._schedule.size(id) == value.size]
-            parts[index] = self._schedule.write(_label(this.name, index), value.size, inputs)
-            self._values.append(value)
-        return parts
+            inputs = [id for id in found if id is not None and self._schedule.size(id) == size]
+            return self._schedule.write(name, size, inputs)
+
+        return parts | self._define(this, write)
 
     def _while(self, this: Instruction, initial: Parts) -> Parts:
         """State that changes has a value of its own in the condition, in the body and after the loop."""
@@ -189,24 +190,19 @@ class _Walk:
             if first.size and (first.allocation, first.offset) != (second.allocation, second.offset):
                 self._ties[View(ids[1], ids[0])] = None
 
-    def _defined(self, this: Instruction) -> Iterator[tuple[Index, Value]]:
-        """A value takes the bytes that its shape needs, even if it was given fewer."""
+    def _define(self, this: Instruction, add: Callable[[Index, str, Bytes], TensorId]) -> Parts:
+        """A tensor for each value that it defines. That takes the bytes that its shape needs, even if given fewer."""
+        parts = {}
         for index, shape in this.shapes.items():
             if value := self._assigned.values.get((this.name, index)):
-                yield index, replace(value, size=max(value.size, shape.least_bytes)) if shape else value
+                self._values.append(replace(value, size=max(value.size, shape.least_bytes)) if shape else value)
+                parts[index] = add(index, _label(this.name, index), self._values[-1].size)
+        return parts
 
     def _written(self, this: Instruction) -> Parts:
-        parts = {}
-        for index, value in self._defined(this):
-            parts[index] = self._schedule.write(_label(this.name, index), value.size)
-            self._values.append(value)
-        return parts
+        return self._define(this, lambda index, name, size: self._schedule.write(name, size))
 
     def _given(self, this: Instruction, donated: set[Index]) -> Parts:
-        parts = {}
-        for index, value in self._defined(this):
-            parts[index] = self._schedule.given(
-                _label(this.name, index), value.size, "start" if index in donated else "all"
-            )
-            self._values.append(value)
-        return parts
+        return self._define(
+            this, lambda index, name, size: self._schedule.given(name, size, "start" if index in donated else "all")
+        )

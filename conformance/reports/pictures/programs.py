@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ....oracle.programs.interpreter import interpret
+from ....oracle.programs.kernels import KERNELS, immediates
 from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Tensor, Type, type_name
 from ....oracle.programs.values import Array
 from ....strategies.programs.expressions import literal
@@ -104,14 +105,12 @@ def _label(node: Step, names: Sequence[str]) -> str:
             return str(bool(node.value))
         case "tensor":
             return one_line(literal(Array(node.dims, node.elements)), 28)
-        case "reshape" | "transpose":
-            return f"{node.op} {node.dims}"
-        case "slice" | "update" | "concat":
-            return f"{node.op} {':'.join(map(str, node.dims))} on axis {node.value}".replace("  ", " ")
         case "function":
             return names[node.value]
         case "load" | "assign":
             return f"{node.op} w{node.value}"
-        case "mod" | "item":
-            return f"{node.op} {node.value}"
+        case "item":
+            return f"item {node.value}"
+        case op if op in KERNELS:
+            return " ".join([op, *(f"{name}={given}" for name, given in immediates(node).items())])
     return node.op

@@ -16,7 +16,7 @@ def require_legal(dump: Path) -> None:
     if not paths:
         raise NoVerdict("XLA dumped no memory plan. To judge only results, use jax/no-plans")
     for path in paths:
-        artefact = read(path, rated=False)
+        artefact = read(path)
         assert artefact.outcome
         for law in catalog.properties("somas"):
             if law.basis == "law" and law.level == "required" and artefact.family in law.families:
