@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from ..formats.reading import Reading
 from ..reports import terminal
-from ..runner.running.out_folder import OutFolder
-from .flags import JUDGING, PATH, flags, reading_flags, settings_for_files
+from ..runner.running.out_folder import OutFolder, no_stale_reports
+from .flags import JUDGING, OUT, PATH, flags, reading_flags, settings_for_files
 from .given import command, read_given
 
 _SMALL_ENOUGH = 12
@@ -20,7 +20,7 @@ _SMALL_ENOUGH = 12
 @click.argument("files", nargs=-1, required=True, type=PATH)
 @flags(*JUDGING)
 @reading_flags
-@click.option("--out", metavar="DIR", help="Also write the reports there, report.html among them.")
+@OUT
 def check(files: tuple[Path, ...], out: str | None, reading: Reading, **values: Any) -> int:
     """Judge artefacts that already hold their answer.
 
@@ -28,10 +28,11 @@ def check(files: tuple[Path, ...], out: str | None, reading: Reading, **values: 
     runtime logs, each perhaps followed by its actor-set dump, stored cases with recorded outcomes, vectors with
     recorded replies, or folders of these.
     """
-    # The known failures in pyproject.toml are its adapter's, which did not make these files.
-    settings = replace(settings_for_files(values), implementation=None, known=values["known"])
-    given = read_given(files, settings, reading)
-    report = given.judged(settings)
+    with no_stale_reports(out, "check"):
+        # The known failures in pyproject.toml are its adapter's, which did not make these files.
+        settings = replace(settings_for_files(values), implementation=None, known=values["known"])
+        given = read_given(files, settings, reading)
+        report = given.judged(settings)
     for one in report.failures[:1]:
         large = one.failure.size > _SMALL_ENOUGH and given.artefacts[one.file].family.smaller_recorded
         if large and os.path.isfile(one.file):

@@ -20,7 +20,19 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 IMPLEMENTATION = ("adapter", "cmd", "in-process", "timeout")
 JUDGING = ("only", "require", "strict", "limit", "properties", "known")
-PATH = click.Path(path_type=Path, readable=False)
+
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":  # As from a shell variable that is not set. It would stand for the current folder.
+            self.fail("it is empty", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(path_type=Path, readable=False)
+OUT = click.option(
+    "--out", type=_Path(readable=False), metavar="DIR", help="Also write the reports there, report.html among them."
+)
 _READING = (
     click.option(
         "--lifetimes",
@@ -76,9 +88,13 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
 
 
 def settings_for_files(values: Mapping[str, Any]) -> Settings:
-    """For a command that is given its cases. In pyproject.toml, `only` and `require` speak of generated ones."""
-    only, require = values.get("only", ()), values.get("require", ())
-    return replace(settings_from(values), only=only, require=require, require_within_only=False)
+    """For a command that is given its cases. In pyproject.toml, `only` and `require` speak of generated ones.
+
+    A measure that `--limit` names must be taken, since a limit that nothing was held to would pass.
+    """
+    settings = settings_from(values)
+    require = (*values.get("require", ()), *(settings.limits if values.get("limit") else ()))
+    return replace(settings, only=values.get("only", ()), require=require, require_within_only=False)
 
 
 def reading_flags(command: Callable[..., int]) -> Callable[..., int]:

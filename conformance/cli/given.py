@@ -60,8 +60,10 @@ def read_given(paths: Sequence[Path], settings: Settings, reading: Reading) -> G
 
 
 def command(name: str, files: Sequence[str], settings: Settings, reading: Reading) -> str:
-    """A command line that reads these files as they were read now."""
-    return f"{command_line(name, list(map(Path, files)), settings)} {shell_line(reading.flags())}".rstrip()
+    """A command line that reads and judges these files as was done now. Unlike repros, they do not say how."""
+    flags = [*reading.flags(), *(f"--limit={id}={limit}" for id, limit in settings.limits.items())]
+    flags += ["--strict"] if settings.strict else []
+    return f"{command_line(name, list(map(Path, files)), settings)} {shell_line(flags)}".rstrip()
 
 
 def _fitted(name: str, artefact: Artefact, offered: Mapping[str, Support]) -> Artefact:

@@ -18,7 +18,7 @@ from ..common.errors import NoVerdict
 from ..common.text import counted, one_line, shell_line
 from ..formats.artefact import Artefact
 from ..formats.cases import StoredCase, store
-from ..formats.reading import Reading, read
+from ..formats.reading import Reading, read_all
 from ..formats.stored import decode, read_leniently, require_apart, write_json, write_whole
 from ..formats.tables import buffers as minimalloc_csv
 from ..formats.tables.buffers import Dialect
@@ -52,7 +52,10 @@ def plan(file: Path, output: Path | None, capacity: int | None, optimal: bool, e
     """
     if output is not None:
         require_apart(file, output)
-    artefact = read(file, reading)
+    cases = dict(read_all([file], reading=reading))
+    if len(cases) != 1:
+        raise NoVerdict(f"{file} holds {len(cases)} cases; name one, such as {next(iter(cases), 'problem.csv')}")
+    (artefact,) = cases.values()
     problem = _problem(file, artefact, capacity)
     dialect = reading.dialect
     as_csv = output is not None and output.suffix.lower() == ".csv"

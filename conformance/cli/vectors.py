@@ -12,7 +12,7 @@ from ...strategies.family import AnyFamily
 from ...strategies.operation import Support
 from ..common import catalog
 from ..common.errors import NoVerdict
-from ..common.text import one_line
+from ..common.text import counted, one_line
 from ..formats import cases
 from ..formats.stored import write_whole
 from ..formats.vectors.expected import PARTS_NEED, Question, expected
@@ -84,7 +84,7 @@ def vectors(folder: Path, **values: Any) -> int:
                 files |= {path: vectors_text(made), requests_path(path): requests_text(family, made)}
                 _refuse_to_outdate(path, files[requests_path(path)])
                 fixed = sum(any(vector.expected) for vector in made.cases)
-                summary.append(f"{family.id:<22} {len(made.cases):,} cases, {fixed:,} with expected values")
+                summary.append(f"{family.id:<22} {counted(len(made.cases), 'case')}, {fixed:,} with expected values")
     if not summary:
         raise NoVerdict("there is nothing to export: no selected case lies within what the adapter declares")
     for path in files:

@@ -20,6 +20,8 @@ _HEAD_BYTES = 1 << 20
 _PLAN_NAMES = ("*somas_tensor_offset*.ir", f"*{assignment.SUFFIX}", "*.tflite")
 """A file with such a name is meant to hold a plan. It is taken whatever it holds, so that a damaged one is reported."""
 _TABLES = (".csv", ".tsv")
+_STORED_CASE = re.compile(r'\s*\{\s*"format"\s*:\s*"anfcheck-case/')
+"""`anfcheck plan -o` writes one under any name."""
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -60,6 +62,8 @@ def is_for_checking(file: Path, dialect: Dialect) -> bool:
         text = read_leniently(file)  # Other output may come first in a log.
     if suffix in _TABLES:
         return not text.strip() or buffers.recognises(text, dialect)
+    if _STORED_CASE.match(text):
+        return True
     if runtime_log.recognises(text):
         return file.name != "adapter.log"
     return somas_dump.recognises(text) or assignment.recognises(text) or buffers.has_whole_header(text, dialect)

@@ -3,9 +3,11 @@
 import gzip
 import json
 import os
+import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
+import click
 import pytest
 
 from anfcheck.conformance.cli.replacing import require_room_for_repro
@@ -20,6 +22,7 @@ PROBLEM = "id,lower,upper,size\na,0,5,8\nb,0,5,16\n"
 ILLEGAL = (CHECKOUT / "examples/plans/illegal.json").read_text()
 ORACLE = ("--adapter", "oracle", "--in-process")
 COLUMNS = ["born=lower", "dies=upper", "Place=offset", "stream=ignore"]
+MEASURE = "somas.footprint-over-optimum"
 VECTORS = "v/somas.small-problems.json"
 
 
@@ -213,3 +216,46 @@ def test_a_script_beside_a_repro_is_replaced_only_if_it_is_that_repros(cli):
     write({"x.py": "# mine\n"})
     with pytest.raises(NoVerdict, match=r"x\.py holds something else"):
         require_room_for_repro(Path("x.json"), Path("bad.csv"), read(Path("bad.csv")), target)
+
+
+def test_a_stored_plan_in_a_folder_is_judged_under_any_name(cli):
+    write({"d/good.csv": GOOD, "d/plan.out": ILLEGAL})
+    assert cli("check", "d")[0] == 1
+
+
+@pytest.mark.parametrize("words", [("check", ""), ("check", "good.csv", "--out", ""), ("vectors", "")])
+def test_an_empty_path_is_not_the_current_folder(cli, words):
+    write({"good.csv": GOOD})
+    with pytest.raises(click.BadParameter, match="empty"):
+        cli(*words)
+
+
+def test_a_limit_on_a_measure_that_is_not_taken_gives_no_verdict(cli):
+    write({"good.csv": GOOD})
+    code, output = cli("check", "good.csv", "--limit", f"{MEASURE}=0.5")
+    assert code == 2 and f"not judged: {MEASURE}" in output
+    write({"pyproject.toml": f'[tool.anfcheck]\nlimit = ["{MEASURE}=0.5"]\n'})
+    assert cli("check", "good.csv")[0] == 0, "that limit is for runs"
+
+
+def test_the_command_that_replay_prints_fails_as_replay_did(cli):
+    problem = {"nodes": [{}] * 3, "tensors": [{"size": 8, "producer": at, "consumers": [at + 1]} for at in (0, 1)]}
+    write({"p.json": json.dumps({"format": "anfcheck-case/2", "family": "somas.small-problems", "case": problem})})
+    code, output = cli("replay", "p.json", *ORACLE, "--limit", f"{MEASURE}=0.5", "--strict")
+    printed = shlex.split(output.splitlines()[-1])[1:]
+    assert code == 1 and "--strict" in printed and cli(*printed, "--in-process")[0] == 1
+
+
+@pytest.mark.parametrize("command", [("check",), ("replay", *ORACLE)])
+def test_a_file_that_cannot_be_read_leaves_no_green_report(cli, command):
+    write({"good.csv": GOOD})
+    assert cli(*command, "good.csv", "--out", "out")[0] == 0
+    code, refusal = cli(*command, "absent.csv", "--out", "out")
+    report = json.loads(Path("out/report.json").read_text())
+    assert (code, report["exit_code"], report["command"], report["problems"]) == (2, 2, command[0], [refusal])
+
+
+def test_plan_takes_one_case_of_vectors(cli):
+    vectors = CHECKOUT / "tests/stored/0.3.0/vectors/somas.problems.json"
+    assert cli("plan", vectors) == (2, f"{vectors} holds 2 cases; name one, such as {vectors}#1")
+    assert cli("plan", f"{vectors}#1", "-o", "plan.json")[0] == 0 and cli("check", "plan.json")[0] == 0

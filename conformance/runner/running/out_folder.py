@@ -63,7 +63,7 @@ class OutFolder:
             raise NoVerdict(f"cannot write to {self.path}: {error.strerror}; name another --out") from None
 
     @contextlib.contextmanager
-    def starting(self) -> Iterator[None]:
+    def starting(self, command: str = "run") -> Iterator[None]:
         """Claim the folder for a run. If that does not get started, every form of the report says why."""
         self.claim()
         try:
@@ -73,7 +73,7 @@ class OutFolder:
             self.save(
                 Report(
                     version=version("anfcheck"),
-                    command="run",
+                    command=command,
                     implementation=implementation.flags()[1] if implementation else "no implementation",
                     seed=self._settings.seed,
                     shard=self._settings.shard,
@@ -137,15 +137,21 @@ class OutFolder:
         return lambda failure: command_line("replay", [folder / failure.file], self._settings)
 
 
-def settings_of_run(flags: Mapping[str, Any]) -> Settings:
-    """If they cannot be read, the last run's reports give way to one that says so, since they may be green."""
+@contextlib.contextmanager
+def no_stale_reports(out: str | None, command: str) -> Iterator[None]:
+    """If the command is refused, any earlier reports in the folder give way to ones that say why. They may be green."""
     try:
-        return resolve(flags)
+        yield
     except NoVerdict:
-        if os.path.isfile(os.path.join(out := out_folder(flags), "report.json")):
-            with contextlib.suppress(NoVerdict), OutFolder(Settings(out=out)).starting():
+        if out and os.path.isfile(os.path.join(out, "report.json")):
+            with contextlib.suppress(NoVerdict), OutFolder(Settings(out=out)).starting(command):
                 raise
         raise
+
+
+def settings_of_run(flags: Mapping[str, Any]) -> Settings:
+    with no_stale_reports(out_folder(flags), "run"):
+        return resolve(flags)
 
 
 def with_replay(report: Report, files: list[Path], settings: Settings) -> Report:
