@@ -5,6 +5,7 @@ import json
 import msgspec
 import pytest
 
+from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.cases import StoredCase, restore, store
 from anfcheck.conformance.formats.known import read_known
 from anfcheck.conformance.formats.reading import read, read_all
@@ -98,3 +99,11 @@ def test_vectors_of_0_3_0_are_still_judged():
     cases = {str(name): artefact for name, artefact in read_all([OF_0_3_0 / "vectors"], recorded=True)}
     report = judge_files(cases, Settings())
     assert (report.exit_code, report.cases) == (0, 4)
+
+
+def test_a_report_whose_repro_has_lost_its_failure_is_refused(tmp_path):
+    report = json.loads((OF_0_3_0 / "run" / "report.json").read_text())
+    del report["failures"][0]["repro"]["failure"]
+    write_json(tmp_path / "report.json", report)
+    with pytest.raises(NoVerdict, match="lacks its `failure`"):
+        read_run(tmp_path / "report.json")

@@ -93,6 +93,10 @@ class FailureReport(Data, frozen=True):
     cases: FailingCases = {}
     """In a run, the cases that were put down to it. A time-limited run lists only the ways in which they failed."""
 
+    def __post_init__(self) -> None:
+        if self.repro.failure is None:
+            raise ValueError("the repro of a failure lacks its `failure`")
+
     @property
     def failure(self) -> Failure:
         assert self.repro.failure is not None
