@@ -8,7 +8,7 @@ import click
 from msgspec.structs import replace
 
 from ..formats.reading import Reading
-from ..reports import terminal
+from ..reports import outline, terminal
 from ..runner.running.out_folder import OutFolder, no_stale_reports
 from .flags import JUDGING, OUT, PATH, flags, reading_flags, settings_for_files
 from .given import command, read_given
@@ -33,7 +33,7 @@ def check(files: tuple[Path, ...], out: str | None, reading: Reading, **values: 
         settings = replace(settings_for_files(values), implementation=None, known=values["known"])
         given = read_given(files, settings, reading)
         report = given.judged(settings)
-    for one in report.failures[:1]:
+    for one, *_ in outline.by_case(report.failures)[:1]:
         large = one.failure.size > _SMALL_ENOUGH and given.artefacts[one.file].family.smaller_recorded
         if large and os.path.isfile(one.file):
             report = replace(report, replay=command("shrink", [one.file], settings, reading))

@@ -203,11 +203,15 @@ def taken(families: Iterable[FamilyReport]) -> str:
 
 
 def by_case(failures: Iterable[FailureReport]) -> list[list[FailureReport]]:
-    """Failures that share a case are told once, by the earliest rule broken: later ones are often its consequences."""
+    """Failures that share a case are told once, by the earliest rule broken: later ones are often its consequences.
+
+    Wrong answers come before crashes and refusals, since a summary tells only the first few cases in full.
+    """
     alike = defaultdict(list)
     for one in failures:
         alike[one.repro.family, msgspec.json.encode(one.repro.case)].append(one)
-    return [sorted(group, key=lambda one: earliest(one.failure.rules)) for group in alike.values()]
+    groups = (sorted(group, key=lambda one: earliest(one.failure.rules)) for group in alike.values())
+    return sorted(groups, key=lambda group: group[0].failure.property.endswith(".answers"))
 
 
 def status(property: PropertyReport) -> str:

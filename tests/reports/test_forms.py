@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from anfcheck.conformance.formats.cases import store
 from anfcheck.conformance.formats.failure import Failure
-from anfcheck.conformance.reports import junit, markdown, outline, page
+from anfcheck.conformance.reports import junit, markdown, outline, page, terminal
 from anfcheck.conformance.reports.model import (
     Change,
     FailureReport,
@@ -157,6 +157,13 @@ def test_the_summary_and_the_page_give_reasons_shares_and_figures():
 def test_a_case_that_fails_two_properties_is_told_once(form):
     text = rendered(form, MIXED)
     assert text.count("the case x") == 1 and "somas.b" in text and "somas.f" in text
+
+
+def test_a_wrong_answer_is_told_in_full_however_many_errors_were_found_before_it():
+    errors = [failure("answers", size=size) for size in range(2, 70)]
+    report = replace(MIXED, failures=(*errors, failure("b", text="silent")))
+    told = "\n".join(line.plain for line in terminal.lines(report))
+    assert all("the case silent" in text for text in (told, rendered(markdown, report), rendered(page, report)))
 
 
 def test_thousands_of_failures_keep_each_form_small_and_are_all_counted():
