@@ -1,12 +1,17 @@
 """PyTorch on the CPU: `torch.compile` with Inductor. torch/aot_eager leaves Inductor out, and torch/export exports."""
 
+import atexit
 import os
+import shutil
 import tempfile
+from collections.abc import Collection
 from functools import cached_property
 
 from msgspec.structs import replace
 
+from ....oracle.data import Refusal
 from ....oracle.programs.structured import DONATED, StructuredRequest
+from ....oracle.runtime.model import RunResult
 from ....strategies.operation import Support
 from ..hosted.compiler import Compiler
 from ..hosted.exporter import listed
@@ -29,14 +34,21 @@ torch.set_num_threads(1)
 """
 
 WARM_UP = """\
+import os
+
+os.setpgrp()
 torch.compile(lambda x: torch.cond(x.sum() > 0, lambda: x + 1, lambda: x * 2), backend="{backend}")(torch.ones(2))
 """
-"""The first compile imports much, and with Inductor it also probes the C++ compiler and precompiles a header."""
+"""The first compile imports much, and with Inductor it also probes the C++ compiler and precompiles a header.
+
+In a process group of its own, the C++ compiler outlives an adapter that is killed, and leaves no half-written kernel.
+"""
+
+KERNELS = "TORCHINDUCTOR_CACHE_DIR"
 
 ENVIRONMENT = {
     "TMPDIR": tempfile.gettempdir(),  # The precompiled header is kept there for all runs.
-    # Kernels are kept apart from the user's, since a compile that we cut short may leave half a library.
-    "TORCHINDUCTOR_CACHE_DIR": os.environ.get("TORCHINDUCTOR_CACHE_DIR", "kernels"),
+    KERNELS: os.environ.get(KERNELS, "kernels"),  # Apart from the user's: the end of a run kills the C++ compiler too.
     "TORCHINDUCTOR_COMPILE_THREADS": "1",  # No pool of processes.
     "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",  # A program that is sent again is compiled again.
     "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
@@ -84,6 +96,8 @@ PASSES = {
     "use_post_grad_passes": False,
 }
 """Options of Inductor, each with the value that turns it off."""
+DONATED_BUFFER = "donated_buffer"
+"""An option of autograd, which lets Inductor overwrite saved tensors. It holds for the whole process."""
 
 
 class Torch(Compiler):
@@ -93,7 +107,7 @@ class Torch(Compiler):
         (*TorchExporter.features(), *FEATURES, "gradient"),
         {"max_recursive_calls": 0, "max_magnitude": 2**31 - 1, "max_nesting": 3, "max_nodes": 24},
         spellings=(IN_PLACE, WEIGHTS_IN_PLACE, DONATED, INNER_CONSTANTS),
-        switches=tuple(PASSES),
+        switches=(DONATED_BUFFER, *PASSES),
     )
     options = (("inductor", "aot_eager", "export"),)
     imports = IMPORTS
@@ -112,6 +126,24 @@ class Torch(Compiler):
     def warm_up(self) -> str:  # type: ignore[override]
         return WARM_UP.format(backend="inductor" if "inductor" in self.chosen else "aot_eager")
 
+    def prepare(self, operations: Collection[str]) -> None:
+        """All the adapters of a run share one folder, so that each probe and each kernel is compiled once."""
+        if KERNELS not in os.environ:
+            os.environ[KERNELS] = folder = tempfile.mkdtemp(prefix="anfcheck-kernels-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+    def run(self, request: StructuredRequest) -> RunResult:
+        """The first call both compiles and runs. What Inductor generates is a function named `call`."""
+        try:
+            return super().run(request)
+        except Refusal as refusal:
+            if refusal.kind.startswith("compile-") and ", in call\n" in refusal.message:
+                raise Refusal(refusal.kind.replace("compile", "run", 1), refusal.message) from None
+            raise
+        finally:
+            if self.switch == DONATED_BUFFER:
+                self.process.restart()
+
     def source(self, request: StructuredRequest) -> str:
         request = replace(request, spellings=tuple(word for word in request.spellings if _allowed(word, request)))
         compiled, weights = self._compiled(request), listed(TorchExporter.first_weights(request))
@@ -119,7 +151,8 @@ class Torch(Compiler):
             request = replace(request, functions=stateless(request).functions)
         build = (BUILD_WITH_GRADIENTS if request.gradients else BUILD).format(compiled=compiled, weights=weights)
         functions = TorchExporter.functions(request, "@torch.compiler.nested_compile_region")
-        return functions + MODULE * ("export" in self.chosen) + build
+        option = f"torch._functorch.config.{DONATED_BUFFER} = False\n\n\n" * (self.switch == DONATED_BUFFER)
+        return option + functions + MODULE * ("export" in self.chosen) + build
 
     def _compiled(self, request: StructuredRequest) -> str:
         if "export" in self.chosen:
@@ -129,7 +162,7 @@ class Torch(Compiler):
             return f"torch.export.export(Main(), {packed(examples)}).module()"
         if "aot_eager" in self.chosen:
             return 'torch.compile(main, fullgraph=True, backend="aot_eager")'
-        options = f", options={ {self.switch: PASSES[self.switch]} }" if self.switch else ""
+        options = f", options={ {self.switch: PASSES[self.switch]} }" if self.switch in PASSES else ""
         return f"torch.compile(main, fullgraph=True{options})"
 
 
