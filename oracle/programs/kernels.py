@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -110,14 +110,11 @@ def kernel_type(node: Applied, operands: Sequence[Type]) -> Type:
 
 def unwrapped(node: Applied, operands: Sequence[Content]) -> Content:
     """The result of a well-typed node, if ints had no bound."""
-    record = KERNELS[node.op]
-    if not record.feature and Array not in map(type, operands):  # Arithmetic on scalars, which NumPy only slows down.
-        return cast(int, record.meaning(*operands, **immediates(node)))
     arrays = [
         np.array(each.elements, object).reshape(each.shape) if isinstance(each, Array) else np.array(each, object)
         for each in operands
     ]
-    result = np.asarray(record.meaning(*arrays, **immediates(node)), object)
+    result = np.asarray(KERNELS[node.op].meaning(*arrays, **immediates(node)), object)
     return shaped(result.shape, result.ravel().tolist())
 
 

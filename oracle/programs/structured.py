@@ -62,13 +62,16 @@ class Block(Data, frozen=True):
         pending = list(reversed(self.instructions))
         while pending:
             yield (instruction := pending.pop())
-            pending += (inner for block in reversed(instruction.blocks) for inner in reversed(block.instructions))
+            for block in reversed(instruction.blocks):
+                pending += reversed(block.instructions)
 
     def types(self) -> dict[Id, ValueType]:
         """The type of every value that is defined in the block, at any depth."""
         values = list(self.parameters)
         for instruction in self.walk():
-            values += (*instruction.results, *(each for block in instruction.blocks for each in block.parameters))
+            values += instruction.results
+            for block in instruction.blocks:
+                values += block.parameters
         return {value.id: value.type for value in values}
 
 

@@ -53,8 +53,9 @@ class Interpreter:
                 results = yield from self.control(instruction, operands, values)
             else:
                 results = [self.compute(instruction, operands)]
-            self.spend(sum(len(elements_of(result)) for result in results))
-            values.update(zip((result.id for result in instruction.results), results, strict=True))
+            for result, content in zip(instruction.results, results, strict=True):
+                self.spend(len(elements_of(content)))
+                values[result.id] = content
         return [values[result] for result in block.results]
 
     def compute(self, instruction: Instruction, operands: list[Content]) -> Content:

@@ -61,7 +61,7 @@ class _Checker:
     """Goes through one function."""
 
     def __init__(self, request: StructuredRequest, results: Sequence[list[Type]]) -> None:
-        self.request, self.results = request, results
+        self.functions, self.weights, self.results = request.functions, request.types_of_weights, results
         self.defined: set[Id] = set()
         self.visible: dict[Id, Type] = {}
 
@@ -105,7 +105,7 @@ class _Checker:
     ) -> list[Type]:
         """The types of its results. `blocks` has those of each block's parameters and results."""
         op, value, dims = instruction.op, instruction.value, instruction.dims
-        functions, weights = self.request.functions, self.request.types_of_weights
+        functions, weights = self.functions, self.weights
         if instruction.elements and op != "constant":
             raise Invalid("only a constant has `elements`")
         match op, operands, blocks, value, dims:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ...oracle.programs.interpreter import Answer
 from ...oracle.programs.kernels import KERNELS, unwrapped, wrapped
+from ...oracle.programs.model import wrap
 from ...oracle.programs.structured import Block, Instruction, StructuredRequest
 from ...oracle.programs.structured_interpreter import Interpreter, Running, Values
 from ...oracle.programs.structured_typecheck import check_request
@@ -45,8 +46,16 @@ class Run(Interpreter):
         return results
 
     def compute(self, instruction: Instruction, operands: list[Content]) -> Content:
+        """Most instructions are scalar constants and arithmetic, so these go past NumPy and the general rules."""
+        if instruction.op == "constant" and instruction.results[0].type == "int":
+            return instruction.elements[0]
         if instruction.op not in KERNELS:
             return super().compute(instruction, operands)
+        kernel = KERNELS[instruction.op]
+        if not kernel.feature and type(operands[0]) is type(operands[-1]) is int:
+            number: int = kernel.meaning(*operands, instruction.value) if kernel.value else kernel.meaning(*operands)
+            self.magnitude = max(self.magnitude, abs(number))
+            return wrap(number)
         exact = unwrapped(instruction, operands)
         self.magnitude = max(self.magnitude, largest(exact), largest_partial_sum(instruction, operands))
         return wrapped(exact)

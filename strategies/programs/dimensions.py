@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
@@ -125,7 +125,9 @@ def written_ints(node: Step) -> tuple[int, ...]:
 def largest(content: Content) -> int:
     """The largest absolute value among the elements. For a float, it is the largest in any order of evaluation."""
     elements = elements_of(content)
-    return max(max(each.bound, each.slope_bound) if isinstance(each, Float) else abs(each) for each in elements)
+    if not isinstance(elements[0], Float):
+        return max(map(abs, elements))
+    return max(max(each.bound, each.slope_bound) for each in cast(Sequence[Float], elements))
 
 
 def largest_partial_sum(node: Applied, operands: Sequence[Content]) -> int:

@@ -1,6 +1,14 @@
 """Recognises a `while` that only counts, which many compilers can also be given as a loop of so many rounds."""
 
 from ....oracle.programs.structured import Block, Id, Instruction
+from ....strategies.memo import once_per_case
+
+_types = once_per_case(Block.types)
+
+
+@once_per_case
+def _makers(function: Block) -> dict[Id, Instruction]:
+    return {each.results[0].id: each for each in function.walk()}
 
 
 def counted_bounds(loop: Instruction, function: Block) -> tuple[Id, Id] | None:
@@ -9,7 +17,7 @@ def counted_bounds(loop: Instruction, function: Block) -> tuple[Id, Id] | None:
     After the test is written once for the first carried values, the loop has `max(high - low, 0)` rounds.
     """
     test, body = loop.blocks
-    makers = {each.results[0].id: each for each in function.walk()}
+    makers = _makers(function)
     comparison = makers.get(test.results[0])
     if not comparison or comparison.op != "less" or comparison not in test.instructions:
         return None
@@ -32,4 +40,4 @@ def counted_bounds(loop: Instruction, function: Block) -> tuple[Id, Id] | None:
         return None
 
     low, high = comparison.args
-    return (low, high) if function.types()[low] == "int" and (change(low), change(high)) in ((1, 0), (0, -1)) else None
+    return (low, high) if _types(function)[low] == "int" and (change(low), change(high)) in ((1, 0), (0, -1)) else None
