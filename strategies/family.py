@@ -78,8 +78,6 @@ class Family(Generic[Case]):
     """Like `smaller`, for an artefact that holds its own answer and has no adapter to ask."""
     narrowed: Callable[[Case, Outcome], Iterable[Move[Case]]] = lambda case, outcome: ()
     """The moves that a failing outcome suggests, such as to keep only the first wrong result."""
-    small_enough: int = 2
-    """A repro that shrinks to this size is kept. For a larger one, other failing cases are shrunk too."""
 
     @property
     def component(self) -> str:

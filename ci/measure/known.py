@@ -123,7 +123,9 @@ class _Trials:
         for one in report.failures:
             acceptance.add(one.file, restore(one.repro), one.cases)
         acceptance.save(self._path)
-        workarounds = ", ".join(entry.workaround or "none" for entry in acceptance.known.entries)
+        workarounds = ", ".join(
+            "+".join([entry.workaround or "none", *entry.also]) for entry in acceptance.known.entries
+        )
         print(f"{self._first.name}: {workarounds or 'not caught'}", flush=True)
         return bool(report.failures)
 

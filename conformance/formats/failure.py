@@ -53,6 +53,8 @@ class Failure(Data, frozen=True, kw_only=True):
     """The name of the first change under which it passes, if there is one."""
     passes: str = ""
     """That change in words, such as "if there is one stream"."""
+    also: dict[str, str] = {}
+    """The further changes under which it passes: by name, their words."""
     resembles: str = ""
     """The known failure that it is like, although nothing shows that they are one bug."""
     passed_before: bool = False

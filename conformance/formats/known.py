@@ -13,7 +13,8 @@ from .failure import SPELLING, SWITCH
 from .pins import FailingCases, Pin
 from .stored import decode, format_of, read_text, require_format, require_known_fields
 
-FORMAT = "anfcheck-known/3"
+FORMAT, _THIRD_FORMAT = "anfcheck-known/4", "anfcheck-known/3"
+"""An entry of the third has only one workaround."""
 _EARLIER_FORMATS = ("anfcheck-known/1", "anfcheck-known/2")
 """Their entries matched on features, which reading drops. They have no workaround, and pin no case."""
 
@@ -24,9 +25,24 @@ class Entry(Data, frozen=True, kw_only=True):
     kind: str
     workaround: str = ""
     """The name of the change under which its cases pass, if one was found."""
+    also: tuple[str, ...] = ()
+    """Further such changes. A case of this bug passes under each."""
     repro: StoredCase
     cases: FailingCases = {}
     """The cases of accepted runs that failed through this bug."""
+
+    @classmethod
+    def of(cls, repro: StoredCase, reason: str) -> "Entry":
+        failure = repro.failure
+        assert failure is not None
+        return cls(
+            reason=reason,
+            property=failure.property,
+            kind=failure.violation.kind,
+            workaround=failure.workaround,
+            also=tuple(failure.also),
+            repro=repro,
+        )
 
 
 class Known(Data, frozen=True, kw_only=True):
@@ -44,10 +60,10 @@ def read_known(path: Path) -> Known:
     text = read_text(path)
     where, entries = f"{path}: ", []
     try:
-        if (found := format_of(text)) not in _EARLIER_FORMATS:
+        if (found := format_of(text)) not in (*_EARLIER_FORMATS, _THIRD_FORMAT):
             require_format(found, FORMAT)
         known = decode(text, Known)
-        if found == FORMAT:  # A misspelt `pin` would switch the pin off.
+        if found not in _EARLIER_FORMATS:  # A misspelt `pin` would switch the pin off.
             written = decode(text, dict[str, Any])
             written["entries"] = [dict.fromkeys(entry) for entry in written["entries"]]
             require_known_fields(written, known)
@@ -66,8 +82,9 @@ def _check(entry: Entry) -> None:
     if (failure := repro.failure) and (entry.property, entry.kind) != (failure.property, failure.violation.kind):
         raise NoVerdict(f"its `property` and `kind` are not its repro's: {failure.property}, {failure.violation.kind}")
     rewrites = [rewrite.name for rewrite in repro.family.rewrites]
-    if entry.workaround not in ("", *rewrites) and not entry.workaround.startswith((SWITCH, SPELLING)):
-        names = ", ".join([f"{SWITCH}NAME", *rewrites])
-        raise NoVerdict(f"{repro.family.id} has no workaround {entry.workaround[:80]!r}; it has {names}")
+    for name in (entry.workaround, *entry.also):
+        if name not in ("", *rewrites) and not name.startswith((SWITCH, SPELLING)):
+            names = ", ".join([f"{SWITCH}NAME", *rewrites])
+            raise NoVerdict(f"{repro.family.id} has no workaround {name[:80]!r}; it has {names}")
     if not entry.reason.strip():
         raise NoVerdict("it needs a reason")

@@ -36,7 +36,7 @@ def joined(digests: Iterable[Digests]) -> Digests:
 
 
 def merged(*parts: dict[str, Digests]) -> dict[str, Digests]:
-    keys = sorted({key for part in parts for key in part})
+    keys = sorted({key for part in parts for key in part if part[key]})
     return {key: joined(part.get(key, "") for part in parts) for key in keys}
 
 

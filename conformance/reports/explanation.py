@@ -44,6 +44,7 @@ def remarks(failure: Failure) -> Iterator[tuple[str, str]]:
         yield "switch", f"the case was sent with `{failure.switch}` turned off"
     if failure.passes:
         yield "passes", failure.passes
+        yield from (("also", words) for words in failure.also.values())
     if failure.passed_before:
         yield "new", "this very case did not fail in this way in the accepted run, so it is kept unshrunk"
     if failure.resembles:

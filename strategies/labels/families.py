@@ -101,7 +101,6 @@ PROGRAMS: Family[Program] = _Programs(
     validate=validate.validate_program,
     size=shrinking.size,
     smaller=shrinking.smaller,
-    small_enough=9,
     rewrites=program_rewrites.REWRITES,
     show=source.show,
     features=traits.features,

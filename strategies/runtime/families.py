@@ -40,7 +40,6 @@ PROGRAMS = Family(
     smaller=smaller,
     show=show,
     features=features,
-    small_enough=9,
     rewrites=REWRITES,
 )
 
@@ -74,5 +73,4 @@ STRUCTURED = Family(
     show=block_notation.show,
     features=block_features.features,
     without_spelling=without_spelling,
-    small_enough=15,
 )

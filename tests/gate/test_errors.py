@@ -118,12 +118,12 @@ def test_a_limit_is_named_only_where_nothing_but_the_size_made_the_difference():
     def problem(size, stream=1):
         return Problem((Node(), Node(stream)), (Tensor(size, 0),))
 
-    def named(passing, minimal=True, cured=None):
+    def named(passing, minimal=True, cured=()):
         return [one.dimension for one in thresholds(PROBLEMS, problem(64), [passing], minimal, cured)]
 
-    assert named(problem(63)) == named(problem(63), minimal=False) == named(problem(60), cured=problem(1)) == ["size"]
+    assert named(problem(63)) == named(problem(63), minimal=False) == named(problem(60), cured=[problem(1)]) == ["size"]
     assert named(problem(63, stream=0)) == named(problem(60), minimal=False) == []
-    assert named(problem(63), cured=problem(64, stream=0)) == []
+    assert named(problem(63), cured=[problem(1), problem(64, stream=0)]) == []
 
 
 @pytest.mark.parametrize(

@@ -182,7 +182,7 @@ def test_a_stored_list_keeps_its_reasons_and_repros_when_it_is_written_again(gat
     shutil.copy(old, "known.json")
     gate.accept(CHECKOUT / "tests" / "stored" / "1" / "repros" / "labels-saves-nothing.json")
     before, after = (json.loads(path.read_text()) for path in (old, Path("known.json")))
-    assert after["format"] == "anfcheck-known/3" and gate.known.pin == read_known(old).pin
+    assert after["format"] == "anfcheck-known/4" and gate.known.pin == read_known(old).pin
     for then, now in zip(before["entries"], after["entries"][:-1], strict=True):
         assert (then["reason"], then["repro"]["case"]) == (now["reason"], now["repro"]["case"])
 

@@ -3,7 +3,9 @@
 import pytest
 
 from anfcheck.conformance.common import catalog
-from anfcheck.conformance.runner.failures.workarounds import Request, offered
+from anfcheck.conformance.protocol.lines import Greeting
+from anfcheck.conformance.runner.failures.workarounds import offered
+from anfcheck.conformance.runner.trials.sending import Request
 from support import cases, hunt
 
 FAMILIES = ["somas.problems", "stack.sequence", "labels.irregular", "labels.programs", "anf.calls", "runtime.schedules"]
@@ -21,7 +23,7 @@ def test_most_rewrites_make_a_valid_other_case_of_some_ordinary_one(id):
     sample = sorted(cases(family, 12), key=family.size)
     usable = [
         any(workaround.apply(Request(case)) for case in sample)
-        for workaround in offered(family, family.operation.full_support)
+        for workaround in offered(family, Greeting("", {family.operation.name: family.operation.full_support})).values()
     ]
     assert sum(usable[:30]) > 0.6 * len(usable[:30])
 

@@ -84,6 +84,59 @@ def test_one_pinned_case_that_newly_fails_is_reported_although_the_workaround_cu
     assert report.exit_code == 1 and one in cases_of(report)
 
 
+def test_a_second_bug_with_the_same_first_workaround_is_told_by_the_others(gate):
+    def known(problem):
+        return has_streams(problem) and has_lifelong(problem)
+
+    def run(overlaps, seed):
+        return gate.plan(OVERLAP, overlaps=overlaps, features=BOTH, examples=60, seed=seed)
+
+    run(known, 0)
+    assert "if no tensor is lifelong, and also if there is one stream" in gate.accept()
+    assert run(known, 1).exit_code == 0
+    (found,) = run(has_lifelong, 1).failures
+    assert found.failure.workaround == "none-lifelong" and not has_streams(restore(found.repro).case)
+
+
+def test_a_further_workaround_that_cures_only_small_cases_is_dropped(gate):
+    def overlaps(problem, switch):
+        return has_streams(problem) and switch != "sort" and (switch != "reuse" or len(problem.tensors) > 3)
+
+    (found,) = with_switches(gate, overlaps).failures
+    assert (found.failure.workaround, list(found.failure.also)) == ("switch:sort", ["one-stream"])
+    assert "also:     if there is one stream" in told(found)
+    gate.accept()
+    assert with_switches(gate, overlaps, seed=1).exit_code == 0
+
+
+def test_a_flaky_entry_excuses_a_case_that_passed_before_only_while_that_still_passes(gate):
+    calls = []
+
+    def run(is_refused):
+        def first(problem):
+            calls.append(problem)
+            if is_refused(problem):
+                raise Refusal("busy", "the device is busy")
+
+        return gate.plan(OVERLAP, first=first, examples=20, shrink_for=0)
+
+    def at_times(problem):
+        return len(calls) % 7 == 0
+
+    assert run(at_times).failures[0].failure.flaky
+    gate.accept()
+    calls.append(None)
+    report = run(at_times)
+    assert not report.failures and report.known[0].excused > 1
+    assert run(lambda problem: at_times(problem) or len(problem.tensors) > 4).failures
+
+
+def test_accept_says_when_a_repro_is_not_shrunk(accepted):
+    assert "not shrunk" not in accepted.told
+    accepted.plan(OVERLAP, overlaps=either, features=BOTH, examples=30, shrinks=False)
+    assert "Its repro is not shrunk to the end: it has size" in accepted.accept()
+
+
 def test_a_rare_bug_without_a_workaround_does_not_excuse_everything_once_the_cases_change(gate):
     gate.plan(OVERLAP, overlaps=lambda problem: len(problem.tensors) == 3)
     assert "only its repro and" in gate.accept()

@@ -84,6 +84,8 @@ for asked, line in enumerate(sys.stdin):  # noqa: B007
             while not os.path.exists("go"):
                 time.sleep(0.01)
             print("more than a pipe holds\n" * 20_000, file=sys.stderr, flush=True)
+        if "dawdles" in MOODS:
+            time.sleep(0.06)
         if "record" in MOODS:
             with open(f"requests-{os.getpid()}.jsonl", "a") as record:
                 print(json.dumps(call["request"]), file=record)

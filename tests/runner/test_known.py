@@ -70,7 +70,7 @@ def test_regressions_are_replayed_first(folder):
     ("content", "message"),
     [
         ('{"format": "anfcheck-known/1",\n"entries": [,]}', "known.json: line 2"),
-        ('{"format": "anfcheck-known/4", "entries": []}', "needs a newer anfcheck"),
+        ('{"format": "anfcheck-known/5", "entries": []}', "needs a newer anfcheck"),
         ('{"format": "anfcheck-known/1", "entries": [{}]}', "missing required field `reason`"),
     ],
 )

@@ -15,6 +15,7 @@ from anfcheck.conformance.runner.failures.repro import Reducer
 from anfcheck.conformance.runner.trials.generation import Batch, Pace, Search
 from anfcheck.conformance.runner.trials.judging import Judges, run_case
 from anfcheck.conformance.runner.trials.late_replies import LateReplies
+from anfcheck.conformance.runner.trials.sending import Sender
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.somas.model import Node, Problem, Tensor
 from anfcheck.strategies.dimensions import Dimension, Stretch
@@ -95,7 +96,7 @@ def explained(mood, case):
     with Client(Implementation(cmd=moody(mood)), 20) as client:
         trial = run_case(client, FAMILY, case)
         ((id, violation),) = judges.judge(trial).items()
-        repro = Reducer(client, 60).reduce(FailedTrial(judges, id, trial, violation))
+        repro = Reducer(Sender(client), 60).reduce(FailedTrial(judges, id, trial, violation))
     return "\n".join(explanation(repro.failure))
 
 

@@ -1,71 +1,64 @@
 """Which bug a failure belongs to: one of the list, or one found in this run. Only that very case is evidence."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 from ...common import catalog
 from ...formats.cases import StoredCase, restore
 from ...formats.known import Entry, Known
 from ...formats.pins import case_digest
 from ...protocol.child import is_bad_ending
-from ...protocol.client import Client
+from ..trials.sending import Sender
 from .errors import own_error
-from .failed import Attempt, FailedTrial, attempt, symptom_of
+from .failed import FLAKY_TRIES, Attempt, FailedTrial, symptom_of
 from .workarounds import Workaround, offered
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Bug:
     operation: str
     property: str
     kind: str
     error: str
     workaround: str
+    also: list[str]
+    """The further workarounds under which each of its cases passes."""
+    original: str = ""
     comes_and_goes: bool = False
-    """The case alone does not decide whether it strikes, so it may strike one that passed in the accepted run."""
     entry: int | None = None
     """Its position in the list of known failures."""
+    is_new: bool = False
+    """It was found in this run, and no entry has its first workaround. That one then tells its cases by itself, and
+    each case takes from `also` what was only an accident of the repro."""
 
-    def signature(self) -> str:
-        return f"{self.property} {self.error or self.kind}"
-
-    def symptom(self) -> str:
-        return symptom_of(self.property, self.kind, self.error)
-
-    def name(self) -> str:
+    def __post_init__(self) -> None:
+        self.signature = f"{self.property} {self.error or self.kind}"
+        self.symptom = symptom_of(self.property, self.kind, self.error)
+        self.mark = self.error or (self.workaround and f"{self.operation} {self.symptom} {self.workaround}")
+        """The evidence that it needs, but for `also`."""
+        self.name = self.mark or self.signature if self.entry is None else entry_name(self.entry)
         """Two repros that give the same name show one bug, as far as we can tell."""
-        if self.entry is not None:
-            return entry_name(self.entry)
-        return self.error or (
-            f"{self.operation} {self.symptom()} {self.workaround}" if self.workaround else self.signature()
-        )
 
 
 def entry_name(position: int) -> str:
     return f"known-{position + 1}"
 
 
-def bug_in(repro: StoredCase) -> Bug:
-    failure = repro.failure
-    assert failure is not None
-    kind, error = failure.violation.kind, own_error(failure.violation, failure.stderr)
-    comes_and_goes = bool(failure.flaky or failure.earlier) or is_bad_ending(kind)
-    operation = catalog.family(repro.family).operation.name
-    return Bug(operation, failure.property, kind, error, failure.workaround, comes_and_goes)
-
-
-def bug_of(entry: Entry) -> Bug:
-    if entry.repro.failure is None:
-        return Bug(catalog.family(entry.repro.family).operation.name, entry.property, entry.kind, "", entry.workaround)
-    return replace(bug_in(entry.repro), workaround=entry.workaround)
+def bug_of(entry: Entry, position: int | None = None) -> Bug:
+    failure, operation = entry.repro.failure, catalog.family(entry.repro.family).operation.name
+    error = own_error(failure.violation, failure.stderr) if failure else ""
+    original, comes_and_goes = (failure.original, bool(failure.flaky or failure.earlier)) if failure else ("", False)
+    workarounds = entry.workaround, list(entry.also)
+    return Bug(operation, entry.property, entry.kind, error, *workarounds, original, comes_and_goes, position)
 
 
 def repro_digest(repro: StoredCase) -> str:
     return case_digest(repro.family, restore(repro).case, repro.failure.switch if repro.failure else "")
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """One failure of a case or of a changed form of it, and the bug that the evidence points to."""
 
     attempt: Attempt
@@ -74,47 +67,44 @@ class Finding:
 
 
 class Bugs:
-    def __init__(self, known: Known, client: Client | None) -> None:
-        self.known = [replace(bug_of(entry), entry=position) for position, entry in enumerate(known.entries)]
+    def __init__(self, known: Known, sender: Sender | None) -> None:
+        self.known = [bug_of(entry, position) for position, entry in enumerate(known.entries)]
         self.found: list[Bug] = []
-        self._client = client
+        self._sender = sender
         self._sent = known.pin.sent.all() if known.pin else set()
         self._judged = set(known.pin.judged if known.pin else ())
         self._repros: dict[tuple[str, str], Bug] = {}
         self._pinned: dict[tuple[str, str], Bug] = {}
         """Both are by the digest of a case and the way in which it failed."""
         for entry, bug in zip(known.entries, self.known, strict=True):
-            self._repros[repro_digest(entry.repro), bug.signature()] = bug
-            self._pinned |= {
-                (one, signature): bug for signature, digests in entry.cases.items() for one in digests.split()
-            }
-            if entry.repro.failure:
-                self._pinned[entry.repro.failure.original, bug.signature()] = bug
+            self._repros[repro_digest(entry.repro), bug.signature] = self._pinned[bug.original, bug.signature] = bug
+            self._pinned |= {(one, way): bug for way, digests in entry.cases.items() for one in digests.split()}
 
-    def look_behind(self, first: Attempt, tried: dict[tuple[str, ...], Attempt | None]) -> list[Attempt]:
-        """The failing case, and then the same with one bug's workaround after another, until it passes.
+    def bug_in(self, repro: StoredCase) -> Bug:
+        bug = bug_of(Entry.of(repro, ""))
+        bug.is_new = all(one.mark != bug.mark for one in self.known)
+        bug.name = " ".join([bug.name, *(() if bug.is_new else bug.also)])
+        return bug
 
-        `tried` keeps the attempts by their workarounds, so that to look again repeats no request.
-        """
-        attempts, used = [first], set[str]()
-        while self._client and not first.trial.after:
-            last = attempts[-1]
-            fitting = ((one, bug) for one, bug in self._workarounds(last) if one.name not in used)
-            step = next(((one, bug, request) for one, bug in fitting if (request := one.apply(last.request))), None)
-            if step is None:
-                break
-            workaround, bug, request = step
-            used.add(workaround.name)
-            workarounds = (*last.workarounds, workaround)
-            if (key := tuple(one.name for one in workarounds)) not in tried:
-                tried[key] = attempt(self._client, first.judges, request, first.trial)
-            if changed := tried[key]:
-                longer = [*attempts, replace(changed, workarounds=workarounds)]
-                unexplained = (one.failed.symptom for one in self.findings(longer) if one.bug is None)
-                # A pass that excuses nothing, as of a case that passed in the accepted run, is no way forward.
-                if not changed.is_free_of(bug.symptom()) or bug.symptom() not in unexplained:
-                    attempts = longer
-        return self._trusted(attempts)
+    def resembling(self, bug: Bug) -> Bug | None:
+        same = (one for one in self.known if bug.mark and one.mark == bug.mark)
+        return next(
+            same, next((one for one in self.known if (one.property, one.kind) == (bug.property, bug.kind)), None)
+        )
+
+    def look_behind(self, first: Attempt) -> list[Attempt]:
+        """The failing case, and then the same with one bug's workaround after another, until it passes."""
+        attempts = [first]
+        while not first.trial.after and (changed := self._step(attempts)):
+            attempts.append(changed)
+        if len(attempts) > 1 and self.is_pinned(first):
+            # The accepted run may have changed the case otherwise, and must stay green.
+            while any(not one.bug and not self.is_regression(one) for one in self.findings(attempts)):
+                attempts.pop()
+        elif len(attempts) > 1 and any(one.bug in self.known and not one.bug.error for one in self.findings(attempts)):
+            # A failure that strikes by chance would pass under any workaround.
+            return [first] if self._sender and first.passes_again(self._sender) else attempts
+        return attempts
 
     def findings(self, attempts: Sequence[Attempt]) -> list[Finding]:
         return [
@@ -127,30 +117,55 @@ class Bugs:
         """Whether it fails only as it did when it was accepted."""
         return all(self._pinned_to(attempt, failed) for failed in attempt.failures)
 
-    def is_regression(self, attempt: Attempt, failed: FailedTrial) -> bool:
-        """Whether the accepted run had this very case, and it did not fail in this way."""
-        was_judged = failed.property in self._judged or failed.property == attempt.judges.answers
-        return was_judged and attempt.digest in self._sent and not self._pinned_to(attempt, failed)
+    def is_regression(self, finding: Finding) -> bool:
+        """Whether the accepted run had this very case, and it did not fail in this way.
+
+        A bad ending is the fault of a process, and is only put down to whichever case came last.
+        """
+        attempt, failed, _ = finding
+        was_judged = failed.property in (*self._judged, attempt.judges.answers) and attempt.digest in self._sent
+        return was_judged and not is_bad_ending(failed.violation.kind) and not self._pinned_to(attempt, failed)
 
     def idle_rewrites(self, attempt: Attempt) -> list[Workaround]:
         """The workarounds for such a failure that find nothing to change in this case."""
-        return [one for one, _ in self._workarounds(attempt) if one.apply(attempt.request) is None]
+        return [one for one, _ in self._alike(attempt) if one.apply(attempt.request) is None]
 
-    def resembling(self, bug: Bug) -> Bug | None:
-        alike = [one for one in self.known if (one.property, one.kind) == (bug.property, bug.kind)]
-        return next(
-            (one for one in self.known if replace(one, entry=None).name() == bug.name()), next(iter(alike), None)
-        )
+    def _offered(self, attempt: Attempt) -> dict[str, Workaround]:
+        return offered(attempt.judges.family, self._sender.client.greeting) if self._sender else {}
 
-    def _workarounds(self, attempt: Attempt) -> Iterator[tuple[Workaround, Bug]]:
-        """Those of the bugs that have a symptom of this attempt. The list's come first."""
-        assert self._client is not None
-        family, symptoms = attempt.judges.family, {failed.symptom for failed in attempt.failures}
+    def _alike(self, attempt: Attempt) -> Iterator[tuple[Workaround, Bug]]:
+        """The bugs that have a symptom of this attempt, with their first workarounds. The list's come first."""
+        operation = attempt.judges.family.operation.name
         for bugs in (self.known, self.found):
-            alike = [bug for bug in bugs if bug.operation == family.operation.name and bug.symptom() in symptoms]
-            if any(bug.workaround for bug in alike):
-                for workaround in offered(family, self._client.greeting.operations[family.operation.name]):
-                    yield from ((workaround, bug) for bug in alike if bug.workaround == workaround.name)
+            alike = [
+                bug for bug in bugs if bug.workaround and bug.operation == operation and attempt.shows(bug.symptom)
+            ]
+            for name, workaround in self._offered(attempt).items() if alike else ():
+                yield from ((workaround, bug) for bug in alike if bug.workaround == name)
+
+    def _under(self, attempt: Attempt, name: str) -> Attempt | None:
+        workaround = self._offered(attempt).get(name)
+        return attempt.under(workaround, self._sender) if workaround and self._sender else None
+
+    def _step(self, attempts: list[Attempt]) -> Attempt | None:
+        last, doubted = attempts[-1], []
+        for _, bug in self._alike(last):
+            if changed := self._under(last, bug.workaround):
+                unexplained = (one.failed.symptom for one in self.findings([*attempts, changed]) if one.bug is None)
+                # A pass that excuses nothing, as of a case that passed in the accepted run, is no way forward.
+                if not changed.is_free_of(bug.symptom) or bug.symptom not in unexplained:
+                    return changed
+                doubted.append(bug)
+        return next((changed for bug in doubted for changed in self._doubts(bug, last) if changed), None)
+
+    def _doubts(self, bug: Bug, attempt: Attempt) -> Iterator[Attempt | None]:
+        """The case under each further workaround that leaves it failing, or None for one that does not apply."""
+        for name in list(bug.also):
+            if (changed := self._under(attempt, name)) is None or changed.shows(bug.symptom):
+                if bug.is_new or (bug.entry is None and attempt.digest == bug.original):
+                    bug.also.remove(name)
+                else:
+                    yield changed
 
     def _pinned_to(self, attempt: Attempt, failed: FailedTrial) -> Bug | None:
         """An entry's own repro may break further properties too, until an accepted run has pinned which."""
@@ -160,33 +175,18 @@ class Bugs:
 
     def _evidence(self, failed: FailedTrial, attempts: Sequence[Attempt]) -> Bug | None:
         """`attempts` are the one that failed, and those that were made from it."""
-        own, *later = attempts
+        own = attempts[0]
         if pinned := self._pinned_to(own, failed):
             return pinned
-        is_regression = self.is_regression(own, failed)
-        bugs = [*(bug for bug in self.known if bug.comes_and_goes or not is_regression), *self.found]
+        known = self.known
+        if self.is_regression(Finding(own, failed, None)):  # It is none, if the case itself still passes.
+            known = [bug for bug in known if bug.comes_and_goes and failed.error and bug.error == failed.error]
+            known = known if known and self._sender and own.passes_again(self._sender, FLAKY_TRIES) else []
         if failed.error:
-            return next((bug for bug in bugs if bug.error == failed.error), None)
-        cured = next((one for one in later if one.is_free_of(failed.symptom)), own)
-        wanted = own.judges.family.operation.name, failed.symptom
-        for workaround in reversed(cured.workarounds[len(own.workarounds) :]):
-            for bug in bugs:
-                if (bug.operation, bug.symptom(), bug.workaround) == (*wanted, workaround.name):
-                    return bug
-        return None
-
-    def _trusted(self, attempts: list[Attempt]) -> list[Attempt]:
-        first = attempts[0]
-        if self._client is None or len(attempts) == 1:
-            return attempts
-        if self.is_pinned(first):  # The accepted run may have changed the case otherwise, and must stay green.
-            while any(
-                one.bug is None and not self.is_regression(one.attempt, one.failed) for one in self.findings(attempts)
-            ):
-                attempts = attempts[:-1]
-        elif any(one.bug in self.known and not one.failed.error for one in self.findings(attempts)):
-            # A failure that strikes by chance would pass under any workaround.
-            again = attempt(self._client, first.judges, first.request, first.trial)
-            if again and not again.failures:
-                return [first]
-        return attempts
+            return next((bug for bug in (*known, *self.found) if bug.error == failed.error), None)
+        if not any(one.is_free_of(failed.symptom) for one in attempts):
+            return None
+        before, after = next(pair for pair in pairwise(attempts) if not pair[1].shows(failed.symptom))
+        mark = f"{own.judges.family.operation.name} {failed.symptom} {after.workarounds[-1].name}"
+        alike = (bug for bug in (*known, *self.found) if bug.mark == mark)
+        return next((bug for bug in alike if not any(True for _ in self._doubts(bug, before))), None)

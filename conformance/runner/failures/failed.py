@@ -1,7 +1,7 @@
 """A failing case: one property's view of it, and all of them together."""
 
 import builtins
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +14,13 @@ from ...common.text import first_lines
 from ...formats.cases import StoredCase, store
 from ...formats.failure import Failure
 from ...formats.pins import case_digest
-from ...protocol.client import Client
-from ..trials.judging import ABOVE_LIMIT, Judges, Trial, run_case
+from ..trials.judging import ABOVE_LIMIT, Judges, Trial
+from ..trials.sending import Request, Sender
 from .errors import own_error
-from .workarounds import Request, Workaround
+from .workarounds import Workaround
 
+FLAKY_TRIES = 20
+"""How often to run a case that is known to fail only sometimes, before taking it to pass."""
 _NOTATION_LINES = 200
 _STDERR_LINES = 60
 
@@ -28,7 +30,7 @@ def symptom_of(property: str, kind: str, error: str) -> str:
 
     All wrong answers are one symptom, since one bug breaks now this property and now that.
     """
-    if property.endswith(".answers"):
+    if property.endswith(".answers") and not kind.endswith("-wrong-shape"):
         return error or kind
     return property if kind == ABOVE_LIMIT else "wrong answer"
 
@@ -110,6 +112,7 @@ class Attempt:
     stderr: str = ""
     workarounds: tuple[Workaround, ...] = ()
     """Those that made its case from the one that first failed."""
+    _tried: dict[str, "Attempt | None"] = field(default_factory=dict)
 
     @property
     def request(self) -> Request:
@@ -131,17 +134,41 @@ class Attempt:
     def is_answered(self) -> bool:
         return self.judgements.get(self.judges.answers) is None
 
+    def shows(self, symptom: str) -> bool:
+        return any(failed.symptom == symptom for failed in self.failures)
+
     def is_free_of(self, symptom: str) -> bool:
-        return self.is_answered and all(failed.symptom != symptom for failed in self.failures)
+        return self.is_answered and not self.shows(symptom)
+
+    def under(self, workaround: Workaround, sender: Sender) -> "Attempt | None":
+        """None if it changes nothing, or is in force already. To ask again repeats no request."""
+        if workaround.name not in self._tried:
+            request = (
+                None if any(one.name == workaround.name for one in self.workarounds) else workaround.apply(self.request)
+            )
+            self._tried[workaround.name] = request and attempt(
+                sender, self.judges, request, self.trial, (*self.workarounds, workaround)
+            )
+        return self._tried[workaround.name]
+
+    def passes_again(self, sender: Sender, fresh_tries: int = 0) -> bool:
+        """Whether it passes when it is sent once more, or in one of so many tries in a fresh process."""
+        if (key := f"again {fresh_tries}") not in self._tried:
+            if fresh_tries:
+                sender.client.stop()
+            tries = (attempt(sender, self.judges, self.request, self.trial) for _ in range(fresh_tries or 1))
+            self._tried[key] = next((one for one in tries if one and not one.failures), None)
+        return self._tried[key] is not None
 
 
-def attempt(client: Client, judges: Judges, request: Request, like: Trial) -> Attempt | None:
+def attempt(
+    sender: Sender, judges: Judges, request: Request, like: Trial, workarounds: tuple[Workaround, ...] = ()
+) -> Attempt | None:
     """Run a case that is like a failing one. None if that shows nothing, as when the adapter declines it."""
-    client.take_stderr()
-    trial = run_case(client, judges.family, request.case, like.timed_out, like.timeout, switch=request.switch)
+    trial, stderr = sender.run(judges.family, request, like, short_wait=like.timed_out)
     judgements = judges.judge(trial)
     is_unclear = (like.timed_out and trial.timed_out) or any(
         isinstance(one, Undecided) or (isinstance(one, Skip) and (one.declined or id == judges.answers))
         for id, one in judgements.items()
     )
-    return None if is_unclear else Attempt(judges, trial, judgements, client.take_stderr())
+    return None if is_unclear else Attempt(judges, trial, judgements, stderr, workarounds)

@@ -4,13 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from ...formats.failure import Failure
 from ...formats.pins import FailingCases
 from ...reports.model import FailureReport
 from ..trials.results import Found
 
 
-def one_for_each_bug(failures: Sequence[Found], cases: Mapping[str, FailingCases], timed: bool) -> list[FailureReport]:
+def one_for_each_bug(
+    failures: Sequence[Found], cases: Mapping[str, FailingCases], also: Mapping[str, set[str]], timed: bool
+) -> list[FailureReport]:
     """The failures are in the job's order. A counted run keeps the first, and a time-limited one the smallest."""
     chosen: dict[str, Found] = {}
     for found in sorted(failures, key=lambda one: one.failure.size) if timed else failures:
@@ -21,7 +25,9 @@ def one_for_each_bug(failures: Sequence[Found], cases: Mapping[str, FailingCases
         name = file_stem(found.failure)
         taken[name] += 1
         suffix = f"_{taken[name]}" if taken[name] > 1 else ""
-        reports.append(FailureReport(found.repro, f"repros/{name}{suffix}.json", found.item, cases.get(found.bug, {})))
+        kept = {one: words for one, words in found.failure.also.items() if one in also.get(found.bug, [one])}
+        repro = replace(found.repro, failure=replace(found.failure, also=kept))
+        reports.append(FailureReport(repro, f"repros/{name}{suffix}.json", found.item, cases.get(found.bug, {})))
     return reports
 
 

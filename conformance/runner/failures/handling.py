@@ -2,36 +2,31 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ....properties.property import SKIP, Judgement, Skip
-from ....strategies.family import AnyFamily
 from ...formats.cases import StoredCase
 from ...formats.failure import earliest
-from ...protocol.client import Client
 from ..planning.job import Item, Job
-from ..trials.generation import sample
 from ..trials.results import Done, Found, Result
-from .bugs import Bug, Bugs, Finding, bug_in
+from ..trials.sending import Sender
+from .bugs import Bug, Bugs, Finding
 from .failed import Attempt, FailedTrial
 from .repro import Reducer
 
-_OTHER_STARTS = 100
-"""The further cases that are tried as starts for shrinking a failure."""
 _MOST_ERRORS = 8
 """Of one kind of refusal, this many different messages get a repro. A message may quote the case, and always differ."""
+_SLOW_SECONDS = 1
 _LEAST_SHARE = 0.05
 """However late a time-limited run finds a bug, it may spend this share of its time on shrinking that."""
 _SHRINKING_SHARE = 0.2
 """Beyond this share of its time, a time-limited run shrinks only the first case that fails in each way."""
 
 
-@dataclass(frozen=True)
-class Handled:
+class Handled(NamedTuple):
     judgements: dict[str, Judgement]
     """Those of the case, and where it left a property nothing to judge, those of its changed form."""
     is_answered: bool
@@ -43,10 +38,10 @@ class Handled:
 class FailureHandler:
     """One worker's, for the whole run."""
 
-    def __init__(self, job: Job, client: Client | None, send: Callable[[Result], None], shrinks: bool) -> None:
+    def __init__(self, job: Job, sender: Sender | None, send: Callable[[Result], None], shrinks: bool) -> None:
         self.seconds_shrinking = 0.0
-        self._job, self._client, self._send, self._shrinks = job, client, send, shrinks
-        self._bugs = Bugs(job.known, client)
+        self._job, self._sender, self._send, self._shrinks = job, sender, send, shrinks
+        self._bugs = Bugs(job.known, sender)
         self._lookalikes: dict[str, Bug] = {}
         """By the way of failing, a bug of this run that no workaround or error tells from others. Such failures are
         counted with it: they fail the run all the same."""
@@ -58,21 +53,30 @@ class FailureHandler:
     def seconds_left(self) -> float:
         return self._started + (self._job.settings.duration or math.inf) - time.monotonic()
 
+    def hear_of(self, found: Found) -> None:
+        """Another worker's bug need not be shrunk again. A counted run of a quick adapter keeps to its own, so that its
+        repros do not depend on which worker was first."""
+        bug = self._bugs.bug_in(found.repro)
+        if (
+            bug.mark
+            and self._sender
+            and (self._job.settings.duration or self._sender.client.slowest_reply > _SLOW_SECONDS)
+        ):
+            self._bugs.found = [*(one for one in self._bugs.found if one.name != bug.name), bug]
+
     def handle(self, item: Item, first: Attempt, done: Done) -> Handled:
         if not item.batch and not self._shrinks:  # Each file that the user gave is reported by itself.
             self._bugs.found, self._lookalikes = [], {}
-        tried: dict[tuple[str, ...], Attempt | None] = {}
-        shrunk: list[Any] = []
         may_look_again = bool(self._job.settings.duration)
         while True:
-            attempts = self._bugs.look_behind(first, tried)
+            attempts = self._bugs.look_behind(first)
             findings = self._bugs.findings(attempts)
             unexplained = [one for one in findings if one.bug is None]
             new = [one for one in unexplained if not self._lookalike(one.failed)]
             finding = _deepest(new or unexplained, findings) if unexplained else None
             if not finding or not (new or (may_look_again and self._seconds_for(finding.failed))):
                 return self._counted(attempts, findings, done)
-            self._report(item, done, first, finding, shrunk)
+            self._report(item, done, first, finding)
             may_look_again = False
 
     def _lookalike(self, failed: FailedTrial) -> Bug | None:
@@ -92,52 +96,38 @@ class FailureHandler:
         seconds = min(spare, self.seconds_left())
         return min(most, seconds) if seconds > (most if needed is None else needed) else None
 
-    def _report(self, item: Item, done: Done, first: Attempt, finding: Finding, shrunk: list[Any]) -> None:
-        """`shrunk` gathers what the other failures of the same case were reduced to."""
-        failed, settings = finding.failed, self._job.settings
+    def _report(self, item: Item, done: Done, first: Attempt, finding: Finding) -> None:
+        failed, implementation = finding.failed, self._job.greeting.name
         self._reports += 1
-        number = done.tally.cases - 1 if item.batch else 0
-        repro = unshrunk = failed.stored(self._job.greeting.name)
-        if not self._lookalike(failed):  # At once, so that an interrupted run keeps it.
-            self._send(Found(item.id, number, self._reports, bug_in(repro).name(), self._compared(repro)))
-        if self._client and self._shrinks and (seconds := self._seconds_for(failed)) is not None:
-            started = time.monotonic()
-            repro = Reducer(self._client, seconds).reduce(
-                failed,
-                start=first.request,
-                in_force=(*finding.attempt.workarounds, *self._bugs.idle_rewrites(finding.attempt)),
-                shortcuts=shrunk,
-                # In a time-limited run another case may show another bug, and is shrunk in its own right.
-                others=self._small_cases(failed.judges.family) if item.batch and not settings.duration else (),
+
+        def send(repro: StoredCase, name: str = "") -> Bug:
+            """With the entry that it resembles, if any. A `name` makes it a further repro."""
+            bug = self._bugs.bug_in(repro)
+            if (alike := self._bugs.resembling(bug)) and alike.entry is not None and repro.failure:
+                words = f"entry {alike.entry + 1} ({self._job.known.entries[alike.entry].reason})"
+                repro = replace(repro, failure=replace(repro.failure, resembles=words))
+            number = done.tally.cases - 1 if item.batch else 0
+            self._send(Found(item.id, number, -self._reports if name else self._reports, name or bug.name, repro))
+            return bug
+
+        repro = failed.stored(implementation)
+        bug = self._lookalike(failed) or send(repro)  # At once, so that an interrupted run keeps it.
+        if self._sender and self._shrinks and (seconds := self._seconds_for(failed)) is not None:
+            started, in_force = (
+                time.monotonic(),
+                (*finding.attempt.workarounds, *self._bugs.idle_rewrites(finding.attempt)),
             )
+            bug = send(repro := Reducer(self._sender, seconds).reduce(failed, first.request, in_force))
             self._shrunk[failed.signature] = time.monotonic() - started
             self.seconds_shrinking += self._shrunk[failed.signature]
-            shrunk.append(repro.case)
-            self._send(Found(item.id, number, self._reports, bug_in(repro).name(), self._compared(repro)))
-        bug = bug_in(repro)
-        if repro.case != unshrunk.case and self._bugs.resembling(bug) and self._is_regression(finding):
+        if repro.case != failed.trial.case and self._bugs.resembling(bug) and self._bugs.is_regression(finding):
             # Shrinking may have slid to the known bug. Only the case itself is sure to show the new one.
-            witness = self._compared(failed.stored(self._job.greeting.name, passed_before=True))
-            self._send(Found(item.id, number, -self._reports, f"{failed.signature} passed before", witness))
-        self._remember(bug, failed.signature)
-
-    def _is_regression(self, finding: Finding) -> bool:
-        return self._bugs.is_regression(finding.attempt, finding.failed)
-
-    def _remember(self, bug: Bug, signature: str) -> None:
-        is_repeat = any(bug.name() == other.name() for other in self._bugs.found)
-        if is_repeat or not (bug.error or bug.workaround):
-            self._lookalikes.setdefault(signature, bug)
+            send(failed.stored(implementation, passed_before=True), f"{failed.signature} passed before")
+        is_repeat = any(bug.name == other.name for other in self._bugs.found)
+        if is_repeat or not bug.mark:
+            self._lookalikes.setdefault(failed.signature, bug)
         if not is_repeat:
             self._bugs.found.append(bug)
-
-    def _compared(self, repro: StoredCase) -> StoredCase:
-        """With the entry that it resembles, if any."""
-        alike = self._bugs.resembling(bug_in(repro))
-        if alike is None or alike.entry is None or repro.failure is None:
-            return repro
-        words = f"entry {alike.entry + 1} ({self._job.known.entries[alike.entry].reason})"
-        return replace(repro, failure=replace(repro.failure, resembles=words))
 
     def _counted(self, attempts: Sequence[Attempt], findings: Sequence[Finding], done: Done) -> Handled:
         judgements, is_pinned = dict(attempts[0].judgements), self._bugs.is_pinned(attempts[0])
@@ -153,20 +143,16 @@ class FailureHandler:
             failed = finding.failed
             bug = finding.bug or self._lookalike(failed)
             assert bug is not None
-            done.record.note_failing(bug.name(), failed.signature, finding.attempt.digest)
+            done.record.note_failing(bug.name, failed.signature, finding.attempt.digest)
             if bug.entry is None:
+                done.record.also |= {bug.name: list(bug.also)} if finding.bug else {}
                 judgements[failed.property] = failed.violation
                 unexcused.add(failed.property)
             else:
-                entries.add(bug.name())
+                entries.add(bug.name)
         done.tally.count_excused(entries)
         is_answered = any(attempt.is_answered for attempt in attempts)
         return Handled(judgements, is_answered, frozenset(unexcused), is_pinned)
-
-    def _small_cases(self, family: AnyFamily) -> Iterator[Any]:
-        """Further cases, smallest first."""
-        support = self._job.greeting.operations[family.operation.name]
-        yield from sorted(sample(family, support, self._job.settings.seed, _OTHER_STARTS), key=family.size)
 
 
 def _deepest(unexplained: Sequence[Finding], findings: Sequence[Finding]) -> Finding:

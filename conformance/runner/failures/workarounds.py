@@ -3,18 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ....strategies.family import AnyFamily
-from ....strategies.operation import Support
 from ...formats.failure import SPELLING, SWITCH
-
-
-class Request(NamedTuple):
-    """A case, and the switch with which it is sent."""
-
-    case: Any
-    switch: str = ""
+from ...protocol.lines import Greeting
+from ..trials.sending import Request
 
 
 @dataclass(frozen=True)
@@ -26,8 +20,9 @@ class Workaround:
     """Gives None where it changes nothing, or where the result could not be judged."""
 
 
-def offered(family: AnyFamily, support: Support) -> list[Workaround]:
-    """In the order in which they are tried: what leaves most of the case as it is comes first."""
+def offered(family: AnyFamily, greeting: Greeting) -> dict[str, Workaround]:
+    """By name, in the order in which they are tried: what leaves most of the case as it is comes first."""
+    support = greeting.operations[family.operation.name]
 
     def rewritten(change: Callable[[Any], Any], request: Request) -> Request | None:
         case = change(request.case)
@@ -41,7 +36,8 @@ def offered(family: AnyFamily, support: Support) -> list[Workaround]:
     for word in support.spellings:
         respelt = partial(rewritten, partial(family.without_spelling, word))
         found.append(Workaround(SPELLING + word, f"without the spelling `{word}`", respelt))
-    return found + [Workaround(one.name, f"if {one.words}", partial(rewritten, one.apply)) for one in family.rewrites]
+    found += [Workaround(one.name, f"if {one.words}", partial(rewritten, one.apply)) for one in family.rewrites]
+    return {one.name: one for one in found}
 
 
 def with_all(workarounds: Iterable[Workaround], request: Request) -> Request:

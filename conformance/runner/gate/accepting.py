@@ -15,7 +15,7 @@ from ...common.text import counted, few, without_local_paths
 from ...formats.artefact import Artefact
 from ...formats.cases import StoredCase, store
 from ...formats.known import Entry, Known
-from ...formats.pins import FailingCases, Figures, Judged, Pin, Sent, joined, merged
+from ...formats.pins import NOT_GENERATED, FailingCases, Figures, Judged, Pin, Sent, joined, merged
 from ...formats.stored import decode, format_of, read_text, readable_json, require_format, write_json
 from ...reports import model
 from ...reports.model import KnownReport, Report
@@ -52,8 +52,9 @@ def scope(entry: Entry) -> str:
     if bug.error:
         return f"{own}, and any other case with the error `{bug.error}`"
     if bug.workaround:
-        words = failure.passes if failure and failure.workaround == bug.workaround else f"under `{bug.workaround}`"
-        symptom = bug.symptom() if bug.symptom() != bug.property else f"excess of {bug.property}"
+        said = {failure.workaround: failure.passes, **failure.also} if failure else {}
+        words = ", and also ".join(said.get(name, f"under `{name}`") for name in (bug.workaround, *bug.also))
+        symptom = bug.symptom if bug.symptom != bug.property else f"excess of {bug.property}"
         return f"{own}, and any other {symptom} of `{bug.operation}` that passes {words}"
     return f"only {own}, since it has no workaround and no error of its own"
 
@@ -77,14 +78,7 @@ class Acceptance:
         if (failure := artefact.failure) is None:
             raise NoVerdict(f"{name}: it records no failure; give a repro that `run` or `shrink` wrote")
         repro = store(artefact.family, artefact.case, artefact.outcome, replace(failure, resembles=""))
-        entry = Entry(
-            reason=self._reason,
-            property=failure.property,
-            kind=failure.violation.kind,
-            workaround=failure.workaround,
-            repro=_fit_to_share(repro),
-            cases=merged({signature: digests for signature, digests in cases.items() if digests}),
-        )
+        entry = replace(Entry.of(_fit_to_share(repro), self._reason), cases=merged(cases))
         for position, old in enumerate(self._entries):
             if _is_same_bug(old, entry):
                 # A workaround that the user has deleted is still in the entry's repro, and stays deleted.
@@ -99,6 +93,11 @@ class Acceptance:
             raise NoVerdict(f"accepting a failure needs a --reason, and {name} is new")
         self._entries.append(entry)
         self.told.append(f"Added entry {len(self._entries)}: {entry.property}, {entry.kind}. It excuses {scope(entry)}")
+        if not failure.minimal:
+            self.told.append(
+                f"Its repro is not shrunk to the end: it has size {failure.size:,}, and adds "
+                f"{len(readable_json(entry.repro)):,} bytes. `anfcheck shrink {name}` makes a smaller one"
+            )
 
     def retire(self, runs: Sequence[Report], regressions: str | None) -> None:
         """Move the entries that these runs found stale."""
@@ -160,10 +159,9 @@ class Acceptance:
                 for signature, digests in entry.cases.items()
             }
             cases = merged(earlier, *(one.cases for one in _reports_of(entry, runs)))
-            self._entries[position] = replace(
-                entry, cases={signature: digests for signature, digests in cases.items() if digests}
-            )
-        pinned = f"{counted(len(new.judged), 'property', 'properties')} and {counted(len(kept), 'case')}"
+            self._entries[position] = replace(entry, cases=cases)
+        generated = joined(some for family, some in new.sent.cases.items() if family != NOT_GENERATED).split()
+        pinned = f"{counted(len(new.judged), 'property', 'properties')} and {counted(len(generated), 'generated case')}"
         self.told.append(f"Pinned {pinned} of {new.implementation}, with anfcheck {new.anfcheck}")
         self.told += [
             f"Accepted as it is now: {one.subject}, {one.text}"
@@ -201,7 +199,7 @@ def _fit_to_share(repro: StoredCase) -> StoredCase:
 def _is_same_bug(one: Entry, other: Entry) -> bool:
     """A workaround may cure several bugs, so to share one is not enough."""
     first, second = bug_of(one), bug_of(other)
-    return first.signature() == second.signature() and (
+    return first.signature == second.signature and (
         bool(first.error) or repro_digest(one.repro) == repro_digest(other.repro)
     )
 

@@ -22,6 +22,7 @@ from ..failures.repro import reduce_each_bug, reduce_recorded
 from ..planning.job import Item, Job
 from ..planning.settings import Settings
 from ..trials.judging import Judges, Trial
+from ..trials.sending import Sender
 from .conclusion import Remark
 from .scoreboard import Scoreboard
 from .worker import Worker
@@ -96,4 +97,4 @@ def shrink_file(artefact: Artefact, report: Report, settings: Settings) -> Itera
         return
     ends = is_bad_ending(failure.violation.kind)
     with Client(settings.implementation, settings.timeout) as client, client.ending_each_case(ends):
-        yield from reduce_each_bug(client, failed, settings.shrink_for)
+        yield from reduce_each_bug(Sender(client), failed, settings.shrink_for)

@@ -47,6 +47,8 @@ class Scoreboard:
         """Those whose record has cases."""
         self._failing: dict[str, dict[str, list[str]]] = {}
         """By bug and way of failing, the digests of the cases."""
+        self._also: dict[str, set[str]] = {}
+        """By bug, the further workarounds that cured all its cases on every worker."""
         self._unfinished: dict[str, str] = {}
         self._stale: set[str] = set()
 
@@ -64,6 +66,8 @@ class Scoreboard:
         for bug, signatures in done.record.failing.items():
             for signature, cases in signatures.items():
                 self._failing.setdefault(bug, {}).setdefault(signature, []).extend(cases)
+        for bug, names in done.record.also.items():
+            self._also[bug] = self._also.get(bug, set(names)).intersection(names)
         if done.unfinished:
             self._unfinished.setdefault(done.family, done.unfinished)
         self.remarks += conclusion.on_item(done, self._command)
@@ -143,7 +147,7 @@ class Scoreboard:
         found = sorted(self._found.values(), key=lambda one: (position[one.item], one.case_number))
         if self._command != "run":
             return [FailureReport(one.repro, one.item, one.item) for one in found]
-        return grouping.one_for_each_bug(found, cases, timed=bool(self.job.settings.duration))
+        return grouping.one_for_each_bug(found, cases, self._also, timed=bool(self.job.settings.duration))
 
     def _listed(self, totals: Tally, faults: Iterable[str] = ()) -> list[Property]:
         """The selected properties that this command could judge, and any other that failed, such as `answers`."""

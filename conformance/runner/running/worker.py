@@ -1,7 +1,7 @@
 """Runs the items of a job against one adapter, and reports what it finds."""
 
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -20,15 +20,15 @@ from ...formats.failure import Earlier
 from ...formats.pins import case_digest
 from ...protocol.child import NoReply, is_bad_ending
 from ...protocol.client import Client
-from ..failures.failed import Attempt
+from ..failures.failed import FLAKY_TRIES, Attempt
 from ..failures.handling import FailureHandler, Handled
-from ..failures.repro import FLAKY_TRIES
 from ..planning.job import Item, Job
 from ..planning.selection import select
 from ..trials.generation import Generated, Pace, Search, Stop
 from ..trials.judging import Judges, Trial, judges_for, run_case, violation_of
 from ..trials.late_replies import LateReplies
-from ..trials.results import AboveLimit, Done, Result, Tally
+from ..trials.results import AboveLimit, Done, Found, Result, Tally
+from ..trials.sending import Helpers, Sender, answer
 from ..trials.withheld import Withheld
 from .breakages import Breakages
 from .stored_cases import judges_of
@@ -37,7 +37,9 @@ _KEPT_LOG_CHARACTERS = 16_000
 
 
 class Worker:
-    def __init__(self, job: Job, send: Callable[[Result], None], shrinks: bool = True) -> None:
+    def __init__(
+        self, job: Job, send: Callable[[Result], None], shrinks: bool = True, helpers: Helpers | None = None
+    ) -> None:
         settings = job.settings
         self._job = job
         self._send = send
@@ -47,7 +49,9 @@ class Worker:
         self._withheld = Withheld()
         self._last: tuple[Item, Judges, Trial] | None = None
         """The latest case that the adapter replied to."""
-        self._failures = FailureHandler(job, self._client, send, shrinks)
+        self.news: deque[Found] = deque()
+        """What other workers have found. Another thread adds to it."""
+        self._failures = FailureHandler(job, self._client and Sender(self._client, helpers), send, shrinks)
         self._breakages = Breakages()
         self._paces: dict[str, Pace] = defaultdict(Pace)
         self._log = ""
@@ -59,6 +63,9 @@ class Worker:
             with self._client:
                 if not interrupted:
                     self._end_adapter()
+
+    def answer(self, question: bytes) -> bytes | None:
+        return self._client and answer(self._client, question)
 
     def _end_adapter(self) -> None:
         """A bad ending is a failure of the last case, after those before it. Shrinking finds the ones that matter."""
@@ -183,7 +190,7 @@ class Worker:
         switch: str = "",
     ) -> dict[str, Judgement]:
         assert self._client is not None and self._late is not None
-        family, case, stretch, started = judges.family, generated.case, generated.stretch, time.monotonic()
+        family, case, stretch = judges.family, generated.case, generated.stretch
         if not stretch:
             # A run that has found a new hang fails in any case, so it need not wait long for the next.
             short_wait = bool(item.batch) and self._breakages.has_hung
@@ -193,7 +200,7 @@ class Worker:
         else:
             done.tally.count_too_slow(*late)
             return {}
-        seconds, stderr = time.monotonic() - started, self._client.take_stderr()
+        stderr = self._client.take_stderr()
         self._log = (self._log + stderr)[-_KEPT_LOG_CHARACTERS:]
         if not trial.no_reply:
             self._last = item, judges, trial
@@ -203,7 +210,7 @@ class Worker:
             done.tally.count_contents((), generated.aims)
         if item.batch and not item.batch.seconds:
             is_new = judges.answers in handled.unexcused
-            self._breakages.count(family.id, trial.no_reply.kind if trial.no_reply and is_new else "", seconds)
+            self._breakages.count(family.id, trial.no_reply.kind if trial.no_reply and is_new else "")
         return judgements
 
     def _count(
@@ -227,6 +234,8 @@ class Worker:
             record.declined.append(record.cases[-1])
         handled = Handled(judgements, is_answered=answers is None)
         if any(isinstance(one, Violation) for one in notable.values()):
+            while self.news:
+                self._failures.hear_of(self.news.popleft())
             handled = self._failures.handle(item, Attempt(judges, trial, judgements, stderr), done)
         for id, judgement in handled.judgements.items():
             tally.of(id).count(judgement, excused=id not in handled.unexcused)

@@ -161,6 +161,8 @@ class Record(msgspec.Struct, omit_defaults=True):
     declined: list[str] = []
     failing: dict[str, dict[str, list[str]]] = {}
     """By the name of the bug, and the way in which they failed."""
+    also: dict[str, list[str]] = {}
+    """By the name of a bug of this run, its further workarounds that cured each of its cases so far."""
     figures: dict[str, dict[int, float]] = {}
     """By measure and position."""
 
@@ -175,9 +177,10 @@ class Record(msgspec.Struct, omit_defaults=True):
         self.figures.setdefault(measure, {})[len(self.cases) - 1] = round(value, 4)
 
     def without_cases(self) -> "Record":
-        return Record(
-            failing={bug: {signature: [] for signature in signatures} for bug, signatures in self.failing.items()}
-        )
+        failing: dict[str, dict[str, list[str]]] = {
+            bug: {way: [] for way in ways} for bug, ways in self.failing.items()
+        }
+        return Record(failing=failing, also=self.also)
 
 
 class Found(Data, frozen=True, tag=True):

@@ -16,15 +16,16 @@ def is_just_below(value: int, other: int) -> bool:
 
 
 def thresholds(
-    family: AnyFamily, failing: Any, passing: Iterable[Any], minimal: bool, cured: Any | None = None
+    family: AnyFamily, failing: Any, passing: Iterable[Any], minimal: bool, cured: Iterable[Any] = ()
 ) -> tuple[Threshold, ...]:
     """The dimensions in which a shrunk case is still large, while one of its variants passed just below it.
 
     That variant must not have lost a feature, which could as well be why it passed. Nor may the case be as large once
-    its workaround has `cured` it. If shrinking ran out of time, only a step of one at a power of two is believed.
+    a workaround has `cured` it. If shrinking ran out of time, only a step of one at a power of two is believed.
     """
-    as_cured = {} if cured is None else family.extent(cured)
-    large = {name: value for name, value in family.extent(failing).items() if value > max(SMALL, as_cured.get(name, 0))}
+    as_cured = [family.extent(case) for case in cured]
+    large = {name: value for name, value in family.extent(failing).items() if value > SMALL}
+    large = {name: value for name, value in large.items() if all(extent[name] < value for extent in as_cured)}
     features = set(family.features(failing)) if large else set()
     extents = [family.extent(case) for case in passing if features.issubset(family.features(case))] if large else []
     found = []

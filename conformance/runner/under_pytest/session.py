@@ -1,6 +1,7 @@
 """A job as a pytest session. The controller gathers results; `suite` runs the items, here or on xdist's workers.
 
 A worker sends each result at once, on an execnet channel of its own, so that an interrupted run keeps its repros.
+On the same channel it hears what the others have found.
 """
 
 import contextlib
@@ -9,6 +10,7 @@ import signal
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -32,6 +34,7 @@ from ..running.scoreboard import Scoreboard
 from ..trials.results import Found, Result
 from .names import JOB_KEY
 from .portions import Portion, by_property, narrowed, whole_items
+from .relay import Channels, Relay
 from .suite import Suite
 
 _HYPOTHESIS_EXAMPLES = 100
@@ -51,6 +54,8 @@ class Controller:
         self._folder = OutFolder(job.settings)
         self._handed = (msgspec.json.encode(job).decode(), listed_on)
         self._failures = 0
+        self._relay = Relay()
+        self._channels: list[Any] = []
         self._lock = threading.Lock()
         """execnet calls back on a thread for each worker."""
 
@@ -79,8 +84,17 @@ class Controller:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         channel = node.gateway.newchannel()
-        channel.setcallback(lambda text: self.receive(msgspec.json.decode(text, type=Result)))
-        node.workerinput[JOB_KEY] = (*self._handed, channel)
+        self._channels.append(channel)
+        channel.setcallback(partial(self._receive_from, channel))
+        node.workerinput[JOB_KEY] = (*self._handed, channel, *self._relay.add(node.gateway))
+
+    def _receive_from(self, channel: Any, text: bytes) -> None:
+        result = msgspec.json.decode(text, type=Result)
+        for other in self._channels if isinstance(result, Found) else ():
+            if other is not channel:
+                with contextlib.suppress(OSError):  # That worker has ended.
+                    other.send(text)
+        self.receive(result)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, error: object) -> None:
@@ -212,7 +226,7 @@ def _settings(config: pytest.Config) -> Settings:
     return replace(settings, examples=examples)
 
 
-def join(config: pytest.Config, encoded_job: str, listed_on: int, channel: Any) -> None:
+def join(config: pytest.Config, encoded_job: str, listed_on: int, channel: Any, *relay: Any) -> None:
     """Become a worker."""
     if signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, []):
         # `anfcheck run` ends its workers itself. Their adapters must not inherit the blocked signal.
@@ -222,7 +236,10 @@ def join(config: pytest.Config, encoded_job: str, listed_on: int, channel: Any) 
     if Path.cwd() != Path(job.folder):
         with contextlib.suppress(OSError):
             os.chdir(job.folder)
-    suite = Suite(job, _portions(job, listed_on), lambda result: channel.send(msgspec.json.encode(result)))
+    suite = Suite(
+        job, _portions(job, listed_on), lambda result: channel.send(msgspec.json.encode(result)), Channels(*relay)
+    )
+    channel.setcallback(lambda text: suite.hear_of(msgspec.json.decode(text, type=Found)))
     config.pluginmanager.register(suite)
 
 

@@ -16,21 +16,30 @@ from ..trials.generation import Search
 from ..trials.results import Done, Found, Result, Tally
 from .names import PropertiesOf
 from .portions import Portion, narrowed
+from .relay import Channels
 
 
 class Suite:
-    def __init__(self, job: Job, portions: Sequence[Portion], send: Callable[[Result], None]) -> None:
+    def __init__(
+        self, job: Job, portions: Sequence[Portion], send: Callable[[Result], None], relay: Channels | None = None
+    ) -> None:
         self.job = job
         self.failures: dict[str, Failure] = {}
-        """By the name of its bug, each that this worker found."""
+        """By the name of its bug, each that this worker found or heard of."""
         self.selected: set[str] = set()
         self._portions = portions
-        self._send = send
+        self._send, self._relay = send, relay
         self._worker: Worker | None = None
 
     def worker(self) -> Worker:
-        self._worker = self._worker or Worker(self.job, self._note)
+        self._worker = self._worker or Worker(self.job, self._note, helpers=self._relay and self._relay.asking)
         return self._worker
+
+    def hear_of(self, found: Found) -> None:
+        """On another thread."""
+        self.failures.setdefault(found.bug, found.failure)
+        if self._worker:
+            self._worker.news.append(found)
 
     def _note(self, result: Result) -> None:
         if isinstance(result, Found):
@@ -62,8 +71,17 @@ class Suite:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         """Before the report is made, which tells how the adapter ended."""
+        interrupted = exitstatus == pytest.ExitCode.INTERRUPTED
+        try:
+            if self._relay:
+                self._relay.asking.close()
+                for question in self._relay.helping if self._worker and not interrupted else ():
+                    self._relay.helping.send(self.worker().answer(question))
+                self._relay.helping.close()
+        except KeyboardInterrupt:
+            interrupted = True
         if self._worker:
-            self._worker.close(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+            self._worker.close(interrupted)
 
 
 class _PortionRun:

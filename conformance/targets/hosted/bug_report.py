@@ -46,7 +46,11 @@ def _paragraphs(failure: Failure, versions: Sequence[str], script: str) -> Itera
         earlier = counted(sum(each.times for each in failure.earlier), "other program")
         yield f"It failed only after {earlier} in the same process, so the script alone may pass."
     yield "## Workaround"
-    yield code_block([f"It passes {failure.passes}."]) if failure.passes else "None was found."
+    yield (
+        code_block(f"It passes {words}." for words in (failure.passes, *failure.also.values()))
+        if failure.passes
+        else "None was found."
+    )
     yield "## Script"
     yield "It needs only the packages above, and exits with 0 once the defect is gone."
     yield code_block([script.rstrip("\n")], "python")
