@@ -32,7 +32,7 @@ class Implementation(Data, frozen=True):
         return Server(self.adapter, load(self.adapter))
 
     def extra(self, method: str) -> Callable[..., Any] | None:
-        """A method that a target offers outside the protocol: `prepare` or `standalone`."""
+        """A method that a target offers outside the protocol: `prepare`, `standalone` or `stand_in`."""
         if registry.find(self.adapter):
             return getattr(load(self.adapter), method, None)
         return self._users_standalone if method == "standalone" and ":" in self.adapter else None

@@ -13,6 +13,7 @@ from ...formats.failure import earliest
 from ..planning.job import Item, Job
 from ..trials.results import Done, Found, Result
 from ..trials.sending import Sender
+from ..trials.stand_in import quickest
 from .bugs import Bug, Bugs, Finding
 from .failed import Attempt, FailedTrial
 from .repro import Reducer
@@ -117,7 +118,9 @@ class FailureHandler:
                 time.monotonic(),
                 (*finding.attempt.workarounds, *self._bugs.idle_rewrites(finding.attempt)),
             )
-            bug = send(repro := Reducer(self._sender, seconds).reduce(failed, first.request, in_force))
+            tested = self._job.settings.named()
+            with quickest(self._sender, tested, failed.judges.family, failed.trial, failed.on) as sender:
+                bug = send(repro := Reducer(sender, seconds).reduce(failed, first.request, in_force))
             self._shrunk[failed.signature] = time.monotonic() - started
             self.seconds_shrinking += self._shrunk[failed.signature]
         if repro.case != failed.trial.case and self._bugs.resembling(bug) and self._bugs.is_regression(finding):

@@ -119,6 +119,7 @@ class Torch(Compiler):
 
     def __init__(self, argument: str = "") -> None:
         super().__init__(argument)
+        self._words = [word for word in argument.split(",") if word and word != "inductor"]
         if "inductor" not in self.chosen:
             self.supports = {self.operation: replace(self.support, switches=())}
 
@@ -131,6 +132,10 @@ class Torch(Compiler):
         if KERNELS not in os.environ:
             os.environ[KERNELS] = folder = tempfile.mkdtemp(prefix="anfcheck-kernels-")
             atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+    def stand_in(self) -> str:
+        """Most defects lie before Inductor, which takes nearly all the time."""
+        return "torch/" + ",".join(["aot_eager", *self._words]) if "inductor" in self.chosen else ""
 
     def run(self, request: StructuredRequest) -> RunResult:
         """The first call both compiles and runs. What Inductor generates is a function named `call`."""
