@@ -1,15 +1,16 @@
 """The workarounds of a script: one thing is taken out of its module, or else the calls of one function."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
 from ...oracle.anf.calls import Call, Script
-from ...oracle.anf.model import Abstract, CNode, Node, Primitive, TensorType, TupleType
+from ...oracle.anf.model import Abstract, CNode, Module, MonadType, Node, NodeId, Primitive, TensorType, TupleType
 from ...oracle.anf.names import NOP
 from ..family import Rewrite
-from .features import needs
+from .features import needs, selector
 from .quick import QuickAlgo
 from .shrink.edits import malformed
 from .signatures import SIGNATURES
@@ -46,11 +47,47 @@ def _as_kernels(names: Collection[str], script: Script) -> Script:
     return _primitives(lambda one: replace(one, name=_KERNEL) if one.name in names else one, script)
 
 
-def _without_malformed_ops(script: Script) -> Script:
+def _without_ops(chosen: Callable[[Module], Iterable[NodeId]], script: Script) -> Script:
+    """Each becomes an ordinary kernel, as do those that share its primitive."""
     module = script.module
-    bad = set(map(module.primitive_of, malformed(module)))
+    bad = set(map(module.primitive_of, chosen(module)))
     primitives = (replace(one, name=_KERNEL) if id in bad else one for id, one in enumerate(module.primitives))
     return replace(script, module=replace(module, primitives=tuple(primitives)))
+
+
+def _getters(module: Module) -> Iterator[tuple[NodeId, CNode]]:
+    cnodes = ((id, node) for id, node in enumerate(module.nodes) if isinstance(node, CNode) and node.args)
+    return ((id, node) for id, node in cnodes if module.op_name(id) == "TupleGetItem")
+
+
+def _later_getters(module: Module) -> Iterable[NodeId]:
+    return (id for id, node in _getters(module) if selector(module, node))
+
+
+def _nested_getters(module: Module) -> Iterable[NodeId]:
+    return (id for id, node in _getters(module) if isinstance(node.abstract, TupleType))
+
+
+def _without_monad_args(script: Script) -> Script:
+    def is_monad(id: NodeId) -> bool:
+        return isinstance(script.module.nodes[id].abstract, MonadType)
+
+    def change(node: Node) -> Node:
+        return replace(node, args=tuple(filterfalse(is_monad, node.args))) if isinstance(node, CNode) else node
+
+    return _nodes(change, script)
+
+
+def _without_nested_tuples(node: Node) -> Node:
+    if not isinstance(node.abstract, TupleType):
+        return node
+    elements = (TensorType("float32") if isinstance(one, TupleType) else one for one in node.abstract.elements)
+    return replace(node, abstract=TupleType(tuple(elements)))
+
+
+def _with_first_calls(script: Script) -> Script:
+    firsts = {call.function: position for position, call in reversed(list(enumerate(script.calls)))}
+    return replace(script, calls=tuple(script.calls[position] for position in sorted(firsts.values())))
 
 
 def _static(abstract: Abstract) -> Abstract:
@@ -78,7 +115,7 @@ def _no_ops(name: str, words: str, *ops: str) -> Rewrite[Script]:
 REWRITES = (
     Rewrite("no-null-pointers", "no call passes null", partial(_without_calls, partial(_passes, "null_pointers"))),
     Rewrite("no-wide-indexes", "no index is 2^31 or more", partial(_without_calls, partial(_passes, "wide_indexes"))),
-    Rewrite("no-malformed-ops", "each malformed op is an ordinary kernel", _without_malformed_ops),
+    Rewrite("no-malformed-ops", "each malformed op is an ordinary kernel", partial(_without_ops, malformed)),
     Rewrite("one-stage", "there is one pipeline stage", _with_one_stage),
     Rewrite("static-shapes", "every shape is static", partial(_nodes, _with_static_shape)),
     Rewrite("no-node-attributes", "no CNode has attributes of its own", partial(_nodes, _without_node_attrs)),
@@ -93,4 +130,12 @@ REWRITES = (
         Rewrite(f"no-{one.slug}", f"{one.name} is not called", partial(_without_function, one.name))
         for one in sorted(SIGNATURES.values(), key=lambda one: one.result != "nothing")
     ),
+    # These seldom cure all cases of a bug, so they come last. Where they do, they tell it from its neighbours.
+    Rewrite("first-elements", "each TupleGetItem takes element 0", partial(_without_ops, _later_getters)),
+    Rewrite("no-nested-getters", "no TupleGetItem gives a tuple", partial(_without_ops, _nested_getters)),
+    Rewrite("flat-tuples", "no tuple holds a tuple", partial(_nodes, _without_nested_tuples)),
+    Rewrite("no-monad-args", "no arg is a monad", _without_monad_args),
+    Rewrite("no-op-attributes", "no primitive has attributes", partial(_primitives, partial(replace, attrs={}))),
+    Rewrite("no-kernel-names", "each op is an Add", partial(_primitives, partial(replace, name=_KERNEL))),
+    Rewrite("first-calls", "each function is called once", _with_first_calls),
 )

@@ -84,6 +84,11 @@ def _chain_of_switches(place: _Place) -> None:
     place.edit.substitute(place.value, chosen)
 
 
+def _constant_instead(place: _Place) -> None:
+    if place.types[place.value] == "int":
+        place.becomes(Step("constant", (), 1))
+
+
 def _small_constant(place: _Place) -> None:
     place.becomes(replace(place.node, value=_small(place.node.value)))
 
@@ -163,4 +168,6 @@ REWRITES = (
     _rewrite("no-products", "each product is a sum", "mul", lambda at: at.becomes(replace(at.node, op="add"))),
     Rewrite("small-inputs", "each input lies between -2 and 2", _with_small_inputs),
     Rewrite("no-recursion", "no function calls itself", _without_recursion),
+    _rewrite("no-loads", "a constant takes the place of each load", "load", _constant_instead),
+    _rewrite("no-items", "a constant takes the place of each int from a tuple", "item", _constant_instead),
 )

@@ -14,6 +14,7 @@ from .validate import is_valid
 
 _FEW = 16
 _UNIT = 512
+_LIFELONG = ("all", "start", "end")
 
 
 def _rewrite(name: str, words: str, change: Callable[[Problem], Problem]) -> Rewrite[Problem]:
@@ -75,6 +76,24 @@ def _with_equal_sizes(problem: Problem) -> Problem:
     return resized(problem, lambda size: _UNIT * (size > 0), lambda alignment: 1)
 
 
+def _with_round_sizes(problem: Problem) -> Problem:
+    return resized(problem, lambda size: size + -size % _UNIT, lambda alignment: alignment)
+
+
+def _with_short_lists(problem: Problem) -> Problem:
+    return replace(problem, lists=tuple(replace(each, tensors=each.tensors[:1]) for each in problem.lists))
+
+
+def _with_pairs(problem: Problem) -> Problem:
+    return replace(problem, unions=tuple(union[:2] for union in problem.unions))
+
+
+def _without_lifelong(kind: str) -> Callable[[Problem], Problem]:
+    return lambda problem: each_tensor(
+        problem, lambda one: replace(one, lifelong="none") if one.lifelong == kind else one
+    )
+
+
 REWRITES = (
     Rewrite("no-capacity", "there is no capacity", unbounded),
     _rewrite("no-gaps", "no list has a guard gap", _without_gaps),
@@ -102,4 +121,12 @@ REWRITES = (
     _rewrite("all-read", "each tensor is read", _all_read),
     _rewrite("equal-sizes", f"each tensor has {_UNIT} bytes", _with_equal_sizes),
     _rewrite("no-reuse", "each tensor lives for the whole run", _tensors_with(lifelong="all")),
+    # These seldom cure all cases of a bug, so they come last. Where they do, they tell it from its neighbours.
+    _rewrite("round-sizes", f"each size is a multiple of {_UNIT}", _with_round_sizes),
+    _rewrite("short-lists", "each list has one tensor", _with_short_lists),
+    _rewrite("pair-unions", "each union is a pair", _with_pairs),
+    *(
+        _rewrite(f"none-lifelong-{one}", f"no tensor is lifelong as `{one}`", _without_lifelong(one))
+        for one in _LIFELONG
+    ),
 )

@@ -111,6 +111,10 @@ def _with_branch_ids(request: StackRequest) -> StackRequest:
     return StackRequest(replace(request.config, branch_ids=True), tuple(messages))
 
 
+def _without_branch_ids(request: StackRequest) -> StackRequest:
+    return configured(where(request, lambda item: not isinstance(item, BranchMessage)), branch_ids=False)
+
+
 def _with_steps(most: int, request: StackRequest) -> StackRequest:
     return edits.without_steps(request, set(step_ids(request)[most:]))
 
@@ -192,4 +196,7 @@ REWRITES = (
     Rewrite("one-firing", "it ends at the first firing", _up_to_first_firing),
     Rewrite("no-stacked-data", "there is no stacked data", partial(_without_part, "stacked data")),
     Rewrite("no-direct-data", "there is no direct data", partial(_without_part, "direct data")),
+    Rewrite("ids-off", "branch ids are disabled", _without_branch_ids),
+    Rewrite("no-branch-arrows", "no branch id is sent on", partial(configured, branch_arrows=())),
+    Rewrite("no-value-arrows", "no value is sent on", partial(configured, data_arrows=(), partial_arrows=())),
 )

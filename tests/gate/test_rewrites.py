@@ -25,7 +25,7 @@ def test_most_rewrites_make_a_valid_other_case_of_some_ordinary_one(id):
         any(workaround.apply(Request(case)) for case in sample)
         for workaround in offered(family, Greeting("", {family.operation.name: family.operation.full_support})).values()
     ]
-    assert sum(usable[:30]) > 0.6 * len(usable[:30])
+    assert sum(usable[:30]) > 0.6 * len(usable[:30]) and sum(usable[-7:]) > 3
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,13 @@ def test_two_copies_of_one_value_are_not_made_alike():
     assert first.args != second.args
 
 
+def test_only_the_assigns_within_blocks_are_taken_out():
+    case = parse(
+        "w = 0\ndef main(n):\n if 0 < n:\n  m = assign(w, n)\n else:\n  m = n\n return assign(w, m + m)\nmain(1)"
+    )
+    assert [show(REWRITES[name](case)).count("assign(") for name in ("no-inner-assign", "no-assign")] == [1, 0]
+
+
 def test_scans_within_scans_are_unrolled():
     case = parse("""
         def main(a: Tensor[2, 3], n):

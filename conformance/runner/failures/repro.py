@@ -29,8 +29,8 @@ _HISTORY_SECONDS = 10.0
 _KEPT_PASSING = 100
 _RERUN_SECONDS = 1.0
 """A series of reruns stops early after this long, so that hangs and slow adapters stay affordable."""
-_MOST_CURES = 4
-"""Each costs a request on every later case of the bug. More were not seen to tell more bugs apart."""
+_MOST_CURES = 6
+"""Each costs a request on every later case of the bug."""
 
 _Cures = Sequence[tuple[Workaround, Request]]
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from msgspec.structs import replace
+
 from ....oracle.programs.kernels import KERNELS
 from ....oracle.programs.structured import StructuredRequest
 from ...family import Rewrite
@@ -45,13 +47,19 @@ REWRITES: tuple[Rewrite[StructuredRequest], ...] = (
     Rewrite("no-constant-tensors", "no tensor is a constant", _each("constant", fresh.tensor_constant)),
     Rewrite("no-constant-scalars", "no scalar is a constant", _each("constant", fresh.scalar_constant)),
     Rewrite("ints-for-floats", "it has ints in place of floats", avoiding.floats),
+    Rewrite(
+        "no-inner-assign", "no `assign` is in a block or a called function", _each("assign", avoiding.inner_assign)
+    ),
     *(
         Rewrite(f"no-{op}", f"an input takes the place of each `{op}`", _each(op, avoiding.instruction))
         for op in ("update", *_OTHER_KERNELS, "load")
     ),
+    Rewrite("no-assign", "no weight is assigned", _each("assign", avoiding.assign)),
     Rewrite("inlined-calls", "each call that does not recurse is inlined", _each("call", avoiding.call)),
     Rewrite("unrolled-scans", "each scan is unrolled", _each("scan", avoiding.scan)),
     Rewrite("no-while", "each `while` is cut down to an `if`", _each("while", avoiding.loop)),
     Rewrite("no-case", "each `case` that takes only one arm is cut down to it", _each("case", avoiding.choice)),
     Rewrite("no-if", "each `if` that takes only one arm is cut down to it", _each("if", avoiding.choice)),
+    Rewrite("one-step", "there is one step", lambda request: replace(request, steps=request.steps[:1])),
+    Rewrite("no-gradients", "no gradient is asked for", partial(replace, gradients=False)),
 )

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ....oracle.programs.model import shape_of
+from ....oracle.programs.model import ROOT, shape_of
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest
 from ..shrink.retyping import of_ints, retyped
 from .rewriting import Code, Rewriting
@@ -40,6 +40,20 @@ def instruction(rewriting: Rewriting, instruction: Instruction) -> Code:
     """Its result is given, with the first content that it had."""
     (result,), facts = instruction.results, rewriting.facts
     return facts.given(rewriting.edit, rewriting.number, result, facts.contents(rewriting.number, result))
+
+
+def assign(rewriting: Rewriting, assign: Instruction) -> Code:
+    rewriting.edit.substitute(rewriting.number, assign.results, assign.args)
+    return []
+
+
+def inner_assign(rewriting: Rewriting, instruction: Instruction) -> Code:
+    at_the_top = (each.results for each in rewriting.facts.request.functions[ROOT].instructions)
+    return (
+        [instruction]
+        if rewriting.number == ROOT and instruction.results in at_the_top
+        else assign(rewriting, instruction)
+    )
 
 
 def choice(rewriting: Rewriting, choice: Instruction) -> Code:
