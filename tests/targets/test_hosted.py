@@ -13,6 +13,7 @@ from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.failure import Failure
 from anfcheck.conformance.targets.hosted import kinds
 from anfcheck.conformance.targets.hosted.worker import CRASHED
+from anfcheck.conformance.targets.openvino.adapter import OpenVino
 from anfcheck.oracle.programs.model import Tensor
 from anfcheck.oracle.programs.structured import Value
 from anfcheck.properties.property import Violation
@@ -58,7 +59,7 @@ def run(compiler, compiling="pass", running="pass"):
         ("pass", "os.abort()", "run-sigabrt"),
         ("pass", "np.lib.stride_tricks.as_strided(t, (2,), (2**60,)).sum()", "run-sigsegv-multiarray-umath-0x"),
         ("while True: pass", "pass", "compile-does-not-end"),
-        ("pass", "t = t[0]", "run-wrong-shape"),
+        ("pass", "t, np.array = t[0], None", "run-wrong-shape"),
     ],
 )
 def test_a_failure_has_its_kind_and_leaves_the_next_program_alone(compiler, compiling, running, kind):
@@ -66,6 +67,19 @@ def test_a_failure_has_its_kind_and_leaves_the_next_program_alone(compiler, comp
         run(compiler, compiling, running)
     assert refusal.value.kind == kind or (kind.endswith("0x") and refusal.value.kind.startswith(kind))
     assert [step.values for step in run(compiler)] == RIGHT
+
+
+def test_a_traceback_begins_in_the_script(compiler):
+    with pytest.raises(Refusal) as refusal:
+        run(compiler, "raise ValueError('no rule')")
+    assert re.findall(r"line \d+, in (\S+)", refusal.value.message) == ["build"]
+
+
+def test_the_kind_of_an_error_of_openvino_is_that_of_the_op_that_failed_first():
+    loop = "-- Loop-21 with a message:\nCheck 'inputs fit' failed at loop.cpp:3:\nWhile validating\n\n"
+    later = "-- ReduceSum-21 with a message:\nCheck 'type is known' failed at reduce.cpp:1:\nWhile validating\n\n"
+    for message in (loop, loop + later, later + loop):
+        assert kinds.raised("compile", message, causes=OpenVino.causes).kind == "compile-inputs-fit"
 
 
 @pytest.mark.parametrize(

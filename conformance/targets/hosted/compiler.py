@@ -105,6 +105,10 @@ class Hosted(ABC, Generic[Request]):
             report = process.step(Call(nested(given, signature.inputs), dtypes, inputs, keep, last))
             if report.event != "step":
                 return RunResult((*steps, StepResult(stall=self._failure(process, report))))
+            seen, wanted = [shape for shape, _ in report.outputs], [shape_of(each) for each in signature.outputs]
+            if seen != wanted:  # A reply holds only elements, so shapes are checked here.
+                process.restart()  # It may have written past a buffer, for which the next program would crash.
+                raise Refusal("run-wrong-shape", f"the results have the shapes {seen}, not {wanted}")
             steps.append(_step_result(report, signature, inputs))
         for number, arrays in enumerate(report.at_end):
             steps[number] = replace(steps[number], values_at_end=_elements(arrays))
@@ -127,10 +131,6 @@ class Hosted(ABC, Generic[Request]):
 
 
 def _step_result(report: Report, signature: Signature, inputs: bool) -> StepResult:
-    """A reply holds only elements, so shapes are checked here."""
-    seen, wanted = [shape for shape, _ in report.outputs], [shape_of(each) for each in signature.outputs]
-    if seen != wanted:
-        raise Refusal("run-wrong-shape", f"the results have the shapes {seen}, not {wanted}")
     rest = iter(report.outputs)
     values, weights, gradients = (
         _elements(islice(rest, len(types))) for types in (signature.results, signature.weights, signature.gradients)

@@ -91,6 +91,14 @@ def innermost(error: BaseException) -> BaseException:
     return error
 
 
+def traceback_of(error: BaseException) -> str:
+    """From the script inwards. This file's frames would only be noise in a bug report."""
+    frame = error.__traceback__
+    while frame and frame.tb_next and frame.tb_frame.f_code.co_filename == __file__:
+        frame = frame.tb_next
+    return "".join(traceback.format_exception(type(error), error, frame))
+
+
 def child(replies: TextIO, traces_crashes: bool) -> None:
     end_with_parent()
     if traces_crashes and hasattr(libc, "backtrace"):
@@ -106,7 +114,7 @@ def child(replies: TextIO, traces_crashes: bool) -> None:
             say(replies, event="step", **program.step(**request["step"]))
         except Exception as error:
             cause = innermost(error)
-            say(replies, event="raised", text=f"{type(cause).__name__}: {cause}", traceback=traceback.format_exc())
+            say(replies, event="raised", text=f"{type(cause).__name__}: {cause}", traceback=traceback_of(error))
 
 
 def main(imports: str, traces_crashes: bool) -> None:

@@ -28,6 +28,11 @@ BUILD = """\
 SWITCHES = {"snippets": {"SNIPPETS_MODE": "DISABLE"}, "runtime-cache": {"CPU_RUNTIME_CACHE_CAPACITY": "0"}}
 """A release cannot turn off single passes."""
 
+CHECK = r"Check '((?!false')[^\n]*?)' failed at"
+EXCEPTION = r"(?:Exception from|failed at) [^\n]*\n([^\n]*)"
+IN_A_CONTROL_OP = r"(?s)-- (?:If|Loop|Scan)-\d+ with a message:(?:(?!\n\n).)*"
+"""The front end lists each op that it failed to convert, also those that failed only because an earlier one did."""
+
 
 class OpenVino(OnnxCompiler):
     requirement = Requirement("openvino", ("openvino", "onnx"))
@@ -41,7 +46,7 @@ class OpenVino(OnnxCompiler):
     )
     options = (("accuracy", "performance"),)
     imports = IMPORTS + SPOIL_FREED_MEMORY
-    causes = (r"(?s).*Check '((?!false')[^\n]*?)' failed at", r"(?s).*(?:Exception from|failed at) [^\n]*\n([^\n]*)")
+    causes = tuple(place + words for place in (IN_A_CONTROL_OP, "(?s).*") for words in (CHECK, EXCEPTION))
 
     def build(self) -> str:
         # Left to itself, `performance` computes in bfloat16 on some processors.

@@ -39,7 +39,7 @@ class Optimiser(OnnxCompiler):
     causes = (
         "Nodes in a graph must be topologically sorted",
         "External data file exists",
-        r".*\[(?:Shape|Type)InferenceError\] ([^:\n]*)",
+        r".*\[(?:Shape|Type)InferenceError\] (?:\(op_type:[^)]*\): )?([^:\n]*)",
         *onnxruntime.OnnxRuntime.causes,
     )
 
