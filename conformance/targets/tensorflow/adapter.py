@@ -64,13 +64,17 @@ class TensorFlow(Compiler):
     requirement = Requirement("tensorflow", ("tensorflow-cpu",))
     support = Support(
         (*TensorFlowExporter.features(), *FEATURES, "gradient", "gradient-loop"),
-        LIMITS,
+        LIMITS | {"max_rank": 7},  # A scatter takes at most so many indices for an element.
         spellings=(XLA, INNER_FUNCTIONS, UNKNOWN_LENGTHS),
         switches=PASSES,
     )
     imports = IMPORTS
     watch = Watch(compile_cpu_seconds=60, compiles_in_first_call=True)
-    causes = (r"No registered '\w+' OpKernel", r"RET_CHECK failure \(.*?\) ([^\[\n]*)")
+    causes = (
+        r"No registered '\w+' OpKernel",
+        r"RET_CHECK failure \(.*?\) ([^\[\n]*)",
+        r"(?s)Graph execution error:.*?\n([^\n]+)\n\t \[\[",  # The cause follows the stack that made the node.
+    )
     to_buffer = "tf.constant(array)"
     to_array = "np.asarray(buffer.numpy())"
 

@@ -113,7 +113,7 @@ class Torch(Compiler):
     imports = IMPORTS
     watch = Watch(compile_cpu_seconds=120, compiles_in_first_call=True, log_switches=ENVIRONMENT)
     # PyTorch wraps each error in one that says only which of its parts was at work.
-    causes = (r"""\): got \w+\(['"](.*)['"]\)""", r"backend='\w+' raised:\s+(?:\w+: )*(\S.*)")
+    causes = (r"""\): got \w+\(['"](.*)['"]\)""", r"\): got (\w+\(.*)", r"backend='\w+' raised:\s+(?:\w+: )*(\S.*)")
     to_buffer = "torch.from_numpy(array)"
     to_array = "buffer.detach().numpy()"
 

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.runner.planning.settings import resolve
+from anfcheck.conformance.targets.hosted import kinds
 from anfcheck.conformance.targets.jax.plans import require_legal
-from anfcheck.conformance.targets.torch.adapter import EXAMPLES, SHRINK_FOR
+from anfcheck.conformance.targets.tensorflow.adapter import TensorFlow
+from anfcheck.conformance.targets.torch.adapter import EXAMPLES, SHRINK_FOR, Torch
 from anfcheck.conformance.targets.torch.export import TorchExporter
 from anfcheck.oracle.data import Refusal
 from anfcheck.strategies.blocks.parser import parse
@@ -120,3 +122,31 @@ def test_pytorch_overwrites_only_what_nothing_reads_later():
     """`d + b` must keep `d`, and `e - d` is the last use of `e`."""
     text = TorchExporter.functions(replace(parse(SHARING), spellings=("in-place",)))
     assert re.findall(r"\.(\w+_)\(", text) == ["sub_"]
+
+
+@pytest.mark.parametrize(
+    ("target", "exception", "kind"),
+    [
+        (
+            TensorFlow,
+            "InvalidArgumentError: Graph execution error:\n\nDetected at node Add defined at (most recent call last):\n"
+            '  File "a.py", line 1, in main\n\nIncompatible shapes\n\t [[{{node Add}}]] [Op:main]',
+            "compile-incompatible-shapes",
+        ),
+        (
+            Torch,
+            "TorchRuntimeError: RuntimeError when making fake tensor call\n  cond(*(), **{}): got KeyError(Max(1, s0))",
+            "compile-keyerror-max",
+        ),
+    ],
+)
+def test_a_kind_names_the_cause_and_not_the_line_that_wraps_it(target, exception, kind):
+    assert kinds.raised("compile", exception, causes=target.causes).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("name", "stand_in"),
+    [("torch", "torch/aot_eager"), ("torch/inductor,no-in-place", "torch/aot_eager,no-in-place"), ("torch/export", "")],
+)
+def test_inductors_stand_in_keeps_the_spellings(adapter, name, stand_in):
+    assert adapter(name).stand_in() == stand_in
