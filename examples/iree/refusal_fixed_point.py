@@ -1,4 +1,4 @@
-"""The passes on globals reach no fixed point on a loop that stores an unchanging value.
+"""On a loop that stores an unchanging value to a global, the compiler reaches no fixed point.
 
 Target: iree 3.14.0
 Kind: error
