@@ -37,6 +37,11 @@ class Implementation(Data, frozen=True):
             return getattr(load(self.adapter), method, None)
         return self._users_standalone if method == "standalone" and ":" in self.adapter else None
 
+    def stand_in(self) -> "Implementation | None":
+        """A quicker adapter that has many of this one's defects, if it names one."""
+        name = method() if (method := self.extra("stand_in")) else ""
+        return Implementation(name, in_process=self.in_process, folder=self.folder) if name else None
+
     def _users_standalone(self, operation: str, *details: Any) -> dict[str, str]:
         """That of a `Compiler` named as `file.py:load`. No other adapter of a user's is started in this process."""
         if operation != "run_structured":

@@ -118,8 +118,8 @@ class FailureHandler:
                 time.monotonic(),
                 (*finding.attempt.workarounds, *self._bugs.idle_rewrites(finding.attempt)),
             )
-            tested = self._job.settings.named()
-            with quickest(self._sender, tested, failed.judges.family, failed.trial, failed.on) as sender:
+            stand_in = self._job.settings.named().stand_in() if seconds else None
+            with quickest(self._sender, stand_in, failed.judges.family, failed.trial, failed.on) as sender:
                 bug = send(repro := Reducer(sender, seconds).reduce(failed, first.request, in_force))
             self._shrunk[failed.signature] = time.monotonic() - started
             self.seconds_shrinking += self._shrunk[failed.signature]

@@ -7,8 +7,6 @@ under test, so every repro is that adapter's own.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from msgspec.structs import replace
-
 from ....strategies.family import AnyFamily
 from ...formats.failure import Earlier
 from ...protocol.client import Client
@@ -37,13 +35,13 @@ class _Screened(Sender):
 
 @contextmanager
 def quickest(
-    sender: Sender, implementation: Implementation, family: AnyFamily, first: Trial, fails_alike: FailsAlike
+    sender: Sender, implementation: Implementation | None, family: AnyFamily, first: Trial, fails_alike: FailsAlike
 ) -> Iterator[Sender]:
-    """The sender as it is, unless there is a stand-in and that has the failure too."""
-    if first.switch or first.after or not (method := implementation.extra("stand_in")) or not (name := method()):
+    """The sender as it is, unless the stand-in `implementation` has the failure too."""
+    if implementation is None or first.switch or first.after:
         yield sender
         return
-    with Client(replace(implementation, adapter=name), sender.client.timeout) as client:
+    with Client(implementation, sender.client.timeout) as client:
         stand_in = Sender(client)
         has_it = fails_alike(*stand_in.run(family, Request(first.case), first, short_wait=False))
         yield _Screened(sender.client, stand_in, fails_alike) if has_it else sender
