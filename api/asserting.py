@@ -39,20 +39,17 @@ class Verifier:
         first = self._failure(*self._run(case, implementation))
         if first is None:
             return
-        best = first
 
-        def still_fails(other: Any) -> bool:
-            nonlocal best
+        def still_fails(other: Any) -> FailedTrial | None:
             usable = family.valid(other) and not family.beyond(other, self._support)
-            failed = first.on(*self._run(other, implementation)) if usable else None
-            best = failed or best
-            return failed is not None
+            return first.on(*self._run(other, implementation)) if usable else None
 
         key = (family.id, first.property, first.violation.kind)
         earlier, minimal = _LAST_REPROS.get(key, (None, False))
-        if earlier is None or family.size(case) < family.size(earlier) or not still_fails(earlier):
+        if earlier is None or family.size(case) < family.size(earlier) or not (best := still_fails(earlier)):
             shrunk = shrink(case, family.size, family.smaller, still_fails, _SHRINK_SECONDS)
             _, minimal = _LAST_REPROS[key] = shrunk.best, shrunk.minimal
+            best = shrunk.failure or first
         raise _told(best, original_size=family.size(case)[0], minimal=minimal)
 
     def _run(self, case: Any, implementation: Callable[[Any], Any]) -> tuple[Trial, str]:

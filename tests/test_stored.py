@@ -12,7 +12,7 @@ from anfcheck.conformance.formats.reading import read, read_all
 from anfcheck.conformance.formats.stored import decode, write_json
 from anfcheck.conformance.protocol.lines import opening_lines
 from anfcheck.conformance.reports.model import Report
-from anfcheck.conformance.runner.gate.accepting import read_run
+from anfcheck.conformance.reports.reading import read_run
 from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.running.files import judge_files
 from support import CHECKOUT, anfcheck, report_in, verdicts

@@ -14,7 +14,7 @@ import click
 
 import variant_adapters
 from anfcheck.conformance.formats.stored import write_json
-from anfcheck.conformance.runner.gate.accepting import read_run
+from anfcheck.conformance.reports.reading import read_run
 from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.targets.implementation import Implementation
 from variants.variant import component_of, variants

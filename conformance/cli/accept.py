@@ -14,7 +14,8 @@ from ..formats.cases import restore
 from ..formats.known import NOTHING_KNOWN, read_known
 from ..formats.pins import FailingCases
 from ..reports import terminal
-from ..runner.gate.accepting import Acceptance, read_run, report_file
+from ..reports.reading import read_run, report_file
+from ..runner.gate.accepting import Acceptance
 from ..runner.running.files import read_given
 from .flags import PATH, flags, settings_from
 

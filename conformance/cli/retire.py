@@ -10,7 +10,8 @@ from ..common.errors import NoVerdict
 from ..common.text import one_line
 from ..formats.known import read_known
 from ..reports import terminal
-from ..runner.gate.accepting import Acceptance, read_run, report_file
+from ..reports.reading import read_run, report_file
+from ..runner.gate.accepting import Acceptance
 from .flags import PATH, flags, settings_from
 
 

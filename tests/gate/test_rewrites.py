@@ -5,7 +5,7 @@ import pytest
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.protocol.lines import Greeting
 from anfcheck.conformance.runner.failures.workarounds import offered
-from anfcheck.conformance.runner.trials.sending import Request
+from anfcheck.conformance.runner.trials.judging import Request
 from support import cases, hunt
 
 FAMILIES = ["somas.problems", "stack.sequence", "labels.irregular", "labels.programs", "anf.calls", "runtime.schedules"]

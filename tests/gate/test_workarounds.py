@@ -9,6 +9,8 @@ import pytest
 
 from anfcheck.conformance.formats.cases import restore
 from anfcheck.conformance.formats.stored import write_json
+from anfcheck.conformance.protocol.child import NoReply
+from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.reports.explanation import explanation
 from anfcheck.conformance.runner.running.repro_files import companions
 from anfcheck.oracle.data import Refusal
@@ -131,10 +133,30 @@ def test_a_flaky_entry_excuses_a_case_that_passed_before_only_while_that_still_p
     assert run(lambda problem: at_times(problem) or len(problem.tensors) > 4).failures
 
 
-def test_accept_says_when_a_repro_is_not_shrunk(accepted):
-    assert "not shrunk" not in accepted.told
-    accepted.plan(OVERLAP, overlaps=either, features=BOTH, examples=30, shrinks=False)
-    assert "Its repro is not shrunk to the end: it has size" in accepted.accept()
+def test_accept_says_when_a_repro_is_not_shrunk_and_a_shrunk_one_replaces_it(gate):
+    (found,) = gate.plan(OVERLAP, overlaps=has_streams, features=BOTH, examples=30, shrinks=False).failures
+    assert f"not shrunk to the end: it has size {found.failure.size}" in gate.accept()
+    write_json(Path("large.json"), found.repro)
+    gate.command("shrink", "large.json", "--adapter", "gated:adapter", "--in-process", "-o", "small.json")
+    assert "not shrunk" not in gate.accept("small.json")
+    (entry,) = gate.known.entries
+    assert entry.repro.failure.size < found.failure.size and entry.workaround == "one-stream"
+    assert gate.plan(OVERLAP, overlaps=has_streams, features=BOTH, examples=30).exit_code == 0
+
+
+def test_one_accept_makes_a_run_green_in_which_many_crashes_cost_minutes(gate, clock, monkeypatch):
+    ask, restart = Client.ask, clock(30)
+
+    def crashing(client, operation, request, *rest):
+        if len(request.tensors) % 2:
+            restart(request)
+            raise NoReply("crash", "no reply")
+        return ask(client, operation, request, *rest)
+
+    monkeypatch.setattr(Client, "ask", crashing)
+    assert gate.plan(BOUNDS, shrinks=False).exit_code == 1
+    gate.accept()
+    assert gate.plan(BOUNDS, shrinks=False).exit_code == 0
 
 
 def test_a_rare_bug_without_a_workaround_does_not_excuse_everything_once_the_cases_change(gate):

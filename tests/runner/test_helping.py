@@ -66,7 +66,7 @@ def test_helpers_give_the_same_repro_sooner(adapter):
         client, judges = Client(adapter("own"), 10), Judges(PROBLEMS, catalog.matching([OVERLAP]))
         trial, started = run_case(client, PROBLEMS, PROBLEM), time.monotonic()
         sender = Sender(client, Idle(Client(adapter("other", timed=False), 10), idle))
-        repro = Reducer(sender, 10_000).reduce(Attempt(judges, trial, judges.judge(trial)).failures[0])
+        repro = Reducer(sender, Attempt(judges, trial, judges.judge(trial)).failures[0], 10_000).reduce()
         return repro, time.monotonic() - started
 
     (alone, slowest), (with_one, quicker), (with_three, quickest) = map(made, (0, 1, 3))

@@ -96,7 +96,7 @@ def explained(mood, case):
     with Client(Implementation(cmd=moody(mood)), 20) as client:
         trial = run_case(client, FAMILY, case)
         ((id, violation),) = judges.judge(trial).items()
-        repro = Reducer(Sender(client), 60).reduce(FailedTrial(judges, id, trial, violation))
+        repro = Reducer(Sender(client), FailedTrial(judges, id, trial, violation), 60).reduce()
     return "\n".join(explanation(repro.failure))
 
 

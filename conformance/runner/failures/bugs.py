@@ -87,10 +87,9 @@ class Bugs:
         return bug
 
     def resembling(self, bug: Bug) -> Bug | None:
-        same = (one for one in self.known if bug.mark and one.mark == bug.mark)
-        return next(
-            same, next((one for one in self.known if (one.property, one.kind) == (bug.property, bug.kind)), None)
-        )
+        same = [one for one in self.known if bug.mark and one.mark == bug.mark]
+        alike = [one for one in self.known if (one.property, one.kind) == (bug.property, bug.kind)]
+        return next(iter(same or alike), None)
 
     def look_behind(self, first: Attempt) -> list[Attempt]:
         """The failing case, and then the same with one bug's workaround after another, until it passes."""
@@ -126,9 +125,9 @@ class Bugs:
         was_judged = failed.property in (*self._judged, attempt.judges.answers) and attempt.digest in self._sent
         return was_judged and not is_bad_ending(failed.violation.kind) and not self._pinned_to(attempt, failed)
 
-    def idle_rewrites(self, attempt: Attempt) -> list[Workaround]:
-        """The workarounds for such a failure that find nothing to change in this case."""
-        return [one for one, _ in self._alike(attempt) if one.apply(attempt.request) is None]
+    def in_force(self, attempt: Attempt) -> list[Workaround]:
+        """Those that made its case, and those for such a failure that find nothing to change in it."""
+        return [*attempt.workarounds, *(one for one, _ in self._alike(attempt) if not one.apply(attempt.trial.request))]
 
     def _offered(self, attempt: Attempt) -> dict[str, Workaround]:
         return offered(attempt.judges.family, self._sender.client.greeting) if self._sender else {}

@@ -14,8 +14,8 @@ from ...common.text import first_lines
 from ...formats.cases import StoredCase, store
 from ...formats.failure import Failure
 from ...formats.pins import case_digest
-from ..trials.judging import ABOVE_LIMIT, Judges, Trial
-from ..trials.sending import Request, Sender
+from ..trials.judging import ABOVE_LIMIT, Judges, Request, Trial
+from ..trials.sending import Sender
 from .errors import own_error
 from .workarounds import Workaround
 
@@ -73,7 +73,7 @@ class FailedTrial:
                 return other if other.error == self.error else None
         return None
 
-    def stored(self, implementation: str, **notes: Any) -> StoredCase:
+    def stored(self, implementation: str, shrunk_from: "FailedTrial | None" = None, **notes: Any) -> StoredCase:
         family, case = self.judges.family, self.trial.case
         failure = Failure(
             property=self.property,
@@ -83,7 +83,8 @@ class FailedTrial:
             notation=_notation(family, case),
             features=tuple(sorted(set(family.features(case)))),
             size=family.size(case)[0],
-            original_size=family.size(case)[0],
+            original=case_digest(family.id, *shrunk_from.trial.request) if shrunk_from else "",
+            original_size=family.size((shrunk_from or self).trial.case)[0],
             stderr=_end_of(self.stderr),
             limit=self.judges.limits.get(self.property),
             switch=self.trial.switch,
@@ -114,13 +115,9 @@ class Attempt:
     """Those that made its case from the one that first failed."""
     _tried: dict[str, "Attempt | None"] = field(default_factory=dict)
 
-    @property
-    def request(self) -> Request:
-        return Request(self.trial.case, self.trial.switch)
-
     @cached_property
     def digest(self) -> str:
-        return case_digest(self.judges.family.id, *self.request)
+        return case_digest(self.judges.family.id, *self.trial.request)
 
     @cached_property
     def failures(self) -> list[FailedTrial]:
@@ -142,22 +139,18 @@ class Attempt:
 
     def under(self, workaround: Workaround, sender: Sender) -> "Attempt | None":
         """None if it changes nothing, or is in force already. To ask again repeats no request."""
-        if workaround.name not in self._tried:
-            request = (
-                None if any(one.name == workaround.name for one in self.workarounds) else workaround.apply(self.request)
-            )
-            self._tried[workaround.name] = request and attempt(
-                sender, self.judges, request, self.trial, (*self.workarounds, workaround)
-            )
-        return self._tried[workaround.name]
+        if workaround.name not in self._tried and workaround not in self.workarounds:
+            request, workarounds = workaround.apply(self.trial.request), (*self.workarounds, workaround)
+            self._tried[workaround.name] = request and attempt(sender, self.judges, request, self.trial, workarounds)
+        return self._tried.get(workaround.name)
 
-    def passes_again(self, sender: Sender, fresh_tries: int = 0) -> bool:
-        """Whether it passes when it is sent once more, or in one of so many tries in a fresh process."""
-        if (key := f"again {fresh_tries}") not in self._tried:
-            if fresh_tries:
+    def passes_again(self, sender: Sender, tries: int = 1) -> bool:
+        """Several tries are made in a fresh process."""
+        if (key := f"again {tries}") not in self._tried:
+            if tries > 1:
                 sender.client.stop()
-            tries = (attempt(sender, self.judges, self.request, self.trial) for _ in range(fresh_tries or 1))
-            self._tried[key] = next((one for one in tries if one and not one.failures), None)
+            attempts = (attempt(sender, self.judges, self.trial.request, self.trial) for _ in range(tries))
+            self._tried[key] = next((one for one in attempts if one and not one.failures), None)
         return self._tried[key] is not None
 
 

@@ -58,11 +58,8 @@ class FailureHandler:
         """Another worker's bug need not be shrunk again. A counted run of a quick adapter keeps to its own, so that its
         repros do not depend on which worker was first."""
         bug = self._bugs.bug_in(found.repro)
-        if (
-            bug.mark
-            and self._sender
-            and (self._job.settings.duration or self._sender.client.slowest_reply > _SLOW_SECONDS)
-        ):
+        is_slow = self._sender and self._sender.client.slowest_reply > _SLOW_SECONDS
+        if bug.mark and (is_slow or self._job.settings.duration):
             self._bugs.found = [*(one for one in self._bugs.found if one.name != bug.name), bug]
 
     def handle(self, item: Item, first: Attempt, done: Done) -> Handled:
@@ -114,13 +111,10 @@ class FailureHandler:
         repro = failed.stored(implementation)
         bug = self._lookalike(failed) or send(repro)  # At once, so that an interrupted run keeps it.
         if self._sender and self._shrinks and (seconds := self._seconds_for(failed)) is not None:
-            started, in_force = (
-                time.monotonic(),
-                (*finding.attempt.workarounds, *self._bugs.idle_rewrites(finding.attempt)),
-            )
+            started, in_force = time.monotonic(), self._bugs.in_force(finding.attempt)
             stand_in = self._job.settings.named().stand_in() if seconds else None
             with quickest(self._sender, stand_in, failed.judges.family, failed.trial, failed.on) as sender:
-                bug = send(repro := Reducer(sender, seconds).reduce(failed, first.request, in_force))
+                bug = send(repro := Reducer(sender, failed, seconds).reduce(first.trial.request, in_force))
             self._shrunk[failed.signature] = time.monotonic() - started
             self.seconds_shrinking += self._shrunk[failed.signature]
         if repro.case != failed.trial.case and self._bugs.resembling(bug) and self._bugs.is_regression(finding):
@@ -135,20 +129,17 @@ class FailureHandler:
     def _counted(self, attempts: Sequence[Attempt], findings: Sequence[Finding], done: Done) -> Handled:
         judgements, is_pinned = dict(attempts[0].judgements), self._bugs.is_pinned(attempts[0])
         for attempt in attempts[1:]:
-            judgements |= {
-                id: one for id, one in attempt.judgements.items() if isinstance(judgements.get(id, SKIP), Skip)
-            }
+            judgements |= attempt.judgements | {id: one for id, one in judgements.items() if not isinstance(one, Skip)}
         if is_pinned:  # It was accepted that the failure keeps these from being judged.
             judgements |= {id: SKIP for id, one in judgements.items() if isinstance(one, Skip)}
         unexcused, entries = set(), set()
         done.record.others += [attempt.digest for attempt in attempts[1:]]
-        for finding in findings:
-            failed = finding.failed
-            bug = finding.bug or self._lookalike(failed)
+        for attempt, failed, own in findings:
+            bug = own or self._lookalike(failed)
             assert bug is not None
-            done.record.note_failing(bug.name, failed.signature, finding.attempt.digest)
+            done.record.note_failing(bug.name, failed.signature, attempt.digest)
             if bug.entry is None:
-                done.record.also |= {bug.name: list(bug.also)} if finding.bug else {}
+                done.record.also |= {bug.name: list(bug.also)} if own else {}
                 judgements[failed.property] = failed.violation
                 unexcused.add(failed.property)
             else:
@@ -160,7 +151,5 @@ class FailureHandler:
 
 def _deepest(unexplained: Sequence[Finding], findings: Sequence[Finding]) -> Finding:
     """The one to shrink: of a case with as many workarounds as leave it failing, so that it is clear of their bugs."""
-    signature = min(
-        unexplained, key=lambda one: (-len(one.attempt.workarounds), earliest(one.failed.rules))
-    ).failed.signature
-    return [one for one in findings if one.failed.signature == signature][-1]
+    deepest = min(unexplained, key=lambda one: (-len(one.attempt.workarounds), earliest(one.failed.rules)))
+    return [one for one in findings if one.failed.signature == deepest.failed.signature][-1]

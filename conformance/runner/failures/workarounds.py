@@ -1,14 +1,14 @@
 """A workaround is a change under which a failing case passes: a switch of the adapter, or a rewrite of the case."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from ....strategies.family import AnyFamily
 from ...formats.failure import SPELLING, SWITCH
 from ...protocol.lines import Greeting
-from ..trials.sending import Request
+from ..trials.judging import Request
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Workaround:
     name: str
     words: str
     """The end of the sentence "It passes ..."."""
-    apply: Callable[[Request], Request | None]
+    apply: Callable[[Request], Request | None] = field(compare=False)
     """Gives None where it changes nothing, or where the result could not be judged."""
 
 

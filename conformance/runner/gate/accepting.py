@@ -16,32 +16,10 @@ from ...formats.artefact import Artefact
 from ...formats.cases import StoredCase, store
 from ...formats.known import Entry, Known
 from ...formats.pins import NOT_GENERATED, FailingCases, Figures, Judged, Pin, Sent, joined, merged
-from ...formats.stored import decode, format_of, read_text, readable_json, require_format, write_json
-from ...reports import model
+from ...formats.stored import readable_json, write_json
 from ...reports.model import KnownReport, Report
 from ..failures.bugs import bug_of, repro_digest
 from ..failures.grouping import file_stem
-
-
-def report_file(path: Path) -> Path | None:
-    """The report of the run that this path stands for: an output folder, or the report.json in it."""
-    file = path / "report.json" if path.is_dir() else path
-    return file if file.is_file() and file.name == "report.json" else None
-
-
-def read_run(file: Path) -> Report:
-    text = read_text(file)
-    try:
-        if (found := format_of(text)) != model.FIRST_FORMAT:
-            require_format(found, model.FORMAT)
-        report = decode(text, Report)
-    except NoVerdict as error:
-        raise NoVerdict(f"{file}: {error}") from None
-    if report.command != "run":
-        raise NoVerdict(f"{file} is the report of `anfcheck {report.command}`, not of a run")
-    if not report.properties and report.problems:
-        raise NoVerdict(f"{file} is the report of a run that judged nothing: {report.problems[0]}")
-    return report
 
 
 def scope(entry: Entry) -> str:
@@ -80,13 +58,13 @@ class Acceptance:
         repro = store(artefact.family, artefact.case, artefact.outcome, replace(failure, resembles=""))
         entry = replace(Entry.of(_fit_to_share(repro), self._reason), cases=merged(cases))
         for position, old in enumerate(self._entries):
-            if _is_same_bug(old, entry):
+            was_shrunk = failure.original == repro_digest(old.repro) != repro_digest(repro)
+            if was_shrunk or _is_same_bug(old, entry):
                 # A workaround that the user has deleted is still in the entry's repro, and stays deleted.
                 had_one = old.workaround or (old.repro.failure and old.repro.failure.workaround)
-                better = entry if entry.workaround and not had_one else old
-                entry = self._entries[position] = replace(
-                    better, reason=old.reason, cases=merged(old.cases, entry.cases)
-                )
+                better = entry if was_shrunk or (entry.workaround and not had_one) else old
+                entry = replace(better, reason=old.reason, cases=merged(old.cases, entry.cases))
+                self._entries[position] = entry
                 self.told.append(f"Already known: {name}. Entry {position + 1} excuses {scope(entry)}")
                 return
         if not self._reason.strip():
@@ -96,7 +74,7 @@ class Acceptance:
         if not failure.minimal:
             self.told.append(
                 f"Its repro is not shrunk to the end: it has size {failure.size:,}, and adds "
-                f"{len(readable_json(entry.repro)):,} bytes. `anfcheck shrink {name}` makes a smaller one"
+                f"{len(readable_json(entry.repro)):,} bytes. To replace it, accept what `anfcheck shrink` makes of it"
             )
 
     def retire(self, runs: Sequence[Report], regressions: str | None) -> None:

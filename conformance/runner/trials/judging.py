@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....oracle.data import Error
 from ....properties.property import SKIP, Judgement, Measured, Property, Undecided, Violation
@@ -25,6 +25,13 @@ _AN_ENDING = "an exit with code 0 at the end of the input"
 _MOST_DETAIL_CHARACTERS = 50_000
 
 
+class Request(NamedTuple):
+    """A case, and the switch with which it is sent."""
+
+    case: Any
+    switch: str = ""
+
+
 @dataclass(frozen=True)
 class Trial:
     """One case, run once."""
@@ -40,6 +47,10 @@ class Trial:
     history: Callable[[], list[Entry]] = field(default=list, compare=False)
     """Gives the cases that the same process was sent before."""
     switch: str = ""
+
+    @property
+    def request(self) -> Request:
+        return Request(self.case, self.switch)
 
     @property
     def timed_out(self) -> bool:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 import msgspec
 
@@ -14,20 +14,13 @@ from ...common.errors import NoVerdict
 from ...formats.cases import StoredCase, restore, store
 from ...formats.failure import Earlier
 from ...protocol.client import Client
-from .judging import Trial, run_case
+from .judging import Request, Trial, run_case
 from .shrinker import fingerprint
 
 _SLOW_SECONDS = 0.05
 """A quicker reply takes less time than asking for help."""
 _MOST_AHEAD = 4
 """Variants further on are seldom reached, since one before them is kept."""
-
-
-class Request(NamedTuple):
-    """A case, and the switch with which it is sent."""
-
-    case: Any
-    switch: str = ""
 
 
 class Helpers(Protocol):

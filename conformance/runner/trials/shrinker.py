@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -20,13 +20,16 @@ class Shrunk(Generic[Subject]):
     best: Subject
     minimal: bool
     """No smaller variant fails. False when time ran out first."""
+    failure: Any = None
+    """What `still_fails` gave for the best, unless that is the start."""
+    tries: int = 0
 
 
 def shrink(
     start: Subject,
     size: Callable[[Subject], Size],
     smaller: Callable[[Subject], Iterable[Subject]],
-    still_fails: Callable[[Subject], bool],
+    still_fails: Callable[[Subject], object],
     seconds: float,
     expect: Callable[[Iterator[Subject]], None] = lambda variants: None,
 ) -> Shrunk[Subject]:
@@ -53,24 +56,26 @@ def shrink(
             if variants.keeps(candidate) and size(candidate) < best_size:
                 yield position, variant, candidate
 
-    current = fruitless = 0
+    current = fruitless = tried = 0
+    failure: object = None
     while fruitless < len(variants.passes):
         before, tries = best_size, worth_trying(current, 0)
         while next_try := next(tries, None):
             position, variant, candidate = next_try
             later = (worth_trying(number, 0) for number in range(current + 1, len(variants.passes)))
             expect(one for _, _, one in chain(worth_trying(current, position + 1), chain.from_iterable(later)))
-            if still_fails(candidate):
-                best, best_size, variants = candidate, size(candidate), in_passes(smaller, candidate)
+            tried += 1
+            if found := still_fails(candidate):
+                best, best_size, variants, failure = candidate, size(candidate), in_passes(smaller, candidate), found
                 tries = worth_trying(current, position)
             else:
                 refused.add(fingerprint(candidate))
                 needed += [variant.takes] if isinstance(variant, Move) else []
         if time.monotonic() >= deadline:
-            return Shrunk(best, minimal=False)
+            return Shrunk(best, False, failure, tried)
         fruitless = fruitless + 1 if best_size == before else 0
         current = 0 if best_size[:1] < before[:1] else (current + 1) % len(variants.passes)
-    return Shrunk(best, minimal=True)
+    return Shrunk(best, True, failure, tried)
 
 
 def fingerprint(subject: object) -> bytes:

@@ -11,8 +11,8 @@ from ....strategies.family import AnyFamily
 from ...formats.failure import Earlier
 from ...protocol.client import Client
 from ...targets.implementation import Implementation
-from .judging import Trial
-from .sending import Request, Sender
+from .judging import Request, Trial
+from .sending import Sender
 
 FailsAlike = Callable[[Trial, str], object]
 """Whether a trial, with what the adapter logged, has the failure that is being shrunk."""
