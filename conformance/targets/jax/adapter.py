@@ -91,12 +91,11 @@ class Jax(Compiler):
     def run(self, request: StructuredRequest) -> RunResult:
         try:
             result = super().run(request)
-            if self.process and "plans" in self.chosen and not result.steps[-1].stall:
+            if "plans" in self.chosen and not result.steps[-1].stall:
                 require_legal(self.process.folder / DUMP)
             return result
         finally:
-            if self.process:
-                shutil.rmtree(self.process.folder / DUMP, ignore_errors=True)
+            shutil.rmtree(self.process.folder / DUMP, ignore_errors=True)
 
     def source(self, request: StructuredRequest) -> str:
         # JAX refuses to assign a Ref in forward mode or under `checkpoint`, and without gradients the latter is idle.

@@ -8,6 +8,8 @@ from ..python.export import OPERATORS, PythonExporter, packed, shifted, window
 
 class JaxExporter(PythonExporter):
     constant = "jnp.array({literal}, jnp.{dtype})"
+    assignment = "w{value}[...] = {0}"
+    cond, switch = "lax.cond", "lax.switch"
 
     def slice(self, node: Node) -> str:
         (whole, *offset), axis, start = node.args, node.value, node.dims[0]
@@ -22,14 +24,6 @@ class JaxExporter(PythonExporter):
             return f"lax.dynamic_update_slice_in_dim({whole}, {part}, {position}, {axis})"
         where = f"[{':, ' * axis}jnp.arange({length}) + {position}]" if offset else window(axis, start, length)
         return f"{whole}.at{where}.set({part})"
-
-    def if_(self, node: Node) -> list[str]:
-        then, otherwise = map(self.define, ("then", "otherwise"), node.blocks)
-        return self.unpack(node, f"lax.cond({node.args[0]}, {then}, {otherwise})")
-
-    def case(self, node: Node) -> list[str]:
-        arms = [self.define("arm", block) for block in node.blocks]
-        return self.unpack(node, f"lax.switch({self.arm_index(node)}, {packed(arms)})")
 
     def while_(self, node: Node) -> list[str]:
         (test, body), carried = node.blocks, packed(node.args)
@@ -63,9 +57,9 @@ class JaxExporter(PythonExporter):
         "reverse": "jnp.flip({0}, {value})",
         "gather": "jnp.take({0}, {1}, {value})",
         "load": "w{value}[...]",
-        "assign": lambda self, node: self.statement(node.fill("w{value}[...] = {0}"), node.args[0]),
-        "if": if_,
-        "case": case,
+        "assign": PythonExporter.assign,
+        "if": PythonExporter.if_,
+        "case": PythonExporter.case,
         "while": while_,
         "scan": scan,
         "call": PythonExporter.call,

@@ -48,6 +48,11 @@ def float_places(types: Iterable[Type]) -> list[int]:
 class PythonExporter(Exporter):
     constant: ClassVar[str]
     """A template of a tensor, from its `{literal}` and its `{dtype}`."""
+    assignment: ClassVar[str]
+    """A template of the statement that assigns `{0}` to the weight `w{value}`."""
+    cond: ClassVar[str]
+    switch: ClassVar[str]
+    """The library's functions for an `if` and for a `case`."""
 
     @classmethod
     def functions(cls, request: StructuredRequest, decorator: str = "") -> str:
@@ -124,6 +129,14 @@ class PythonExporter(Exporter):
         self.lines.append(line)
         return [result]
 
-    def arm_index(self, node: Node) -> str:
+    def assign(self, node: Node) -> list[str]:
+        return self.statement(node.fill(self.assignment), node.args[0])
+
+    def if_(self, node: Node) -> list[str]:
+        then, otherwise = map(self.define, ("then", "otherwise"), node.blocks)
+        return self.unpack(node, f"{self.cond}({node.args[0]}, {then}, {otherwise})")
+
+    def case(self, node: Node) -> list[str]:
         """A negative index counts from the end."""
-        return f"{node.args[0]} % {len(node.blocks)}"
+        arms = [self.define("arm", block) for block in node.blocks]
+        return self.unpack(node, f"{self.switch}({node.args[0]} % {len(arms)}, [{listed(arms)}])")

@@ -82,7 +82,7 @@ class TensorFlow(Compiler):
         try:
             return super().run(request)
         finally:
-            if self.switch and self.process:  # Grappler's options hold for the whole process.
+            if self.switch:  # Grappler's options hold for the whole process.
                 self.process.restart()
 
     def source(self, request: StructuredRequest) -> str:

@@ -15,6 +15,8 @@ INNER_FUNCTIONS = "inner-functions"
 
 class TensorFlowExporter(PythonExporter):
     constant = "tf.constant({literal}, tf.{dtype})"
+    assignment = "w{value}.assign({0})"
+    cond, switch = "tf.cond", "tf.switch_case"
 
     @classmethod
     def module(cls, request: StructuredRequest) -> str:
@@ -41,14 +43,6 @@ class TensorFlowExporter(PythonExporter):
         places = np.moveaxis(np.indices(shape_of(node.types[1])[: axis + 1]), 0, -1) + np.multiply(along, node.dims[0])
         indices = f"{places.tolist()} + {offset[0]} * {along}" if offset else places.tolist()
         return f"tf.tensor_scatter_nd_update({whole}, {indices}, {part})"
-
-    def if_(self, node: Node) -> list[str]:
-        then, otherwise = map(self.define, ("then", "otherwise"), node.blocks)
-        return self.unpack(node, f"tf.cond({node.args[0]}, {then}, {otherwise})")
-
-    def case(self, node: Node) -> list[str]:
-        arms = [self.define("arm", block) for block in node.blocks]
-        return self.unpack(node, f"tf.switch_case({self.arm_index(node)}, [{listed(arms)}])")
 
     def while_(self, node: Node) -> list[str]:
         arguments = [*map(self.define, ("test", "body"), node.blocks), packed(node.args)]
@@ -83,9 +77,9 @@ class TensorFlowExporter(PythonExporter):
         "reverse": "tf.reverse({0}, [{value}])",
         "gather": "tf.gather({0}, {1}, axis={value})",
         "load": "w{value}.read_value()",
-        "assign": lambda self, node: self.statement(node.fill("w{value}.assign({0})"), node.args[0]),
-        "if": if_,
-        "case": case,
+        "assign": PythonExporter.assign,
+        "if": PythonExporter.if_,
+        "case": PythonExporter.case,
         "while": while_,
         "scan": scan,
         "call": PythonExporter.call,

@@ -21,6 +21,8 @@ WEIGHTS_IN_PLACE = "weights-in-place"
 
 class TorchExporter(PythonExporter):
     constant = "torch.tensor({literal}, dtype=torch.{dtype})"
+    assignment = "w{value}.copy_({0})"
+    cond = "torch.cond"
 
     def __init__(self, request: StructuredRequest, function: Block) -> None:
         super().__init__(request, function)
@@ -150,8 +152,7 @@ class TorchExporter(PythonExporter):
 
     def if_(self, node: Node) -> list[str]:
         with self.entering(node, (), 0):
-            then, otherwise = map(self.define, ("then", "otherwise"), node.blocks)
-        return self.unpack(node, f"torch.cond({node.args[0]}, {then}, {otherwise})")
+            return super().if_(node)
 
     def while_(self, node: Node) -> list[str]:
         with self.entering(node, node.args, len(node.args)) as carried:
@@ -197,7 +198,7 @@ class TorchExporter(PythonExporter):
         "reverse": "{0}.flip({value})",
         "gather": "{0}.index_select({value}, {1}.flatten()).reshape({shape})",
         "load": "w{value}.clone()",
-        "assign": lambda self, node: self.statement(node.fill("w{value}.copy_({0})"), node.args[0]),
+        "assign": PythonExporter.assign,
         "if": if_,
         "while": while_,
         "scan": scan,
