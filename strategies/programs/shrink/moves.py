@@ -36,7 +36,7 @@ SHORTENING: tuple[Move, ...] = (
     ONE_NODE,
     _shortening(signatures.simpler_types, nodes.fewer_branches, nodes.computed_ahead, signatures.fewer_parameters),
     _shortening(signatures.unbound, nodes.unread),
-    _shortening(nodes.hoisted, nodes.summed, nodes.redirected, nodes.exchanged),
+    _shortening(nodes.summed, nodes.redirected, nodes.exchanged),
     _shortening(nodes.rewired, shapes.smaller_shapes, shapes.fewer_operands),
 )
 """Passes that take nodes away. They leave the numbers alone, since a wrong value shows best where all differ."""

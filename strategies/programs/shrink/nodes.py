@@ -6,7 +6,7 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from ....oracle.programs.model import ROOT, Program, Step
-from ....oracle.programs.sites import branch, site
+from ....oracle.programs.sites import site
 from ...reduce import replaced, spread
 from .cutting import is_data, stand_in
 from .editing import Edit, substituted, with_node
@@ -46,21 +46,16 @@ def bypassed(facts: Facts) -> Iterator[Program]:
 
 
 def unread(facts: Facts) -> Iterator[Program]:
-    """The root's result, or a node that it does not use, goes; but the operands are still computed."""
+    """The root's result goes, but its operands are still computed."""
     program, root = facts.program, facts.program.functions[ROOT]
     last = root.node(root.output)
     operands = [arg for arg in last.args if root.node(arg)] if last and facts.is_small else []
-    unused = [value for value in Edit(program)[ROOT].kept if root.nodes[value - len(root.parameters)].args]
     for value in (
         spread([each for each in range(root.output) if is_data(facts.types[ROOT][each])], MANY) if operands else ()
     ):
         edit = Edit(program)
         edit[ROOT].kept.update(operands)
         edit[ROOT].output, edit[ROOT].result = value, facts.types[ROOT][value]
-        yield edit.finished()
-    for value in sorted(unused) if facts.is_small else ():
-        edit = Edit(program)
-        edit[ROOT].kept = (edit[ROOT].kept - {value}) | {arg for arg in edit[ROOT].nodes[value].args if root.node(arg)}
         yield edit.finished()
 
 
@@ -75,25 +70,6 @@ def inlined(facts: Facts) -> Iterator[Program]:
                 yield edit.finished()
 
 
-def hoisted(facts: Facts) -> Iterator[Program]:
-    """A branch that ends in a call gives way to its callee, and what it did before is done ahead of the switch."""
-    program = facts.program
-    for number, value, node in facts.nodes:
-        for candidate in node.args[1:] if node.op in ("switch", "switch_layer") else ():
-            found = branch(program.functions[number], candidate)
-            block = program.functions[found.function if found else ROOT]
-            last = block.node(block.output)
-            if found and len(found.args) == len(block.parameters) and last and last.op == "call":
-                position = block.output - len(block.parameters)
-                unfinished = replace(block, nodes=replaced(block.nodes, position, Step("partial", last.args)))
-                edit = Edit(program)
-                place = edit[number].insert(last, value)
-                edit[number].inline(place, unfinished, found.args)
-                args = tuple(place if arg == candidate else arg for arg in node.args)
-                edit[number].nodes[value] = Step(node.op, args)
-                yield edit.finished()
-
-
 def computed_ahead(facts: Facts) -> Iterator[Program]:
     """A node, be it a call, becomes a value that it had: an input in the root, and a constant elsewhere."""
     for number, value, node in facts.nodes:
@@ -105,19 +81,13 @@ def computed_ahead(facts: Facts) -> Iterator[Program]:
 
 
 def fewer_branches(facts: Facts) -> Iterator[Program]:
-    """A `switch_layer` loses branches. Its index stays, or is reduced to fit, or names the branch that it named."""
+    """A `switch_layer` loses branches. Its index stays, or names the branch that it named."""
     program = facts.program
     for number, value, node in spread([each for each in facts.all_nodes if each[2].op == "switch_layer"], MANY):
-        index = program.functions[number].node(node.args[0])
-        source = index.args[0] if index and index.op == "mod" else node.args[0]
         for chunk in pieces(len(node.args) - 1):
             kept = [position for position in range(1, len(node.args)) if position - 1 not in chunk]
             branches = [node.args[position] for position in kept]
             yield with_node(program, number, value, Step(node.op, (node.args[0], *branches)))
-            edit = Edit(program)
-            reduced = edit[number].insert(Step("mod", (source,), len(kept)), value)
-            edit[number].nodes[value] = Step(node.op, (reduced, *branches))
-            yield edit.finished()
             for taken in facts.taken(number, node)[:1] if kept else ():
                 edit = Edit(program)
                 fixed = edit.given(number, kept.index(taken) if taken in kept else len(kept) - 1, "int", value)
@@ -160,15 +130,10 @@ def _alike(facts: Facts, number: int, value: int, before: int) -> list[int]:
 
 
 def exchanged(facts: Facts) -> Iterator[Program]:
-    """A value gives way to any earlier one, or to a constant. One that is fetched may be computed instead."""
-    program, types = facts.program, facts.types
-    for number, value, node in facts.nodes if facts.is_small else ():
+    """A value gives way to any earlier one."""
+    for number, value, _ in facts.nodes if facts.is_small else ():
         for other in _alike(facts, number, value, value):
-            yield substituted(program, number, value, other)
-        if types[number][value] == "int" and node.op != "constant":
-            yield with_node(program, number, value, Step("constant", (), 1))
-        if node.op in ("load", "item") and types[number][value] == "int" and "int" in types[number][:value]:
-            yield with_node(program, number, value, Step("add", (types[number].index("int"),) * 2))
+            yield substituted(facts.program, number, value, other)
 
 
 def rewired(facts: Facts) -> Iterator[Program]:
