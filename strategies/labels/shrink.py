@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import nlargest
-from itertools import permutations, product
+from itertools import permutations
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ...oracle.anf.model import Attr, CNode, NodeId, Parameter, Primitive
+from ...oracle.anf.model import CNode, NodeId, Parameter, Primitive
 from ...oracle.labels.graphs import (
     LABEL_GOTO,
     LABEL_INDEX,
@@ -21,7 +21,8 @@ from ...oracle.labels.graphs import (
     LabelRequest,
 )
 from ..family import Size
-from ..reduce import Passes, bisecting, chunks, replaced
+from ..plainer import Plainer, cuts, fewer
+from ..reduce import Passes, bisecting
 from .editing import (
     bypassed,
     graph_without,
@@ -42,7 +43,9 @@ from .facts import RequestFacts, attrs_of, members
 SMALL = 12
 """Moves on pairs of things wait until there are no more than this many."""
 LONG = 24
-"""Of a longer list only some parts are tried, so a stretched case reaches its threshold in few calls."""
+"""A request with more parts is changed in bulk, or only where it is heaviest."""
+
+_PLAINER = Plainer(("children", "start_label", "args", "abstract", "attrs"), ("value",), bisecting)
 
 Item = TypeVar("Item")
 
@@ -71,20 +74,12 @@ def smaller(request: LabelRequest) -> Passes[LabelRequest]:
     def variants(move: Callable[[RequestFacts], Iterator[LabelRequest]]) -> Iterator[LabelRequest]:
         return map(tidied, move(facts))
 
-    moves = _fewer_calls, _fewer_graphs, _fewer_ops, _in_bulk, _merged, _fewer_edges, _plainer, _rearranged
+    moves = _fewer_calls, _fewer_graphs, _fewer_ops, _in_bulk, _merged, _plainer, _relabelled
     return Passes([partial(variants, move) for move in moves])
 
 
-def _chunks(length: int) -> Iterator[range]:
-    return chunks(length, most=4 if length > LONG else None)
-
-
 def _parts(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[chunk.start : chunk.stop] for chunk in _chunks(len(items)))
-
-
-def _shorter(items: Sequence[Item]) -> Iterator[tuple[Item, ...]]:
-    return ((*items[: chunk.start], *items[chunk.stop :]) for chunk in _chunks(len(items)))
+    return (items[chunk.start : chunk.stop] for chunk in cuts(len(items)))
 
 
 def _chief(items: Iterable[Item], weight: Callable[[Item], int]) -> list[Item]:
@@ -103,7 +98,7 @@ def _chief_ops(facts: RequestFacts) -> list[tuple[NodeId, CNode]]:
 
 
 def _fewer_calls(facts: RequestFacts) -> Iterator[LabelRequest]:
-    return (replace(facts.request, calls=calls) for calls in _shorter(facts.request.calls))
+    return (replace(facts.request, calls=calls) for calls in fewer(facts.request.calls))
 
 
 def _fewer_graphs(facts: RequestFacts) -> Iterator[LabelRequest]:
@@ -169,19 +164,6 @@ def _merged(facts: RequestFacts) -> Iterator[LabelRequest]:
             yield without_ops(redirected(request, {gone}, kept), [gone])
 
 
-def _fewer_edges(facts: RequestFacts) -> Iterator[LabelRequest]:
-    request = facts.request
-    for id, graph in _chief_graphs(request):
-        for children in _shorter(graph.children):
-            yield with_graph(request, id, replace(graph, children=children))
-    for id, node in _chief_ops(facts):
-        for args in _shorter(node.args):
-            yield with_node(request, id, replace(node, args=args))
-        if facts.names[id] == LABEL_SWITCH:
-            for target in _chief(dict.fromkeys(facts.targets(id)), abs):
-                yield with_primitive(with_node(request, id, replace(node, args=(target,))), id, Primitive(LABEL_GOTO))
-
-
 def _plainer(facts: RequestFacts) -> Iterator[LabelRequest]:
     request = facts.request
     module = request.module
@@ -190,64 +172,20 @@ def _plainer(facts: RequestFacts) -> Iterator[LabelRequest]:
     for leaf in _chief(dict.fromkeys(leaves[1:]), abs):
         yield redirected(request, {leaf}, leaves[0])
     for id, graph in _chief_graphs(request):
-        yield with_graph(request, id, replace(graph, start_label=None))
+        yield from (with_graph(request, id, plainer) for plainer in _PLAINER(graph))
         yield with_graph(request, id, replace(graph, order=members(graph), end_goto=None))
     for id, node in _chief_ops(facts):
-        if node.abstract is not None:
-            yield with_node(request, id, replace(node, abstract=None))
+        yield from (with_node(request, id, plainer) for plainer in _PLAINER(node))
         if (position := module.primitive_of(id)) is not None:
-            primitive = module.primitives[position]
-            for kept in _shorter(list(primitive.attrs.items())):
-                yield with_primitive(request, id, replace(primitive, attrs=dict(kept)))
-            for key, attr in primitive.attrs.items():
-                for plainer in _plainer_attrs(attr) if key in (LABEL_INDEX, LABEL_SWITCH_LIST) else ():
-                    yield with_primitive(request, id, replace(primitive, attrs={**primitive.attrs, key: plainer}))
+            yield from (with_primitive(request, id, plainer) for plainer in _PLAINER(module.primitives[position]))
+        for target in _chief(dict.fromkeys(facts.targets(id)), abs) if facts.names[id] == LABEL_SWITCH else ():
+            yield with_primitive(with_node(request, id, replace(node, args=(target,))), id, Primitive(LABEL_GOTO))
 
 
-def _plainer_attrs(attr: Attr) -> Iterator[Attr]:
-    if isinstance(attr.value, tuple):
-        yield from (Attr(attr.type, value) for value in _shorter(attr.value))
-    elif type(attr.value) is int:
-        yield from (Attr(attr.type, value) for value in bisecting(attr.value))
-
-
-def _rearranged(facts: RequestFacts) -> Iterator[LabelRequest]:
-    """The way out of a local minimum: a change that saves nothing by itself, with a removal that it allows."""
-    parts, calls, edges, *_ = size(facts.request)
-    if parts <= SMALL and calls + edges <= LONG:
-        for changed in _sideways(facts):
-            moved = RequestFacts(tidied(changed))
-            graphs = range(len(changed.graphs))
-            yield moved.request
-            yield from (without_graphs(moved.request, {graph: None}) for graph in graphs)
-            yield from (without_ops(moved.request, [node]) for node in moved.cnodes)
-
-
-def _sideways(facts: RequestFacts) -> Iterator[LabelRequest]:
+def _relabelled(facts: RequestFacts) -> Iterator[LabelRequest]:
+    """An op becomes a LabelSet, which needs no target."""
     request = facts.request
-    for (source, first), (destination, second) in permutations(enumerate(request.graphs), 2):
-        for node in first.order:
-            if node not in second.order:
-                grown = replace(second, order=(*second.order, node), end_goto=None)
-                yield with_graph(with_graph(request, source, graph_without(first, {node})), destination, grown)
-        for position, child in enumerate(first.children):
-            yield with_graph(request, source, replace(first, children=replaced(first.children, position, destination)))
-            rest = replace(first, children=first.children[:position] + first.children[position + 1 :])
-            adopted = replace(second, children=(*second.children, child))
-            yield with_graph(with_graph(request, source, rest), destination, adopted)
-        for position, call in enumerate(request.calls):
-            if call.graph == source:
-                yield replace(request, calls=replaced(request.calls, position, replace(call, graph=destination)))
-    for id, graph in enumerate(request.graphs):
-        yield with_graph(request, id, KernelGraph(graph.order[::-1], graph.children))
-        yield with_graph(request, id, replace(graph, children=graph.children[::-1]))
-    for id, op in facts.cnodes.items():
+    for id, op in _chief_ops(facts):
         if op.args:
             as_label = Primitive(LABEL_SET, attrs_of(request.module, id))
             yield with_primitive(with_node(request, id, replace(op, args=())), id, as_label)
-        for args in (*_shorter(op.args), *((*op.args[:-1], label) for label in facts.named(LABEL_SET) if op.args)):
-            yield with_node(request, id, replace(op, args=args))
-        if (name := facts.names[id]) and LABEL_INDEX in attrs_of(request.module, id):
-            for value in range(3):
-                changed = with_primitive(request, id, Primitive(name, {LABEL_INDEX: Attr("uint32", value)}))
-                yield from (redirected(changed, {old}, new) for old, new in product(facts.named(LABEL_SET), repeat=2))

@@ -7,11 +7,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ....oracle.anf.calls import Script, Settings
+from ....oracle.anf.calls import Script
 from ....oracle.anf.model import (
     Abstract,
     CNode,
-    Node,
     NodeId,
     Parameter,
     Primitive,
@@ -23,15 +22,20 @@ from ....oracle.anf.model import (
     ValueNode,
 )
 from ...family import Size
-from ...reduce import lower, replaced, shorter
+from ...plainer import Plainer, fewer, some
+from ...reduce import replaced, shorter
 from ..features import selector
 from ..generate.graphs import INT64, is_flat
 from ..notation import inlined
-from ..signatures import NODE_KINDS, SIGNATURES
+from ..signatures import NODE_KINDS, NODE_LIST_KINDS, SIGNATURES
 from .edits import malformed, pruned, redirected, retyped, with_first_node
-from .halving import LONG, MANY, descents, ends, fewer, halved
+from .halving import LONG, halved
 
 _PLAIN = TensorType("float32")
+_ATTRS = ("attrs", "node_attrs", "primal_attrs")
+_PLAINER = Plainer(
+    (*_ATTRS, "owner", "default", "fracz_group", "instance_name", "parameters", "elements"), ("dims", "min", "max")
+)
 _NEARBY = 12
 """How many other nodes are tried in a node's place."""
 
@@ -82,25 +86,21 @@ def _moves(script: Script) -> Iterator[Script]:
     hidden = inlined(module)
     shown = [id for id in range(len(module.nodes)) if id not in hidden]
     yield from halved(script, shown)
-    for position in ends(range(len(script.calls))):
+    for position in some(range(len(script.calls))):
         yield from _simpler_calls(script, position)
-    shown = list(ends(shown, MANY))
+    shown = list(some(shown))
     for id in reversed(shown):
         yield from _replacements(script, id, shown)
     for id in reversed(shown):
         yield from _narrower_tuples(script, id)
-    for id in reversed(shown):
-        for node in _simpler_nodes(module.nodes[id]):
-            yield _with(script, "nodes", id, node)
-    for id, primitive in ends(list(enumerate(module.primitives)), MANY):
-        for simpler in (replace(primitive, name="Op"), replace(primitive, instance_name=""), *_fewer_attrs(primitive)):
-            yield _with(script, "primitives", id, simpler)
-    for id, graph in ends(list(enumerate(module.graphs))):
-        outputs = (replace(graph, output=output) for output in shown[:_NEARBY])
-        for other in (*outputs, replace(graph, parameters=()), *_fewer_attrs(graph)):
-            yield _with(script, "graphs", id, other)
-    yield replace(script, settings=Settings(pipeline_stages=script.settings.pipeline_stages))
-    yield replace(script, settings=Settings(script.settings.device_target))
+    for table in ("nodes", "primitives", "graphs"):
+        for id, entry in some(list(enumerate(getattr(module, table)))):
+            yield from (_with(script, table, id, plainer) for plainer in _PLAINER(entry))
+    for id, primitive in some(list(enumerate(module.primitives))):
+        yield _with(script, "primitives", id, replace(primitive, name="Op"))
+    for id, graph in some(list(enumerate(module.graphs))):
+        yield from (_with(script, "graphs", id, replace(graph, output=output)) for output in shown[:_NEARBY])
+    yield from Plainer(("settings", "device_target", "pipeline_stages"))(script)
 
 
 def _simpler_calls(script: Script, position: int) -> Iterator[Script]:
@@ -112,59 +112,32 @@ def _simpler_calls(script: Script, position: int) -> Iterator[Script]:
 
     args: tuple[Any, ...] = call.args
     if signature.kinds[0] == "dtypes":  # The two lists must shrink together.
-        for at in ends(range(len(args[1]))):
+        for at in some(range(len(args[1]))):
             yield with_args((args[0][:at] + args[0][at + 1 :], args[1][:at] + args[1][at + 1 :], args[2]))
     for at, (kind, arg) in enumerate(zip(signature.kinds, args, strict=True)):
-        if kind not in NODE_KINDS:
-            for simpler in _simpler_values(arg, nested=kind not in ("order", "node_set")):
-                yield with_args(replaced(args, at, simpler))
-        elif arg is not None:
+        if kind in NODE_KINDS and arg is not None:
             others = [other for other in range(len(script.module.nodes)) if other != arg]
-            for other in [*ends(getattr(script.module.nodes[arg], "args", ())), *others[-_NEARBY:]]:
-                yield with_args(replaced(args, at, other))
-                if signature.kinds[-1] == "index" or signature.kinds[1:2] == ("index",):
-                    for index in dict.fromkeys((0, _selected_by(script, arg))):
-                        yield with_args(replaced(replaced(args, at, other), signature.kinds.index("index"), index))
+            plainer = [*some(getattr(script.module.nodes[arg], "args", ())), *others[-_NEARBY:]]
+        elif isinstance(arg, Abstract):
+            plainer = [None, *_plainer_abstracts(arg)]
+        elif kind == "wides":
+            plainer = [*fewer(arg), *(replaced(arg, dim, low) for dim in some(range(len(arg))) for low in "12")]
+        else:
+            plainer = list(_PLAINER(arg, is_number=kind not in NODE_LIST_KINDS))
+        yield from (with_args(replaced(args, at, other)) for other in plainer)
+    getter = script.module.nodes[args[0]] if signature.kinds[:2] == ("node", "index") and args[0] is not None else None
+    if isinstance(getter, CNode) and (index := selector(script.module, getter)) is not None:
+        yield with_args((getter.args[0], index, *args[2:]))  # The call's own index stands in for a TupleGetItem's.
 
 
-def _selected_by(script: Script, id: NodeId) -> int:
-    """A call's own index can stand in for a TupleGetItem's. For any other node, 0."""
-    node = script.module.nodes[id]
-    if isinstance(node, CNode) and script.module.op_name(id) == "TupleGetItem":
-        return max(0, selector(script.module, node) or 0)
-    return 0
-
-
-def _simpler_values(value: Any, nested: bool = True) -> Iterator[Any]:
-    if isinstance(value, bool):
-        yield False
-    elif isinstance(value, int):
-        yield from lower(value)
-    elif isinstance(value, str) and value.isdecimal():
-        yield from ("1", "2")
-    elif isinstance(value, Abstract):
-        yield None
-        yield from _simpler_abstracts(value)
-    elif isinstance(value, tuple):
-        yield from fewer(value)
-        for at, item in ends(list(enumerate(value if nested else ()))):
-            yield from (replaced(value, at, simpler) for simpler in _simpler_values(item))
-
-
-def _simpler_abstracts(abstract: Abstract) -> Iterator[Abstract]:
+def _plainer_abstracts(abstract: Abstract) -> Iterator[Abstract]:
     yield _PLAIN
+    yield from _PLAINER(abstract)
     if isinstance(abstract, TensorType):
         yield replace(abstract, dtype=_PLAIN.dtype)
-        for field in ("min", "max", "dims"):
-            yield from (replace(abstract, **{field: dims}) for dims in _simpler_values(getattr(abstract, field)))
     elif isinstance(abstract, TupleType):
-        yield from (deep := descents(abstract))
-        yield from ends(abstract.elements)
-        yield from map(TupleType, fewer(abstract.elements))
-        for at, element in ends(list(enumerate(abstract.elements))):
-            if deep and isinstance(element, TupleType):
-                continue
-            yield from (TupleType(replaced(abstract.elements, at, simpler)) for simpler in _simpler_abstracts(element))
+        for at, element in some(list(enumerate(abstract.elements))):
+            yield from (element, TupleType(replaced(abstract.elements, at, _PLAIN)))
 
 
 def _replacements(script: Script, id: NodeId, shown: list[NodeId]) -> Iterator[Script]:
@@ -172,7 +145,7 @@ def _replacements(script: Script, id: NodeId, shown: list[NodeId]) -> Iterator[S
     module = script.module
     node = module.nodes[id]
     args = node.args if isinstance(node, CNode) else ()
-    others = list(dict.fromkeys([*ends(args), *(other for other in shown[: 2 * _NEARBY] if other < id)]))
+    others = list(dict.fromkeys([*some(args), *(other for other in shown[: 2 * _NEARBY] if other < id)]))
     for other in others:
         yield redirected(script, id, other)
     for other in (other for other in shown if id < other <= id + 3 * _NEARBY):
@@ -190,11 +163,9 @@ def _replacements(script: Script, id: NodeId, shown: list[NodeId]) -> Iterator[S
             shortened = _with(script, "nodes", id, replace(node, args=kept))
             yield shortened
             yield from _lower_indexes(shortened)
-        for at, arg in ends(list(enumerate(args))):
-            for other in (other for other in (*ends(getattr(module.nodes[arg], "args", ())), *others) if other != arg):
+        for at, arg in some(list(enumerate(args))):
+            for other in (other for other in (*some(getattr(module.nodes[arg], "args", ())), *others) if other != arg):
                 yield _with(script, "nodes", id, replace(node, args=replaced(args, at, other)))
-        if module.op_name(id) == "TupleGetItem":
-            yield from (_selecting(script, id, index) for index in lower(selector(module, node) or 0))
 
 
 def _selecting(script: Script, getter: NodeId, index: int) -> Script:
@@ -207,7 +178,7 @@ def _selecting(script: Script, getter: NodeId, index: int) -> Script:
 def _lower_indexes(script: Script) -> Iterator[Script]:
     """After a tuple or an arg list has lost an element: with one of the indexes that may point into it one lower."""
     module = script.module
-    for id, node in ends(list(enumerate(module.nodes)), 3 * MANY):
+    for id, node in some(list(enumerate(module.nodes))):
         if isinstance(node, CNode) and module.op_name(id) == "TupleGetItem" and (index := selector(module, node)):
             yield _selecting(script, id, index - 1)
     calls = []
@@ -236,22 +207,8 @@ def _narrower_tuples(script: Script, id: NodeId) -> Iterator[Script]:
                 yield narrower
                 yield from _lower_indexes(narrower)
         return
-    for abstract in _simpler_abstracts(node.abstract):
+    for abstract in _plainer_abstracts(node.abstract):
         narrower = _with(script, "nodes", id, replace(node, abstract=abstract))
         yield narrower
         if isinstance(abstract, TupleType):
             yield from _lower_indexes(narrower)
-
-
-def _simpler_nodes(node: Node) -> Iterator[Node]:
-    yield replace(node, owner=None)
-    if isinstance(node, CNode):
-        yield replace(node, node_attrs={}, primal_attrs={})
-    else:
-        yield replace(node, fracz_group=1)
-    if isinstance(node, Parameter):
-        yield replace(node, default=None)
-
-
-def _fewer_attrs(owner: Any) -> Iterator[Any]:
-    return (replace(owner, attrs=dict(entries)) for entries in fewer(list(owner.attrs.items())))

@@ -3,19 +3,15 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, permutations, repeat
+from itertools import permutations, repeat
 from math import gcd
-from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ....oracle.somas.aliases import classes
 from ....oracle.somas.model import (
-    Branch,
     Bytes,
     Contiguous,
     Event,
-    Hole,
     NodeId,
     Problem,
     Span,
@@ -26,21 +22,21 @@ from ....oracle.somas.model import (
 )
 from ....oracle.somas.order import edges, streams
 from ...family import Size
-from ...reduce import Passes, bisecting, chunks, replaced, spread
+from ...plainer import Plainer, fewer, some
+from ...reduce import Passes, bisecting, chunks, replaced
 from ..bounds import fits, lower_bounds, sizes_without_reuse, unbounded, with_capacities
 from ..timeline import never_written, regions
 from ..validate import is_valid
 from .cutting import only_nodes, only_tensors, with_events, with_flow_among
 
-Item = TypeVar("Item")
-
 MANY = 32
-_SAMPLE = 6
-"""Of more than `MANY` items, only so many stretches of each width are tried, so that shrinking is by halving."""
+"""No ordinary problem has more parts of one kind."""
 FEW = 10
 """Moves that try every pair wait until there are at most this many nodes, tensors or streams."""
 
 _LIFELONG_COST = {"none": 0, "end": 1, "start": 1, "all": 2}
+_CONSTRAINTS = ("lists", "unions", "views", "overwrites", "arenas", "groups", "events", "branches", "loops")
+_OF_TENSORS = {"pin": None, "holes": (), "lifelong": "none", "workspace": False, "consumers": ()}
 
 
 def size(problem: Problem) -> Size:
@@ -64,8 +60,8 @@ def size(problem: Problem) -> Size:
 
 
 def smaller(problem: Problem) -> Passes[Problem]:
-    bold = _plainer, _fewer_parts, _fewer_constraints, _simpler_flow, _fewer_streams, _smaller_numbers
-    kinds = (*bold, _merged_nodes, _merged_tensors, _retied, _rearranged)
+    bold = _plainer, _fewer_parts, _fewer_constraints, _fewer_streams, _smaller_numbers
+    kinds = (*bold, _merged_nodes, _retied, _rearranged)
     return Passes([partial(_balanced, problem, moves) for moves in kinds], keeps=partial(_is_fair, problem))
 
 
@@ -98,19 +94,6 @@ def mended(problem: Problem) -> Problem:
     return replace(problem, overwrites=tuple(overwrites), views=tuple(views))
 
 
-def _stretches(length: int) -> Iterator[range]:
-    return chunks(length, most=None if length <= MANY else _SAMPLE)
-
-
-def _shorter(items: Sequence[Item]) -> Iterator[tuple[Item, ...]]:
-    return ((*items[: chunk.start], *items[chunk.stop :]) for chunk in _stretches(len(items)))
-
-
-def _some(items: Sequence[Item]) -> Sequence[tuple[int, Item]]:
-    """The items that are tried one by one, with their positions."""
-    return spread(list(enumerate(items)), None if len(items) <= MANY else _SAMPLE)
-
-
 def _plainer(problem: Problem) -> Iterator[Problem]:
     """A large problem first loses whole kinds of constraint, since those stand in the way of halving it."""
     if (
@@ -119,11 +102,10 @@ def _plainer(problem: Problem) -> Iterator[Problem]:
     ):
         return
     yield unbounded(problem)
-    for field in ("lists", "unions", "views", "overwrites", "arenas", "groups", "events", "branches", "loops"):
+    for field in _CONSTRAINTS:
         yield replace(problem, **{field: ()})
     yield restreamed(problem, lambda stream: 0)
-    plain = {"pin": None, "holes": (), "lifelong": "none", "workspace": False, "consumers": ()}
-    for field, value in plain.items():
+    for field, value in _OF_TENSORS.items():
         yield replace(problem, tensors=tuple(replace(tensor, **{field: value}) for tensor in problem.tensors))
     yield resized(problem, lambda value: min(value, 1), lambda _: 1)
     yield each_tensor(problem, lambda tensor: replace(tensor, size=1, alignment=1))
@@ -148,21 +130,21 @@ def _just(problem: Problem, nodes: Iterable[NodeId]) -> Problem:
     return _moved(problem, {old: new for new, old in enumerate(kept)}, kept)
 
 
+def _runs(length: int) -> Iterator[range]:
+    """More than `cuts` gives. Which tensors meet depends on all the others, so most cuts lose the failure."""
+    return chunks(length, 6 if length > MANY else None)
+
+
 def _fewer_parts(problem: Problem) -> Iterator[Problem]:
     nodes, tensors = range(len(problem.nodes)), range(len(problem.tensors))
-    for kept in _shorter(tensors):
-        yield from _cuts(problem, kept, None)
-    for kept in _shorter(nodes):
-        stay = set(kept)
-        yield from _cuts(problem, [id for id in tensors if problem.tensors[id].producer in stay], kept)
-    for chunk in _stretches(len(nodes)) if len(nodes) > FEW else ():  # The first of these nodes does the work of all.
+    for gone in _runs(len(tensors)):
+        yield from _cuts(problem, [id for id in tensors if id not in gone], None)
+    for gone in _runs(len(nodes)):
+        kept = [node for node in nodes if node not in gone]
+        yield from _cuts(problem, [id for id in tensors if problem.tensors[id].producer not in gone], kept)
+    for chunk in _runs(len(nodes)) if len(nodes) > FEW else ():  # The first of these nodes does the work of all.
         new = {node: min(node, chunk.start) if node < chunk.stop else node + 1 - len(chunk) for node in nodes}
         yield _moved(problem, new, [node for node in nodes if node not in chunk[1:]])
-    if len(tensors) <= FEW:
-        # Which tensors meet depends on all the others, so that often no single one can go.
-        for count in range(2, min(4, len(tensors) - 1)):
-            for kept in combinations(tensors, count):
-                yield from _cuts(problem, kept, None)
 
 
 def _cuts(problem: Problem, tensors: Sequence[TensorId], nodes: Sequence[NodeId] | None) -> Iterator[Problem]:
@@ -220,41 +202,18 @@ def _with_tensor(problem: Problem, id: TensorId, tensor: Tensor) -> Problem:
 
 
 def _fewer_constraints(problem: Problem) -> Iterator[Problem]:
-    yield from (unbounded(problem), replace(problem, explicit_waits=False))
-    for arena, _ in _some(problem.capacities):
-        yield with_capacities(problem, replaced(problem.capacities, arena, None))
-    for field in ("lists", "unions", "groups", "events", "views", "overwrites", "arenas", "branches", "loops"):
-        for fewer in _shorter(getattr(problem, field)):
-            yield replace(problem, **{field: fewer})
-    for field in ("unions", "groups"):
-        for position, members in _some(getattr(problem, field)):
-            for fewer in _shorter(members):
-                yield replace(problem, **{field: replaced(getattr(problem, field), position, fewer)})
-    for position, contiguous in _some(problem.lists):
-        for members in _shorter(contiguous.tensors):
-            yield replace(problem, lists=replaced(problem.lists, position, replace(contiguous, tensors=members)))
-    for id, tensor in _some(problem.tensors):
-        simpler = [replace(tensor, lifelong="none"), replace(tensor, lifelong="end"), replace(tensor, lifelong="start")]
-        simpler += [replace(tensor, pin=None), replace(tensor, workspace=False)]
-        simpler += [replace(tensor, size=tensor.size or tensor.alignment)]
-        simpler += [replace(tensor, holes=holes) for holes in _shorter(tensor.holes)]
-        simpler += [replace(tensor, consumers=consumers) for consumers in _shorter(tensor.consumers)]
-        for each in simpler:
-            yield _with_tensor(problem, id, each)
-
-
-def _simpler_flow(problem: Problem) -> Iterator[Problem]:
-    for position, loop in _some(problem.loops):
+    yield unbounded(problem)
+    yield from Plainer((*_CONSTRAINTS, "explicit_waits", "capacity", "arms"))(problem)
+    for position, each in some(list(enumerate(problem.lists))):
+        for members in fewer(each.tensors):
+            yield replace(problem, lists=replaced(problem.lists, position, replace(each, tensors=members)))
+    for id, tensor in some(list(enumerate(problem.tensors))):
+        sized = replace(tensor, size=tensor.size or tensor.alignment)
+        halves = (replace(tensor, lifelong=half) for half in ("end", "start"))
+        yield from (_with_tensor(problem, id, each) for each in (*Plainer(_OF_TENSORS)(tensor), *halves, sized))
+    for position, loop in some(list(enumerate(problem.loops))):
         for span in (Span(loop.first + 1, loop.last), Span(loop.first, loop.last - 1)):
             yield replace(problem, loops=replaced(problem.loops, position, span))
-    for position, branch in _some(problem.branches):
-        first, *middle, last = branch.arms
-        narrower = (
-            (replace(first, first=first.first + 1), *middle, last),
-            (first, *middle, replace(last, last=last.last - 1)),
-        )
-        for arms in (branch.arms[1:], branch.arms[:-1], *narrower):
-            yield replace(problem, branches=replaced(problem.branches, position, Branch(arms)))
 
 
 def _fewer_streams(problem: Problem) -> Iterator[Problem]:
@@ -265,10 +224,6 @@ def _fewer_streams(problem: Problem) -> Iterator[Problem]:
     if len(used) <= FEW:
         for gone, target in permutations(used, 2):
             yield restreamed(problem, {stream: target if stream == gone else stream for stream in used}.__getitem__)
-        for id, node in enumerate(problem.nodes):
-            for stream in used:
-                moved = replace(problem, nodes=replaced(problem.nodes, id, replace(node, stream=stream)))
-                yield restreamed(moved, lambda stream: stream)
 
 
 def resized(problem: Problem, new: Callable[[Bytes], Bytes], alignment: Callable[[Bytes], Bytes]) -> Problem:
@@ -297,31 +252,12 @@ def _smaller_numbers(problem: Problem) -> Iterator[Problem]:
     yield resized(problem, lambda value: value, lambda _: 1)
     for divisor in (gcd(*ranks) or 1, 16, 2):
         yield resized(problem, lambda value: -(-value // divisor), lambda value: -(-value // divisor))  # noqa: B023
-    for arena, capacity in _some(problem.capacities):
-        yield from (
-            with_capacities(problem, replaced(problem.capacities, arena, less)) for less in bisecting(capacity or 0)
-        )
-    for position, view in _some(problem.views):
-        for offset in _lower_bytes(view.offset, tensors[view.tensor].alignment):
-            yield replace(problem, views=replaced(problem.views, position, replace(view, offset=offset)))
-    for position, contiguous in _some(problem.lists):
-        for gap in _lower_bytes(contiguous.gap, tensors[contiguous.tensors[0]].alignment):
-            yield replace(problem, lists=replaced(problem.lists, position, replace(contiguous, gap=gap)))
-    leaders = classes(problem)
-    for id, tensor in _some(tensors):
-        for new_size in _lower_bytes(tensor.size, tensor.alignment):
-            if leaders[id] == id and id in leaders[id + 1 :]:
-                together = (
-                    replace(t, size=new_size) if at == id else t for t, at in zip(tensors, leaders, strict=True)
-                )
-                yield replace(problem, tensors=tuple(together))
-            holes = tuple(replace(h, low=min(h.low, new_size), high=min(h.high, new_size)) for h in tensor.holes)
-            yield _with_tensor(problem, id, replace(tensor, size=new_size, holes=holes))
-        simpler = [replace(tensor, alignment=each) for each in (1, 2, tensor.alignment // 2)]
-        simpler += [replace(tensor, pin=pin) for pin in _lower_bytes(tensor.pin or 0, tensor.alignment)]
-        for position, hole in _some(tensor.holes):
-            simpler += [replace(tensor, holes=replaced(tensor.holes, position, each)) for each in _simpler_holes(hole)]
-        for each in simpler:
+    yield from Plainer(("arenas",), ("capacity",), bisecting)(problem)
+    lowered = partial(_lower_bytes, alignment=max(tensor.alignment for tensor in tensors))
+    yield from Plainer(("views", "lists"), ("offset", "gap"), lowered)(problem)
+    for id, tensor in some(list(enumerate(tensors))):
+        lowered = partial(_lower_bytes, alignment=tensor.alignment)
+        for each in Plainer(("holes",), ("size", "alignment", "pin", "low", "high"), lowered)(tensor):
             yield _with_tensor(problem, id, each)
 
 
@@ -332,15 +268,10 @@ def _lower_bytes(value: Bytes, alignment: Bytes) -> Iterator[Bytes]:
     yield from (each for each in dict.fromkeys(tries) if each < value)
 
 
-def _simpler_holes(hole: Hole) -> Iterator[Hole]:
-    yield from (replace(hole, low=0, high=high) for high in (0, 1, hole.high - hole.low))
-    yield from (replace(hole, low=1, high=2), replace(hole, first=hole.last), replace(hole, last=hole.first))
-
-
 def _merged_nodes(problem: Problem) -> Iterator[Problem]:
     """One node takes over the work of another, which goes."""
     nodes = range(len(problem.nodes))
-    pairs = permutations(nodes, 2) if len(nodes) <= FEW else ((node, node - 1) for _, node in _some(nodes[1:]))
+    pairs = permutations(nodes, 2) if len(nodes) <= FEW else ((node, node - 1) for node in some(nodes[1:]))
     for gone, heir in pairs:
         kept = [node for node in nodes if node != gone]
         new = {old: position for position, old in enumerate(kept)}
@@ -349,16 +280,8 @@ def _merged_nodes(problem: Problem) -> Iterator[Problem]:
         yield with_events(merged, ((new[one], new[other]) for one, other in edges(problem) if new[one] < new[other]))
 
 
-def _merged_tensors(problem: Problem) -> Iterator[Problem]:
-    """One tensor takes over the bytes of another, which goes."""
-    ids = range(len(problem.tensors))
-    for gone, heir in permutations(ids, 2) if len(ids) <= FEW else ():
-        grown = replace(problem.tensors[heir], size=problem.tensors[heir].size + problem.tensors[gone].size)
-        yield only_tensors(_with_tensor(problem, heir, grown), [id for id in ids if id != gone])
-
-
 def _retied(problem: Problem) -> Iterator[Problem]:
-    """A union takes two nodes, since one must read it. As a view or a list, the same tie may do with fewer."""
+    """A union takes two nodes, since one must read it. As a view, the same tie may do with fewer."""
     if len(problem.nodes) + len(problem.tensors) > FEW:
         return
     pairs = [(union[0], member) for union in problem.unions for member in union[1:]]
@@ -366,9 +289,6 @@ def _retied(problem: Problem) -> Iterator[Problem]:
     if pairs:
         by_size = (sorted(pair, key=lambda id: problem.tensors[id].size) for pair in pairs)
         yield from _merged_nodes(replace(problem, unions=(), views=tuple(View(*pair) for pair in by_size)))
-        yield from _merged_nodes(
-            replace(problem, unions=(), views=(), lists=(*problem.lists, Contiguous(pairs[0], gap=1)))
-        )
 
 
 def _rearranged(problem: Problem) -> Iterator[Problem]:

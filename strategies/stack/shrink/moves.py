@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
-from itertools import combinations, count, product
+from itertools import count, product
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from ....oracle.stack.model import (
     WeightUpdate,
 )
 from ...family import Size
+from ...plainer import Plainer, cuts, fewer, some
 from ...reduce import lower, replaced
 from ..inputs import CONTROLS, IDS, PARTIAL_PARTS, PINNED_PARTS, Channel, inputs_of, parts_of
 from ..nesting import step_ids, steps_of
@@ -25,7 +26,6 @@ from ..numbers import numbers_of
 from ..prediction import predict
 from ..validate import carried
 from . import edits
-from .cuts import FEW, cuts, shorter, some
 from .edits import Item, configured, mapped, visible, where, without
 from .values import plainer_values
 
@@ -33,6 +33,9 @@ SMALL = 12
 """Up to this many messages, changes are also tried two at a time."""
 RESEQUENCED = 100
 """All the sequences of one length are tried on an actor if they are no more than this many."""
+
+_ARROWS = ("branch_arrows", "data_arrows", "control_arrows", "partial_arrows")
+_PLAINER = Plainer((*_ARROWS, "slots", "weights", "local_tensors"), ("stacked_data", "stacked_partials", "from_slot"))
 
 
 def size(request: StackRequest) -> Size:
@@ -78,7 +81,7 @@ def _fewer_messages(request: StackRequest) -> Iterator[StackRequest]:
         yield without(request, {position for index in cut for position in firings[index].taken})
     yield from _fewer_inputs(request)
     yield from _fewer_levels(request)
-    for messages in shorter(request.messages):
+    for messages in fewer(request.messages):
         yield StackRequest(request.config, messages)
 
 
@@ -114,12 +117,11 @@ def _fewer_inputs(request: StackRequest) -> Iterator[StackRequest]:
     for number in lower(config.direct_controls):
         yield edits.with_direct_controls(request, number)
     if config.direct_controls:
-        fewer = configured(request, direct_controls=config.direct_controls - 1)
+        one_less = configured(request, direct_controls=config.direct_controls - 1)
         for sender in some(list(dict.fromkeys(sender for _, sender in direct))):
-            yield without(fewer, {position for position, other in direct if other == sender})
+            yield without(one_less, {position for position, other in direct if other == sender})
         for position, _ in some(direct):
-            yield without(fewer, {position})
-        yield fewer
+            yield without(one_less, {position})
     yield configured(where(request, lambda item: not isinstance(item, BranchMessage)), branch_ids=False)
 
 
@@ -147,31 +149,14 @@ def _other_inputs(request: StackRequest) -> Iterator[StackRequest]:
 def _plainer_actor(request: StackRequest) -> Iterator[StackRequest]:
     config = request.config
     yield from _other_inputs(request)
-    unlinked = configured(request, branch_arrows=(), data_arrows=(), control_arrows=(), partial_arrows=())
-    yield visible(unlinked)
+    yield visible(configured(request, **dict.fromkeys(_ARROWS, ())))
     yield edits.barely_linked(request)
-    for name in ("branch_arrows", "control_arrows", "partial_arrows", "data_arrows", "weights", "local_tensors"):
-        for items in shorter(getattr(config, name)):
-            yield configured(request, **{name: items})
-    for name in ("stacked_data", "stacked_partials"):
-        for number in lower(getattr(config, name)):
-            yield configured(request, **{name: number})
-    if not request.messages:  # Init alone: the counts need not follow the slots.
-        for slots in shorter(config.slots):
-            yield configured(request, slots=slots)
-    yield from _fewer_senders(request)
     for name in ("data_arrows", "partial_arrows"):
         arrows = getattr(config, name)
         yield configured(request, **{name: tuple(SlotArrow(one.from_slot, 1, end) for end, one in enumerate(arrows))})
-        if arrows:
-            yield configured(request, **{name: tuple(replace(one, from_slot=arrows[0].from_slot) for one in arrows)})
-        for index, arrow in some(list(enumerate(arrows))):
-            for plainer in (SlotArrow(arrow.from_slot, 1, index), replace(arrow, to=1), replace(arrow, to_slot=0)):
-                yield configured(request, **{name: replaced(arrows, index, plainer)})
-            for slot in lower(arrow.from_slot):
-                yield configured(request, **{name: replaced(arrows, index, replace(arrow, from_slot=slot))})
-    for name in ("branch_arrows", "control_arrows"):
-        yield configured(request, **{name: tuple(range(1, len(getattr(config, name)) + 1))})
+        yield configured(request, **{name: tuple(replace(one, from_slot=arrows[0].from_slot) for one in arrows)})
+    yield from (StackRequest(plainer, request.messages) for plainer in _PLAINER(config))
+    yield from _fewer_senders(request)
 
 
 def _fewer_senders(request: StackRequest) -> Iterator[StackRequest]:
@@ -180,10 +165,10 @@ def _fewer_senders(request: StackRequest) -> Iterator[StackRequest]:
     firsts = configured(request, control_groups=tuple(senders[:1] for senders in groups))
     yield _with_senders(firsts, {sender: senders[0] for senders in groups for sender in senders})
     for group, senders in some(list(enumerate(groups))):
-        for rest in filter(None, shorter(senders)):
-            fewer = configured(request, control_groups=replaced(groups, group, rest))
+        for rest in filter(None, fewer(senders)):
+            thinned = configured(request, control_groups=replaced(groups, group, rest))
             for heir in dict.fromkeys((rest[-1], rest[0])):
-                yield _with_senders(fewer, dict.fromkeys(set(senders).difference(rest), heir))
+                yield _with_senders(thinned, dict.fromkeys(set(senders).difference(rest), heir))
 
 
 def _with_senders(request: StackRequest, senders: dict[int, int]) -> StackRequest:
@@ -197,24 +182,18 @@ def _with_senders(request: StackRequest, senders: dict[int, int]) -> StackReques
 
 def _compound(request: StackRequest) -> Iterator[StackRequest]:
     """Ways out of a local minimum: two changes at once, and then the shortest sequences for a like actor."""
-    if len(inputs_of(request.config).fed) <= FEW:
+    if len(inputs_of(request.config).fed) <= SMALL:
         for variant in _fewer_inputs(request):
             yield from _regrouped(variant)
     if max(len(request.messages), len(request.config.slots)) > SMALL:
         return
-    for pair in combinations(range(len(request.messages)), 2):
-        yield without(request, pair)
     yield from _fewer_messages(edits.barely_linked(request))
     slots = [slot for slot, part in enumerate(parts_of(request.config)) if part not in PINNED_PARTS]
     for slot in slots:
         yield edits.as_local_tensor(request, slot, _unused_id(request))
         yield from _fewer_inputs(edits.as_partial(request, slot, Partial(1, tuple(carried(request)))))
     variants = [*_fewer_inputs(request), *_other_inputs(request), *(edits.restacked(request, slot) for slot in slots)]
-    for variant in variants:
-        yield edits.fully_linked(variant)
-        for position in range(len(variant.messages)):
-            yield without(variant, {position})
-        yield from _fewer_inputs(variant)
+    yield from map(edits.fully_linked, variants)
     extra = [CONTROLS] if predict(request).flaw else []
     for variant in (request, *variants):
         yield from _resequenced(variant, len(request.messages) - 1, extra)
