@@ -24,7 +24,6 @@ from .definitions import (
 from .executions import Meeting, Moment, find_moment
 from .explanation import explain, marks
 from .sweep.narrowing import bearing_nodes
-from .sweep.search import find_conflict, find_overlap
 
 MOST_WITHOUT_SWEEP = 40
 """Up to this many nodes and this many tensors, z3 is given the whole plan."""
@@ -42,6 +41,8 @@ def no_live_overlap(problem: Problem, outcome: list[Plan]) -> Judgement:
     problem = with_added_events(problem, plan)
     if is_small(problem):
         return judge_whole(problem, plan)
+    from .sweep.search import find_overlap
+
     pair = find_overlap(problem, plan)  # Only for speed: the verdict is the one that `judge_whole` would give.
     return None if pair is None else judge_pair(problem, *placed(problem, plan, pair))
 
@@ -129,12 +130,14 @@ def may_share_is_safe(problem: Problem, outcome: list[MayShare]) -> Judgement:
     pairs, direct = sorted(claimed), waits(problem)
     if is_small(problem):
         moment = find_moment(problem, range(len(problem.nodes)), edges(direct), [Meeting(*pair) for pair in pairs])
-    elif found := find_conflict(problem, pairs):  # Only for speed, as in `no_live_overlap`.
+    else:
+        from .sweep.search import find_conflict  # Only for speed, as in `no_live_overlap`.
+
+        if not (found := find_conflict(problem, pairs)):
+            return None
         pairs, nodes = [found], bearing_nodes(problem, direct, *found)
         moment = find_moment(problem, nodes, order_among(direct, nodes), [Meeting(*found)])
         moment = moment or unconfirmed(problem, found[0])
-    else:
-        return None
     if not isinstance(moment, Moment):
         return moment
     pair = pairs[moment.hazard]

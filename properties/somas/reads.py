@@ -11,7 +11,6 @@ from .definitions import edges, leads_forward, waits, with_added_events
 from .executions import Moment, Read, find_moment
 from .explanation import choices, execution, life, marks
 from .overlap import is_small, unconfirmed
-from .sweep.search import find_unordered
 
 
 @register("somas.reads-follow-writes", PROBLEMS, SMALL_PROBLEMS, rules=("SOM-41", "SOM-39"), needs=("explicit-waits",))
@@ -27,6 +26,8 @@ def reads_follow_writes(problem: Problem, outcome: list[Plan]) -> Judgement:
         return SKIP
     if is_small(problem):
         return _judge(problem, range(len(problem.nodes)), reads)
+    from .sweep.search import find_unordered
+
     # Only for speed: z3 would find the same among all the reads.
     found = next(never_written(problem), None) if problem.branches else find_unordered(problem, reads)
     if found is None:

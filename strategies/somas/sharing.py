@@ -1,11 +1,10 @@
 """All the sharing that the rules allow, holes and overwrites included. The oracle's planner makes no use of those."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from ...oracle.somas.blocks import Block, Member
-from ...oracle.somas.model import Bytes, Overwrite, Plan, Problem
+from ...oracle.somas.blocks import Member
+from ...oracle.somas.model import Bytes, Overwrite, Problem
 from ...oracle.somas.order import conflict, lifetimes, repeating
-from ...oracle.somas.planner import lowest_base, waits
 from .holes import barred_distances
 
 
@@ -31,21 +30,3 @@ class Sharing:
                     yield from ((low, level), (level + 1, high))
                 else:
                     yield low, high
-
-    def place(self, order: Iterable[Block]) -> Plan:
-        """As the oracle's `place`, with all the sharing."""
-        offsets: list[Bytes | None] = [None] * len(self.problem.tensors)
-        arenas: list[list[tuple[Bytes, Member]]] = [[] for _ in self.problem.capacities]
-        for block in sorted(order, key=lambda block: block.pin is None):
-            barred = (
-                (at + low, at + high)
-                for member in block.members
-                for at, other in arenas[block.arena]
-                for low, high in self.barred(member, other)
-            )
-            base = lowest_base(block, barred) if block.pin is None else block.pin
-            for member in block.members:
-                offsets[member.tensor] = base + member.offset
-                arenas[block.arena].append((base, member))
-        footprint, *footprints = (max((at + member.high for at, member in placed), default=0) for placed in arenas)
-        return Plan(tuple(offsets), footprint, tuple(footprints), waits(self.problem))

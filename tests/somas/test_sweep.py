@@ -23,6 +23,7 @@ from anfcheck.strategies.somas.families import PROBLEMS
 from anfcheck.strategies.somas.holes import stretches
 from anfcheck.strategies.somas.sharing import Sharing
 from support import cases
+from variants.placing import place
 
 
 def all_pairs(problem, plan):
@@ -62,7 +63,7 @@ def plans(problems, moves):
     random = Random(0)
     for problem in problems:
         problem = unbounded(problem)
-        plan = Sharing(problem).place(random.sample(blocks(problem), len(blocks(problem))))
+        plan = place(Sharing(problem), random.sample(blocks(problem), len(blocks(problem))))
         yield problem, plan
         for _ in range(moves):
             yield problem, moved(problem, plan, random)
@@ -182,5 +183,5 @@ def test_a_problem_with_nothing_to_place_is_legal():
 
 
 def test_numpy_is_not_loaded_until_it_is_needed():
-    code = "import sys, anfcheck.properties.somas.sweep.search; sys.exit('numpy' in sys.modules)"
+    code = "import sys, anfcheck.properties.somas.reads; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

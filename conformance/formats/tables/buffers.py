@@ -14,7 +14,6 @@ from typing import Literal, NamedTuple
 from ....oracle.data import Invalid
 from ....oracle.somas.aliases import arena_numbers
 from ....oracle.somas.model import Arena, Bytes, Hole, Node, NodeId, Plan, Problem, Tensor
-from ....properties.somas.sweep.search import find_overlap
 from ....strategies.somas.families import PROBLEMS
 from ...common.errors import NoVerdict
 from ...common.garbage import seldom_collected
@@ -120,6 +119,8 @@ def _ends_matter(buffers: list[_Buffer], artefact: Artefact, inclusive: bool) ->
     others = [_shifted(buffer, shift) for buffer in buffers]
     if any(map(_flaw, others)):
         return False
+    from ....properties.somas.sweep.search import find_overlap
+
     return (find_overlap(artefact.case, plan) is None) != (find_overlap(_problem(others, True), plan) is None)
 
 

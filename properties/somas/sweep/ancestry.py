@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from ....oracle.somas.model import Problem
 from .arrays import Flags, Integers, TensorColumns, integers
 
@@ -29,8 +31,6 @@ class Ancestry:
 
     @staticmethod
     def of(problem: Problem, tensors: TensorColumns) -> Ancestry:
-        import numpy as np
-
         labels = integers([node.stream for node in problem.nodes])
         lined_up = labels.argsort(kind="stable")
         opens = np.ones(len(labels), bool)
@@ -54,8 +54,6 @@ class Ancestry:
     def precedes(self, earlier: Integers, later: Integers) -> Flags:
         """For each pair, whether a path leads from the earlier node to the later. Ids out of range have no paths,
         if an earlier one is too large and a later one too small."""
-        import numpy as np
-
         answers = earlier < later
         forward = np.flatnonzero(answers)
         hard = forward[self.stream[earlier[forward]] != self.stream[later[forward]]]
@@ -67,8 +65,6 @@ class Ancestry:
     def _by_clocks(self, earlier: Integers, later: Integers) -> Flags:
         """SOM-16, a stream at a time: spread each node's latest ancestor on that stream until the questions are
         answered or nothing changes. A path need not return to a stream that it left, so that takes few rounds."""
-        import numpy as np
-
         place = np.empty_like(self.lined_up)
         place[self.lined_up] = np.arange(len(place))
         streams = [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]
@@ -94,8 +90,6 @@ class Ancestry:
     def _by_bitsets(self, earlier: Integers, later: Integers) -> Flags:
         """Give a bit to each node that is asked about, and carry the bits along the edges. The nodes are taken in
         batches, each in a pass that goes no further than its questions do, so the bitsets stay narrow."""
-        import numpy as np
-
         along = np.flatnonzero(self.stream[self.lined_up[:-1]] == self.stream[self.lined_up[1:]])
         sources = np.concatenate((self.sources, self.lined_up[along]))
         targets = np.concatenate((self.targets, self.lined_up[along + 1]))

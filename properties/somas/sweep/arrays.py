@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ....oracle.somas.model import Problem
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Integers: TypeAlias = "NDArray[Any]"
-Flags: TypeAlias = "NDArray[np.bool_]"
+Integers = NDArray[Any]
+Flags = NDArray[np.bool_]
 
 _ROOMY = 1 << 61
 """Three numbers below this add up within 64 bits."""
@@ -22,8 +21,6 @@ _ROOMY = 1 << 61
 
 def integers(values: Sequence[int]) -> Integers:
     """An array, of Python's own integers if 64 bits leave no room for sums."""
-    import numpy as np
-
     try:
         array = np.fromiter(values, np.int64, len(values))
     except OverflowError:
@@ -33,8 +30,6 @@ def integers(values: Sequence[int]) -> Integers:
 
 def spans(start: Integers, count: Integers) -> tuple[Integers, Integers]:
     """All the positions of the ranges [start, start + count): for each, the number of its range, and itself."""
-    import numpy as np
-
     which = np.repeat(np.arange(len(count)), count)
     return which, (start + count - np.cumsum(count))[which] + np.arange(len(which))
 

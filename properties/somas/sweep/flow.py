@@ -4,9 +4,9 @@ The sweep takes the nodes for one time line, on which a loop keeps its inputs un
 and also pairs that a branch keeps apart, which `Flow` then clears.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
+
+import numpy as np
 
 from ....oracle.somas.model import Problem
 from ....strategies.somas.timeline import OUTSIDE, Timeline
@@ -16,8 +16,6 @@ from .pieces import GRAPH_START, Pieces
 
 class Flow:
     def __init__(self, problem: Problem, pieces: Pieces) -> None:
-        import numpy as np
-
         timeline, end = Timeline(problem), len(problem.nodes)
         needs = [
             [(GRAPH_START, end)]
@@ -40,8 +38,6 @@ class Flow:
 
     def exclusive(self, earlier: Integers, later: Integers) -> Flags:
         """For each pair of nodes, whether the later is in a later arm of a branch around the earlier."""
-        import numpy as np
-
         answers = np.zeros(len(earlier), bool)
         asked, arm = np.arange(len(earlier)), self._innermost[earlier]
         while len(asked):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from ....oracle.somas.model import Bytes, NodeId, Plan, Problem, Tensor
 from .arrays import Flags, Integers, TensorColumns, integers, roots, spans
 
@@ -46,8 +48,6 @@ class Classes:
 
     @staticmethod
     def of(problem: Problem, tensors: TensorColumns) -> Classes:
-        import numpy as np
-
         unions = (*problem.unions, *((view.base, view.tensor) for view in problem.views))
         one = integers([union[0] for union in unions for _ in union[1:]])
         other = integers([member for union in unions for member in union[1:]])
@@ -63,8 +63,6 @@ class Classes:
 
 def held_pieces(problem: Problem, plan: Plan, tensors: TensorColumns, classes: Classes) -> Pieces:
     """A piece for each planned tensor, guard gaps included, or several where it has holes."""
-    import numpy as np
-
     offsets = integers(_addresses(problem, plan))
     gaps = integers([each.gap for each in problem.lists])
     below, above = np.zeros((2, len(offsets)), gaps.dtype)
@@ -119,8 +117,6 @@ def _stretches(tensor: Tensor, node_count: int) -> Iterator[tuple[Bytes, Bytes, 
 
 def hulls(problem: Problem, pieces: Pieces, tensors: TensorColumns, classes: Classes) -> Pieces:
     """The pieces, with those of a class made one that covers them all in bytes and in time."""
-    import numpy as np
-
     if not problem.unions and not problem.views:
         return pieces
     head = _heads(pieces, tensors, classes, len(problem.nodes))
@@ -141,8 +137,6 @@ def _heads(pieces: Pieces, tensors: TensorColumns, classes: Classes, node_count:
 
     So the head's producer is an ancestor of every other member's, and no member is born before the hull.
     """
-    import numpy as np
-
     leader = classes.leader[pieces.tensor]
     members = np.flatnonzero(np.bincount(classes.leader)[leader] > 1)
     ids, class_key = pieces.tensor[members], leader[members] * node_count

@@ -4,10 +4,10 @@
 each is ordered with the next. That leaves at most two pairs for each tensor, in place of all pairs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from ....oracle.somas.model import NodeId, Plan, Problem, TensorId
 from ....strategies.somas.timeline import Timeline
@@ -26,8 +26,6 @@ def find_overlap(problem: Problem, plan: Plan) -> tuple[TensorId, TensorId] | No
 
     The problem must be valid, and the plan must give each planned tensor an integer, of any size or sign.
     """
-    import numpy as np
-
     tensors = TensorColumns.of(problem)
     classes = Classes.of(problem, tensors)
     order = Ancestry.of(problem, tensors)
@@ -57,8 +55,6 @@ def find_overlap(problem: Problem, plan: Plan) -> tuple[TensorId, TensorId] | No
 
 def find_conflict(problem: Problem, pairs: Sequence[tuple[TensorId, TensorId]]) -> tuple[TensorId, TensorId] | None:
     """The first of these pairs of planned tensors that conflicts, in a problem with no holes, branches or loops."""
-    import numpy as np
-
     tensors = TensorColumns.of(problem)
     pieces = held_pieces(problem, Plan((0,) * len(problem.tensors), 0), tensors, Classes.of(problem, tensors))
     piece_of = np.zeros(len(problem.tensors), int)
@@ -93,8 +89,6 @@ def before(
     pieces: Pieces, earlier: Integers, later: Integers, order: Ancestry, in_place: Integers, flow: Flow | None = None
 ) -> Flags:
     """SOM-15, for each pair of pieces: every user of the earlier is done with it at the later's first node."""
-    import numpy as np
-
     pair, position = spans(pieces.user_start[earlier], pieces.user_count[earlier])
     users, born = pieces.users[position], pieces.first[later][pair]
     done = order.precedes(users, born)
@@ -121,8 +115,6 @@ def successive_occupants(pieces: Pieces) -> tuple[Integers, Integers]:
     sorted, one search finds for every piece its nearest neighbours in time among those entered in its home, the cell
     of its lowest byte.
     """
-    import numpy as np
-
     count = len(pieces.low)
     shift = count.bit_length()
     everyone = np.arange(count)
@@ -161,8 +153,6 @@ def successive_occupants(pieces: Pieces) -> tuple[Integers, Integers]:
 
 def _overlapping(pieces: Pieces, suspect: Flags, leader: Integers) -> Iterator[tuple[Integers, Integers]]:
     """In batches of growing size, each piece of a suspect class with each piece of another class that shares a byte."""
-    import numpy as np
-
     ones: list[Integers] = []
     others: list[Integers] = []
     waiting, batch = 0, 1

@@ -16,6 +16,7 @@ from anfcheck.strategies.somas.bounds import fits
 from anfcheck.strategies.somas.operations import ANCESTORS, MAY_SHARE, PLAN, STREAM_SUMMARY
 from anfcheck.strategies.somas.sharing import Sharing
 
+from ..placing import place
 from ..variant import Variant, add, legal
 
 ARENA = 1 << 16
@@ -75,7 +76,7 @@ def hole_filler(problem: Problem) -> Plan:
 @legal("somas-thrifty", PLAN)
 def thrifty(problem: Problem) -> Plan:
     """Works in place, fills holes, lets arms share bytes, and adds only the waits that no chain of others implies."""
-    plan = Sharing(problem).place(blocks(problem))
+    plan = place(Sharing(problem), blocks(problem))
     if not fits(problem, plan.heights):
         return planner.plan(problem)
     direct = order.predecessors(replace(problem, tensors=()))

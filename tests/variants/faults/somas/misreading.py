@@ -21,6 +21,8 @@ from anfcheck.oracle.somas.order import Lifetime
 from anfcheck.strategies.somas.bounds import fits
 from anfcheck.strategies.somas.sharing import Sharing
 
+from ...placing import place
+
 Result = TypeVar("Result")
 
 
@@ -51,7 +53,7 @@ def with_lifetimes(problem: Problem, lives: Sequence[Lifetime]) -> Plan:
 
 def sharing_as(problem: Problem, sharing: Sharing) -> Plan:
     """The plan that uses holes and overwrites as `sharing` has them, unless it does not fit."""
-    found = sharing.place(sorted(blocks(problem), key=lambda block: block.low - block.high))
+    found = place(sharing, sorted(blocks(problem), key=lambda block: block.low - block.high))
     return found if fits(problem, found.heights) else planner.plan(problem)
 
 
