@@ -1,7 +1,7 @@
 """A property is a pure function of a case and its outcome. It returns nothing when it holds."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -44,7 +44,9 @@ class Measured(Data, frozen=True):
 
 
 Judgement = Violation | Skip | Undecided | Measured | None
-Check = Callable[[Any, Any], Judgement]
+Verdicts = Iterator[Judgement]
+"""One for each thing that a check judges. The first that is not None counts. With none, the case is skipped."""
+Check = Callable[[Any, Any], Judgement | Verdicts]
 Basis = Literal["law", "agreement", "measure"]
 Level = Literal["required", "strict"]
 
@@ -69,7 +71,18 @@ class Property:
             for reply in outcome:
                 if isinstance(reply, Error):
                     return Skip(declined=reply.kind)
-        return self.check(case, outcome)
+        found = self.check(case, outcome)
+        return _overall(found) if isinstance(found, Iterator) else found
+
+
+def _overall(verdicts: Verdicts) -> Judgement:
+    overall: Judgement = SKIP
+    for verdict in verdicts:
+        if verdict is None:
+            overall = None
+        elif not isinstance(verdict, Skip):
+            return verdict
+    return overall
 
 
 REGISTERED: dict[str, Property] = {}
@@ -88,6 +101,7 @@ def register(
     """Make the decorated `check(case, outcome)` a property. The first paragraph of its docstring is its summary.
 
     A law does not call the code that it judges; an agreement compares with the oracle; a measure returns `Measured`.
+    A check that judges several things in a case may yield its `Verdicts`.
     `needs` names the features without which the property is unsupported. Unless `sees_errors` is set, an outcome
     that holds an error is skipped, so the check meets results only. `shrinks_to` names the properties that
     find the same kinds of violation in a smaller case, where this one has nothing to judge.

@@ -1,6 +1,6 @@
 """A script beside its answers: what every property of `anf` starts from."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,7 +10,7 @@ from ...strategies.anf.notation import show_answer, show_call
 from ...strategies.anf.signatures import SIGNATURES
 from ...strategies.family import Outcome
 from ...strategies.memo import once_per_case
-from ..property import SKIP, Judgement, Violation
+from ..property import Violation
 
 
 class AnsweredCall(NamedTuple):
@@ -78,12 +78,3 @@ def on_given_module(script: Script, outcome: Outcome) -> dict[str, list[Answered
         if answered.args[0] is not None:
             found.setdefault(answered.call.function, []).append(answered)
     return found
-
-
-def first_violation(judgements: Iterator[Violation | None]) -> Judgement:
-    """The verdict on a case, from those on the calls that a law speaks of. With none, the case is skipped."""
-    verdict: Judgement = SKIP
-    for verdict in judgements:
-        if verdict:
-            break
-    return verdict

@@ -13,8 +13,8 @@ from ...strategies.anf.families import CALLS, PROGRAMS
 from ...strategies.anf.signatures import MUTATORS
 from ...strategies.family import Outcome
 from ...strategies.memo import once_per_case
-from ..property import Judgement, Violation, register
-from .answered import AnsweredCall, answered_calls, comparable, first_violation, on_given_module
+from ..property import Verdicts, Violation, register
+from .answered import AnsweredCall, answered_calls, comparable, on_given_module
 from .meaning import tree_of
 
 _Holder = tuple[str, int]
@@ -70,7 +70,7 @@ def _attribute_reads(script: Script, outcome: Outcome) -> dict[str, list[Violati
     return verdicts
 
 
-def _read(answered: AnsweredCall, last: AnsweredCall, attr: Attr | None, holder: _Holder) -> Iterator[Violation | None]:
+def _read(answered: AnsweredCall, last: AnsweredCall, attr: Attr | None, holder: _Holder) -> Verdicts:
     if answered.call.function == "HasNodeAttr":
         if holder[0] == "primitives":  # For a direct call, see ANF-Q8.
             yield answered.must_give(attr is not None, f"after {last}", "wrong-presence")
@@ -82,8 +82,8 @@ def _read(answered: AnsweredCall, last: AnsweredCall, attr: Attr | None, holder:
 
 
 def _register_attribute_law(name: str, writer: str, rules: tuple[str, ...], summary: str) -> None:
-    def reads_back(script: Script, outcome: Outcome) -> Judgement:
-        return first_violation(iter(_attribute_reads(script, outcome).get(writer, ())))
+    def reads_back(script: Script, outcome: Outcome) -> Verdicts:
+        yield from _attribute_reads(script, outcome).get(writer, ())
 
     reads_back.__doc__ = summary
     register(f"anf.{name}", CALLS, rules=rules, needs=(writer, "GetNodeAttr"))(reads_back)
@@ -121,7 +121,7 @@ def _queries_after(script: Script, outcome: Outcome, writer: str) -> Iterator[tu
                 yield write, query
 
 
-def _shape_reads(script: Script, outcome: Outcome, writer: str) -> Iterator[Violation | None]:
+def _shape_reads(script: Script, outcome: Outcome, writer: str) -> Verdicts:
     for write, query in _queries_after(script, outcome, writer):
         dtypes, shapes, node = write.args
         function, args = query.call.function, query.args
@@ -157,9 +157,9 @@ def _had_abstract(script: Script, write: AnsweredCall) -> bool:
     rules=("ANF-121",),
     needs=("SetOutputTypeAndDetailShape", "GetOutputInferShape"),
 )
-def detail_shapes_read_back(script: Script, outcome: Outcome) -> Judgement:
+def detail_shapes_read_back(script: Script, outcome: Outcome) -> Verdicts:
     """The number of outputs, dtypes and static dims that `SetOutputTypeAndDetailShape` sets are the ones read."""
-    return first_violation(_shape_reads(script, outcome, "SetOutputTypeAndDetailShape"))
+    yield from _shape_reads(script, outcome, "SetOutputTypeAndDetailShape")
 
 
 @register(
@@ -168,83 +168,67 @@ def detail_shapes_read_back(script: Script, outcome: Outcome) -> Judgement:
     rules=("ANF-121",),
     needs=("SetOutputInferTypeAndShape", "GetOutputInferShape"),
 )
-def inferred_shapes_read_back(script: Script, outcome: Outcome) -> Judgement:
+def inferred_shapes_read_back(script: Script, outcome: Outcome) -> Verdicts:
     """The number of outputs, dtypes and dims that `SetOutputInferTypeAndShape` sets are the ones read."""
-    return first_violation(_shape_reads(script, outcome, "SetOutputInferTypeAndShape"))
+    yield from _shape_reads(script, outcome, "SetOutputInferTypeAndShape")
 
 
 @register("anf.input-reads-back", CALLS, rules=("ANF-122",), needs=("SetNodeInput", "GetInputNode"))
-def input_reads_back(script: Script, outcome: Outcome) -> Judgement:
+def input_reads_back(script: Script, outcome: Outcome) -> Verdicts:
     """After `SetNodeInput` that arg is the new node, and the other args and their number are unchanged."""
-
-    def judgements() -> Iterator[Violation | None]:
-        changed: dict[NodeId, list[NodeId]] = {}
-        for answered in answered_calls(script, outcome):
-            function, node = answered.call.function, answered.args[0]
-            if function == "SetNodeInput" and not answered.answer.failed:
-                if None in answered.args:
-                    return
-                args = changed.setdefault(node, list(script.module.nodes[node].args))
-                if answered.args[2] >= len(args):
-                    return
-                args[answered.args[2]] = answered.args[1]
-            elif function == "GetInputNum" and node in changed:
-                yield answered.must_give(len(changed[node]), "as before SetNodeInput")
-            elif function == "GetInputNode" and answered.args[1] < len(changed.get(node, ())):
-                yield answered.must_give(changed[node][answered.args[1]], "after SetNodeInput")
-
-    return first_violation(judgements())
+    changed: dict[NodeId, list[NodeId]] = {}
+    for answered in answered_calls(script, outcome):
+        function, node = answered.call.function, answered.args[0]
+        if function == "SetNodeInput" and not answered.answer.failed:
+            if None in answered.args:
+                return
+            args = changed.setdefault(node, list(script.module.nodes[node].args))
+            if answered.args[2] >= len(args):
+                return
+            args[answered.args[2]] = answered.args[1]
+        elif function == "GetInputNum" and node in changed:
+            yield answered.must_give(len(changed[node]), "as before SetNodeInput")
+        elif function == "GetInputNode" and answered.args[1] < len(changed.get(node, ())):
+            yield answered.must_give(changed[node][answered.args[1]], "after SetNodeInput")
 
 
 @register(
     "anf.monads-are-not-tensor-inputs", CALLS, PROGRAMS, rules=("ANF-123", "ANF-11"), needs=("GetInputTensorNum",)
 )
-def monads_are_not_tensor_inputs(script: Script, outcome: Outcome) -> Judgement:
+def monads_are_not_tensor_inputs(script: Script, outcome: Outcome) -> Verdicts:
     """`GetInputTensorNum` counts a kernel's args up to the last that is not a monad, and all args of a virtual node."""
-
-    def judgements() -> Iterator[Violation | None]:
-        module = script.module
-        for answered in on_given_module(script, outcome).get("GetInputTensorNum", ()):
-            if isinstance(node := module.nodes[answered.args[0]], CNode):
-                is_virtual = module.op_name(answered.args[0]) in VIRTUAL
-                counted = [is_virtual or not isinstance(module.nodes[arg].abstract, MonadType) for arg in node.args]
-                count = max((at + 1 for at, counts in enumerate(counted) if counts), default=0)
-                yield answered.must_give(count, "since only a real node's trailing monads are left out")
-
-    return first_violation(judgements())
+    module = script.module
+    for answered in on_given_module(script, outcome).get("GetInputTensorNum", ()):
+        if isinstance(node := module.nodes[answered.args[0]], CNode):
+            is_virtual = module.op_name(answered.args[0]) in VIRTUAL
+            counted = [is_virtual or not isinstance(module.nodes[arg].abstract, MonadType) for arg in node.args]
+            count = max((at + 1 for at, counts in enumerate(counted) if counts), default=0)
+            yield answered.must_give(count, "since only a real node's trailing monads are left out")
 
 
 @register("anf.output-counts-are-leaf-counts", CALLS, PROGRAMS, rules=("ANF-124",))
-def output_counts_are_leaf_counts(script: Script, outcome: Outcome) -> Judgement:
+def output_counts_are_leaf_counts(script: Script, outcome: Outcome) -> Verdicts:
     """`GetOutputNumByAbstract` counts leaves, and `GetOutputTensorNum` does too on all but none and nested tuples."""
-
-    def judgements() -> Iterator[Violation | None]:
-        calls = on_given_module(script, outcome)
-        for answered in calls.get("GetOutputNumByAbstract", ()):
-            yield answered.must_give(tree_of(0, answered.args[0]).size, "the number of leaves")
-        for answered in calls.get("GetOutputTensorNum", ()):
-            abstract = script.module.nodes[answered.args[0]].abstract
-            is_nested = isinstance(abstract, TupleType) and TupleType in map(type, abstract.elements)
-            if abstract and abstract != NoneType() and not is_nested:
-                yield answered.must_give(tree_of(0, abstract).size, "the number of leaves")
-
-    return first_violation(judgements())
+    calls = on_given_module(script, outcome)
+    for answered in calls.get("GetOutputNumByAbstract", ()):
+        yield answered.must_give(tree_of(0, answered.args[0]).size, "the number of leaves")
+    for answered in calls.get("GetOutputTensorNum", ()):
+        abstract = script.module.nodes[answered.args[0]].abstract
+        is_nested = isinstance(abstract, TupleType) and TupleType in map(type, abstract.elements)
+        if abstract and abstract != NoneType() and not is_nested:
+            yield answered.must_give(tree_of(0, abstract).size, "the number of leaves")
 
 
 @register("anf.queries-repeat", CALLS, PROGRAMS, rules=("ANF-127",))
-def queries_repeat(script: Script, outcome: Outcome) -> Judgement:
+def queries_repeat(script: Script, outcome: Outcome) -> Verdicts:
     """With no mutation between them, two equal calls get the same answer."""
-
-    def judgements() -> Iterator[Violation | None]:
-        asked: dict[bytes, AnsweredCall] = {}
-        for answered in answered_calls(script, outcome):
-            if answered.call.function in MUTATORS:
-                asked.clear()
-            elif answered.call.function != "ReorderExecList":  # See ANF-Q13.
-                first = asked.setdefault(msgspec.json.encode(answered.call), answered)
-                if first is not answered:
-                    same = comparable(first.call, first.answer) == comparable(first.call, answered.answer)
-                    required = f"{answered} gives the same as call {first.position}"
-                    yield None if same else Violation("differs", required, f"{first.seen}, but {answered.seen}")
-
-    return first_violation(judgements())
+    asked: dict[bytes, AnsweredCall] = {}
+    for answered in answered_calls(script, outcome):
+        if answered.call.function in MUTATORS:
+            asked.clear()
+        elif answered.call.function != "ReorderExecList":  # See ANF-Q13.
+            first = asked.setdefault(msgspec.json.encode(answered.call), answered)
+            if first is not answered:
+                same = comparable(first.call, first.answer) == comparable(first.call, answered.answer)
+                required = f"{answered} gives the same as call {first.position}"
+                yield None if same else Violation("differs", required, f"{first.seen}, but {answered.seen}")

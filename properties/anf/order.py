@@ -9,8 +9,8 @@ from ...oracle.anf.model import Module, NodeId, Parameter
 from ...oracle.anf.names import VIRTUAL, WRITERS
 from ...strategies.anf.families import CALLS
 from ...strategies.family import Outcome
-from ..property import Judgement, Violation, register
-from .answered import AnsweredCall, first_violation, on_given_module
+from ..property import Verdicts, Violation, register
+from .answered import AnsweredCall, on_given_module
 from .meaning import args_of
 
 _DELAYED = ("TransData", "Cast", "AdamApplyOneWithDecay", "AdamApplyOne", "DropoutGenMask")
@@ -38,24 +38,21 @@ def _keeps_the_rest(script: Script, answered: AnsweredCall, movable: tuple[str, 
 
 
 @register("anf.delay-moves-only-candidates", CALLS, rules=("ANF-125",), needs=_NEEDS)
-def delay_moves_only_candidates(script: Script, outcome: Outcome) -> Judgement:
+def delay_moves_only_candidates(script: Script, outcome: Outcome) -> Verdicts:
     """`ReorderExecList` gives a permutation in which the nodes that are not candidates keep their order."""
     calls = on_given_module(script, outcome).get("ReorderExecList", ())
-    return first_violation(_keeps_the_rest(script, answered, _DELAYED) for answered in calls)
+    for answered in calls:
+        yield _keeps_the_rest(script, answered, _DELAYED)
 
 
 @register("anf.pulls-go-last", CALLS, rules=("ANF-125", "ANF-98"), needs=("ReorderPosteriorExecList",))
-def pulls_go_last(script: Script, outcome: Outcome) -> Judgement:
+def pulls_go_last(script: Script, outcome: Outcome) -> Verdicts:
     """`ReorderPosteriorExecList` gives the other nodes and then the `Pull`s, each in order, so it is idempotent."""
-
-    def judgements() -> Iterator[Violation | None]:
-        for answered in on_given_module(script, outcome).get("ReorderPosteriorExecList", ()):
-            names = {node: script.module.op_name(node) for node in answered.args[0]}
-            if {None, "Custom"}.isdisjoint(names.values()):
-                pulls = [node for node in names if names[node] == "Pull"]
-                yield answered.must_give([node for node in names if names[node] != "Pull"] + pulls, "the Pulls last")
-
-    return first_violation(judgements())
+    for answered in on_given_module(script, outcome).get("ReorderPosteriorExecList", ()):
+        names = {node: script.module.op_name(node) for node in answered.args[0]}
+        if {None, "Custom"}.isdisjoint(names.values()):
+            pulls = [node for node in names if names[node] == "Pull"]
+            yield answered.must_give([node for node in names if names[node] != "Pull"] + pulls, "the Pulls last")
 
 
 def _permutations(script: Script, outcome: Outcome) -> Iterator[tuple[AnsweredCall, dict[NodeId, int]]]:
@@ -64,7 +61,7 @@ def _permutations(script: Script, outcome: Outcome) -> Iterator[tuple[AnsweredCa
             yield answered, positions
 
 
-def _uses(script: Script, outcome: Outcome, through: tuple[str, ...]) -> Iterator[Violation | None]:
+def _uses(script: Script, outcome: Outcome, through: tuple[str, ...]) -> Verdicts:
     """The verdict on each use of one entry by another, directly or through the given ops."""
     module = script.module
     for answered, positions in _permutations(script, outcome):
@@ -82,15 +79,15 @@ def _uses(script: Script, outcome: Outcome, through: tuple[str, ...]) -> Iterato
 
 
 @register("anf.delay-stops-at-direct-users", CALLS, rules=("ANF-126",), needs=_NEEDS)
-def delay_stops_at_direct_users(script: Script, outcome: Outcome) -> Judgement:
+def delay_stops_at_direct_users(script: Script, outcome: Outcome) -> Verdicts:
     """`ReorderExecList` keeps each node before the nodes that have it as an arg."""
-    return first_violation(_uses(script, outcome, ()))
+    yield from _uses(script, outcome, ())
 
 
 @register("anf.delay-stops-at-every-user", CALLS, rules=("ANF-126", "ANF-Q11"), level="strict", needs=_NEEDS)
-def delay_stops_at_every_user(script: Script, outcome: Outcome) -> Judgement:
+def delay_stops_at_every_user(script: Script, outcome: Outcome) -> Verdicts:
     """`ReorderExecList` keeps each node before those that use it through a `MakeTuple`, `Depend` or the like."""
-    return first_violation(_uses(script, outcome, VIRTUAL))
+    yield from _uses(script, outcome, VIRTUAL)
 
 
 def _weights(module: Module, args: tuple[NodeId, ...]) -> Iterator[NodeId]:
@@ -102,24 +99,17 @@ def _weights(module: Module, args: tuple[NodeId, ...]) -> Iterator[NodeId]:
 
 
 @register("anf.delay-keeps-reads-before-writes", CALLS, rules=("ANF-126", "ANF-Q12"), level="strict", needs=_NEEDS)
-def delay_keeps_reads_before_writes(script: Script, outcome: Outcome) -> Judgement:
+def delay_keeps_reads_before_writes(script: Script, outcome: Outcome) -> Verdicts:
     """`ReorderExecList` does not move a read of a weight past a later write to it."""
     module = script.module
-
-    def reads(answered: AnsweredCall, positions: dict[NodeId, int]) -> Iterator[Violation | None]:
-        """The verdict on each read that a write follows."""
+    for answered, positions in _permutations(script, outcome):
         readers: dict[NodeId, list[NodeId]] = {}
         for entry in answered.args[0]:
             for weight in _weights(module, args_of(module, entry)[:1] if module.op_name(entry) in WRITERS else ()):
                 for reader in readers.get(weight, ()):
                     if positions[reader] > positions[entry]:
-                        required = (
-                            f"{answered} keeps n{reader}, which reads n{weight}, before n{entry}, which writes it"
-                        )
-                        yield Violation("read-after-write", required, answered.seen)
-                    else:
-                        yield None
+                        order = f"n{reader}, which reads n{weight}, before n{entry}, which writes it"
+                        yield Violation("read-after-write", f"{answered} keeps {order}", answered.seen)
+                    yield None
             for weight in _weights(module, args_of(module, entry)):
                 readers.setdefault(weight, []).append(entry)
-
-    return first_violation(verdict for found in _permutations(script, outcome) for verdict in reads(*found))

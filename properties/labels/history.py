@@ -20,7 +20,7 @@ from ...strategies.family import Outcome
 from ...strategies.labels.facts import RequestFacts, facts_of
 from ...strategies.labels.notation import abridged
 from ...strategies.memo import once_per_case
-from ..property import SKIP, Check, Judgement, Violation
+from ..property import Check, Verdicts, Violation
 
 
 class MisshapenReply(Exception):
@@ -135,20 +135,17 @@ class History:
 _history = once_per_case(History)
 
 
-def on_history(check: Callable[[History], Iterator[Violation | None]]) -> Check:
-    """The check yields None or a violation for each thing it judges. If it judges nothing, the case is skipped."""
+def on_history(check: Callable[[History], Verdicts]) -> Check:
+    """Give the check the reply as a `History`. A reply that has none is a violation."""
 
     @wraps(check)
-    def judge(request: LabelRequest, outcome: Outcome) -> Judgement:
+    def judge(request: LabelRequest, outcome: Outcome) -> Verdicts:
         try:
             history = _history(request, outcome[0])
         except MisshapenReply as error:
             required = "one answer to each call: a count, or all the request's nodes and graphs under their ids"
-            return Violation("misshapen-reply", required, str(error))
-        judgement: Judgement = SKIP
-        for judgement in check(history):
-            if judgement is not None:
-                break
-        return judgement
+            yield Violation("misshapen-reply", required, str(error))
+        else:
+            yield from check(history)
 
     return judge

@@ -1,12 +1,10 @@
 """Pass 2: where the jumps lead, and what is left of their args."""
 
-from collections.abc import Iterator
-
 from ...oracle.anf.model import NodeId
 from ...oracle.labels.graphs import LABEL_GOTO, LABEL_INDEX, LABEL_SWITCH, LABEL_SWITCH_LIST
 from ...strategies.labels.families import GRAPHS, IRREGULAR
 from ...strategies.labels.notation import abridged, show_nodes
-from ..property import Violation, register
+from ..property import Verdicts, Violation, register
 from .history import History, PassRun, on_history
 
 
@@ -46,7 +44,7 @@ def _first_difference(sound: tuple[object, ...], found: tuple[object, ...]) -> s
     rules=("LBL-4", "LBL-7", "LBL-13", "LBL-14", "LBL-17", "LBL-26", "LBL-31", "LBL-Q5", "LBL-Q6", "LBL-Q9"),
 )
 @on_history
-def targets_kept(history: History) -> Iterator[Violation | None]:
+def targets_kept(history: History) -> Verdicts:
     """A goto's id, and each entry of a switch's list, is the id of the LabelSet that stood in that position."""
     facts = history.facts
     for run, goto in history.handled(LABEL_GOTO):
@@ -71,7 +69,7 @@ def targets_kept(history: History) -> Iterator[Violation | None]:
 
 @register("labels.lists-stay", IRREGULAR, rules=("LBL-23", "LBL-Q1"), level="strict")
 @on_history
-def lists_stay(history: History) -> Iterator[Violation | None]:
+def lists_stay(history: History) -> Verdicts:
     """A switch that is handled again, as in a second run, keeps its list."""
     for run, switch in history.handled(LABEL_SWITCH):
         if _may_be_emptied(history, run, switch) and (sound := _sound_list(history, run, switch)):
@@ -83,7 +81,7 @@ def lists_stay(history: History) -> Iterator[Violation | None]:
 
 @register("labels.trimmed", GRAPHS, IRREGULAR, rules=("LBL-14", "LBL-15", "LBL-16", "LBL-17", "LBL-27", "LBL-Q4"))
 @on_history
-def trimmed(history: History) -> Iterator[Violation | None]:
+def trimmed(history: History) -> Verdicts:
     """A goto is left with no args and no abstract, and a switch with its index alone."""
     for name, kind, kept in ((LABEL_GOTO, "goto-args", 0), (LABEL_SWITCH, "switch-args", 1)):
         for run, jump in history.handled(name):

@@ -6,13 +6,13 @@ from ...oracle.anf.model import NodeId
 from ...oracle.labels.graphs import LABEL_GOTO, LABEL_INDEX, LABEL_SET, KernelGraphId
 from ...strategies.labels.families import GRAPHS, IRREGULAR
 from ...strategies.labels.notation import abridged
-from ..property import Violation, register
+from ..property import Verdicts, Violation, register
 from .history import History, PassRun, on_history
 
 
 @register("labels.unique", GRAPHS, IRREGULAR, rules=("LBL-4", "LBL-10", "LBL-25", "LBL-29", "LBL-31", "LBL-Q12"))
 @on_history
-def unique(history: History) -> Iterator[Violation | None]:
+def unique(history: History) -> Verdicts:
     """Every LabelSet that a run reaches gets a uint32 id, and no two get the same."""
     for run in history.runs:
         holders: dict[int, NodeId] = {}
@@ -39,7 +39,7 @@ def _avoids_existing(run: PassRun) -> bool:
 
 @register("labels.dense", GRAPHS, IRREGULAR, rules=("LBL-10", "LBL-11", "LBL-25", "LBL-Q3"))
 @on_history
-def dense(history: History) -> Iterator[Violation | None]:
+def dense(history: History) -> Verdicts:
     """The ids that a run gives out start at 0 and have no gap. Where there are ids already, it may avoid those."""
     for run in history.runs:
         ids = {label: id for label in run.fresh if (id := run.after.id(label)) is not None}
@@ -57,7 +57,7 @@ def dense(history: History) -> Iterator[Violation | None]:
 
 @register("labels.exact-numbering", GRAPHS, rules=("LBL-8", "LBL-10", "LBL-29", "LBL-30"), needs=("given-orders",))
 @on_history
-def exact_numbering(history: History) -> Iterator[Violation | None]:
+def exact_numbering(history: History) -> Verdicts:
     """Ids count up along each given order, with the graphs taken depth-first in pre-order, each once."""
     for run in history.runs:
         for id, label in enumerate(run.fresh):
@@ -71,7 +71,7 @@ def exact_numbering(history: History) -> Iterator[Violation | None]:
 
 @register("labels.existing-ids-stay", IRREGULAR, rules=("LBL-11", "LBL-15", "LBL-23", "LBL-Q3", "LBL-Q4"))
 @on_history
-def existing_ids_stay(history: History) -> Iterator[Violation | None]:
+def existing_ids_stay(history: History) -> Verdicts:
     """A LabelSet or a goto that has an id keeps it, in a second run too."""
     for name, kind, rule in ((LABEL_SET, "label-renumbered", "LBL-11"), (LABEL_GOTO, "goto-renumbered", "LBL-15")):
         for run, node in history.handled(name):
@@ -111,7 +111,7 @@ def _to_store(run: PassRun) -> str:
 
 @register("labels.count", GRAPHS, IRREGULAR, rules=("LBL-12", "LBL-20", "LBL-25", "LBL-Q3", "LBL-Q12"))
 @on_history
-def count(history: History) -> Iterator[Violation | None]:
+def count(history: History) -> Verdicts:
     """GetLabelNum gives the number of ids that the run on that root gave out, and 0 for any other graph."""
     for title, answer, runs, renewed in _counts(history):
         seen = f"{title} gave {answer}"
@@ -125,7 +125,7 @@ def count(history: History) -> Iterator[Violation | None]:
 
 @register("labels.count-stays", IRREGULAR, rules=("LBL-23", "LBL-Q2"), level="strict")
 @on_history
-def count_stays(history: History) -> Iterator[Violation | None]:
+def count_stays(history: History) -> Verdicts:
     """A second run on a root leaves its count as it was."""
     for title, answer, runs, _ in _counts(history):
         if len(runs) > 1:
@@ -135,7 +135,7 @@ def count_stays(history: History) -> Iterator[Violation | None]:
 
 @register("labels.count-ends-with-graph", GRAPHS, rules=("LBL-20", "LBL-Q11"), level="strict", needs=("renew-graph",))
 @on_history
-def count_ends_with_graph(history: History) -> Iterator[Violation | None]:
+def count_ends_with_graph(history: History) -> Verdicts:
     """A new graph does not inherit the count of one that has been destroyed."""
     for title, answer, runs, renewed in _counts(history):
         if renewed and not runs:

@@ -1,12 +1,10 @@
 """What the pass must leave alone."""
 
-from collections.abc import Iterator
-
 from ...oracle.anf.model import NodeId
 from ...oracle.labels.graphs import LABEL_GOTO, LABEL_INDEX, LABEL_SET, LABEL_SWITCH, LABEL_SWITCH_LIST
 from ...strategies.labels.families import GRAPHS, IRREGULAR
 from ...strategies.labels.notation import show_nodes
-from ..property import Violation, register
+from ..property import Verdicts, Violation, register
 from .history import History, PassRun, Snapshot, on_history
 
 MAY_CHANGE = {
@@ -53,7 +51,7 @@ def _changed_node(history: History, run: PassRun) -> Violation | None:
 
 @register("labels.nothing-else-changed", GRAPHS, IRREGULAR, rules=("LBL-9", "LBL-16", "LBL-19", "LBL-28"))
 @on_history
-def nothing_else_changed(history: History) -> Iterator[Violation | None]:
+def nothing_else_changed(history: History) -> Verdicts:
     """Other nodes, other attributes, graphs that the run does not reach, and all child lists stay as they were."""
     for run in history.runs:
         yield _changed_node(history, run)
@@ -66,7 +64,7 @@ def nothing_else_changed(history: History) -> Iterator[Violation | None]:
 
 @register("labels.orders-kept", GRAPHS, rules=("LBL-19", "LBL-28"), needs=("given-orders",))
 @on_history
-def orders_kept(history: History) -> Iterator[Violation | None]:
+def orders_kept(history: History) -> Verdicts:
     """A pass that takes the execution orders as given leaves them as they were."""
     for run in history.runs:
         for id, (given, found) in enumerate(zip(history.request.graphs, run.graphs, strict=True)):

@@ -7,7 +7,7 @@ from ...strategies.family import Outcome
 from ...strategies.stack.families import SEQUENCE
 from ...strategies.stack.inputs import Part
 from ...strategies.stack.prediction import predict
-from ..property import SKIP, Judgement, Undecided, Violation, register
+from ..property import SKIP, Judgement, Undecided, Verdicts, Violation, register
 from .observation import RequiredFiring, carrying, firings, freed, pinned_tensors
 from .wording import show_at, show_events, show_values, violation_at
 
@@ -63,12 +63,11 @@ def frees_what_it_consumed(request: StackRequest, outcome: Outcome) -> Judgement
 
 
 @register("stack.frees-in-section-order", SEQUENCE, rules=("STK-13", "ACT-Q8"), level="strict", needs=COUNTS)
-def frees_in_section_order(request: StackRequest, outcome: Outcome) -> Judgement:
+def frees_in_section_order(request: StackRequest, outcome: Outcome) -> Verdicts:
     """A free request lists direct data, then direct partials, both in arrival order; then stacked data, then stacked
     partials, both in any order of slots.
     """
     parts = predict(request).inputs.parts
-    judged = False
     for due, events in firings(request, outcome[0]):
         runs: dict[Part, list[list[Tensor]]] = {part: [] for part in SECTIONS}
         for slot in due.sources:
@@ -77,21 +76,20 @@ def frees_in_section_order(request: StackRequest, outcome: Outcome) -> Judgement
         given = freed(events)
         if len(set(given)) < 2 or sorted(given) != sorted(in_order):
             continue
-        judged = True
+        yield None
         legal = given == in_order or _is_in_sections(given, in_order, runs)
         if legal is None:
-            return Undecided(
+            yield Undecided(
                 f"too many orders of the stacked partials fit the free request of message {due.position + 1}"
             )
-        if not legal:
-            return Violation(
+        elif not legal:
+            yield Violation(
                 "wrong-order",
                 f"on {show_at(request, due.position)}: the free request {show_values(in_order)}, "
                 "or one with the stacked slots of a section in another order",
                 f"free {show_values(given)}",
                 rule="STK-13",
             )
-    return None if judged else SKIP
 
 
 def _is_in_sections(given: list[Tensor], in_order: list[Tensor], runs: dict[Part, list[list[Tensor]]]) -> bool | None:

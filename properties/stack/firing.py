@@ -9,7 +9,7 @@ from ...strategies.stack.inputs import IDS, STACKED_PARTS
 from ...strategies.stack.nesting import Activation, activations_of, positions_of, step_ids
 from ...strategies.stack.notation import listed, show_value
 from ...strategies.stack.prediction import Position, Prediction, predict
-from ..property import SKIP, Judgement, Violation, register
+from ..property import SKIP, Judgement, Verdicts, Violation, register
 from .observation import before_failure, may_fail
 from .wording import channel_name, show_events, violation_at
 
@@ -69,24 +69,22 @@ def _why_not(request: model.StackRequest, position: Position) -> str:
 
 
 @register("stack.pops-once-per-branch", SEQUENCE, rules=("STK-14", "STK-18"))
-def pops_once_per_branch(request: model.StackRequest, outcome: Outcome) -> Judgement:
+def pops_once_per_branch(request: model.StackRequest, outcome: Outcome) -> Verdicts:
     """When nested activations have all finished, there has been one firing for each, and every branch id and stacked
     input that was pushed has left exactly once along each of its arrows.
     """
     reactions = before_failure(outcome[0])
-    judged = False
     for step, activations in activations_of(request).items():
         ends = [each.finished for each in activations or () if each.outermost and each.finished is not None]
         end = max((end for end in ends if end < len(reactions)), default=None)
         if activations is None or end is None:
             continue
-        judged = True
         finished = [each for each in activations if each.finished is not None and each.finished <= end]
         fired = [reactions[at].events for at in positions_of(request, step) if at <= end and reactions[at].events]
         scope = f"by message {end + 1}" + (f", in step {step}" if len(step_ids(request)) > 1 else "")
         if len(fired) != len(finished):
             required = f"{scope}: one firing for each of the {len(finished)} activations"
-            return Violation("wrong-count", required, f"{len(fired)} firings", rule="STK-18")
+            yield Violation("wrong-count", required, f"{len(fired)} firings", rule="STK-18")
         left: dict[tuple[int, int | None], list[model.Value]] = {}
         for event in (event for events in fired for event in events):
             if isinstance(event, model.SendData):
@@ -95,9 +93,7 @@ def pops_once_per_branch(request: model.StackRequest, outcome: Outcome) -> Judge
                 left.setdefault((event.to, event.to_slot), []).append(event.partial)
             elif isinstance(event, model.SendBranch):
                 left.setdefault((event.to, None), []).append(event.id)
-        if violation := _unbalanced(request, finished, left, scope):
-            return violation
-    return None if judged else SKIP
+        yield _unbalanced(request, finished, left, scope)
 
 
 def _unbalanced(

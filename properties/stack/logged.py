@@ -4,7 +4,7 @@ from ...oracle.stack.actor import Held, StepFailure, Wait
 from ...oracle.stack.layout import Layout
 from ...strategies.family import Outcome
 from ...strategies.stack.logged import LOGS, LoggedRun, RuntimeLog
-from ..property import SKIP, Judgement, Undecided, Violation, register
+from ..property import SKIP, Judgement, Undecided, Verdicts, Violation, register
 from .logged_replay import Moment, awaited, holdings, moments, replay
 
 MAY_BE_CUT_SHORT = "The log may be cut short: it cannot show that no message was still on its way."
@@ -17,11 +17,10 @@ SHOWN = 5
 
 
 @register("stack.log-fires-when-ready", LOGS, rules=("STK-7", "STK-8", "STK-9"), basis="agreement")
-def fires_when_ready(log: RuntimeLog, outcome: Outcome) -> Judgement:
+def fires_when_ready(log: RuntimeLog, outcome: Outcome) -> Verdicts:
     """In a log, a stack actor fires after exactly those messages that make the oracle's actor fire."""
-    judgement: Judgement = SKIP
     for moment in moments(log):
-        judgement = None
+        yield None
         arrival, fired = moment.arrival, moment.arrival.fetched is not None
         if moment.wait and (fired or arrival.ready):
             kind, required = "fired-early", f"it waits, because {awaited(moment, moment.held, moment.wait)}"
@@ -36,21 +35,19 @@ def fires_when_ready(log: RuntimeLog, outcome: Outcome) -> Judgement:
             )
         else:
             continue
-        return Violation(
+        yield Violation(
             kind, required, f"{moment.where}, {seen}", "STK-9", (f"it held {holdings(moment, moment.held)}",)
         )
-    return judgement
 
 
 @register("stack.log-depths", LOGS, rules=("STK-4", "STK-14"), basis="agreement")
-def depths(log: RuntimeLog, outcome: Outcome) -> Judgement:
+def depths(log: RuntimeLog, outcome: Outcome) -> Verdicts:
     """In a log, data is pushed exactly when its slot is a stacked one, and each logged depth is pushes less firings."""
-    judgement: Judgement = SKIP
     for moment in moments(log):
         arrival = moment.arrival
         if arrival.kind != "data":
             continue
-        judgement = None
+        yield None
         entries = dict(moment.held.stacked_data).get(arrival.slot)
         depth = None if entries is None else len(entries)
         if arrival.depth != depth:
@@ -58,14 +55,12 @@ def depths(log: RuntimeLog, outcome: Outcome) -> Judgement:
             seen = "took it as a direct input" if arrival.depth is None else f"logged depth {arrival.depth}"
             kind = "wrong-part" if None in (depth, arrival.depth) else "wrong-depth"
             details = (f"it should then hold {holdings(moment, moment.held)}",)
-            return Violation(kind, required, f"{moment.where}, and {seen}", details=details)
-    return judgement
+            yield Violation(kind, required, f"{moment.where}, and {seen}", details=details)
 
 
 @register("stack.log-last-in-first-out", LOGS, rules=("STK-12",), basis="agreement")
-def last_in_first_out(log: RuntimeLog, outcome: Outcome) -> Judgement:
+def last_in_first_out(log: RuntimeLog, outcome: Outcome) -> Verdicts:
     """In a log, each firing takes the top of every data stack and the direct data, each in its own slot."""
-    judgement: Judgement = SKIP
     for moment in moments(log):
         fetched = moment.arrival.fetched
         if fetched is None or moment.wait:
@@ -75,11 +70,12 @@ def last_in_first_out(log: RuntimeLog, outcome: Outcome) -> Judgement:
             slots = moment.oracle.fetch(moment.held)
         except StepFailure as failure:
             seen = f"{moment.where}, and fired although {failure}"
-            return Violation("slot-clash", "each slot has one input", seen, details=(details,))
+            yield Violation("slot-clash", "each slot has one input", seen, details=(details,))
+            return
         for slot, id in slots.items():
             if not isinstance(id, int) or not moment.run.arrivals[id].address:
                 continue
-            judgement = None
+            yield None
             taken = fetched[slot] if slot < len(fetched) else ""
             if taken != moment.run.arrivals[id].address:
                 stacked = slot < moment.actor.layout.boundary
@@ -87,8 +83,7 @@ def last_in_first_out(log: RuntimeLog, outcome: Outcome) -> Judgement:
                     f"slot {slot} takes {'the top of its stack' if stacked else 'its input'}, {moment.tensor(id)}"
                 )
                 seen = f"{moment.where}, and fired with {taken or 'nothing'} in slot {slot}"
-                return Violation("not-the-top" if stacked else "wrong-direct", required, seen, details=(details,))
-    return judgement
+                yield Violation("not-the-top" if stacked else "wrong-direct", required, seen, details=(details,))
 
 
 @register("stack.log-finishes", LOGS, rules=("STK-10",))

@@ -8,7 +8,7 @@ from ...strategies.stack.families import SEQUENCE
 from ...strategies.stack.inputs import DIRECT_PARTS, PARTIAL_PARTS, PINNED_PARTS, STACKED_PARTS, Part
 from ...strategies.stack.notation import listed, show_value
 from ...strategies.stack.prediction import predict
-from ..property import SKIP, Judgement, Violation, register
+from ..property import SKIP, Judgement, Verdicts, Violation, register
 from .observation import RequiredFiring, carrying, firings, sent
 from .wording import holdings, show_at, show_event, violation_at
 
@@ -55,17 +55,15 @@ def sends_in_link_order(request: model.StackRequest, outcome: Outcome) -> Judgem
 
 
 @register("stack.forwards-branch-id", SEQUENCE, rules=("STK-6", "STK-8", "STK-12", "STK-14"))
-def forwards_branch_id(request: model.StackRequest, outcome: Outcome) -> Judgement:
+def forwards_branch_id(request: model.StackRequest, outcome: Outcome) -> Verdicts:
     """The branch id that leaves is the latest that has not left yet. With none held, it is the previous one."""
-    judged = False
     for due, events in firings(request, outcome[0]) if request.config.branch_arrows else []:
         for event in (event for event in events if type(event) is model.SendBranch):
-            judged = True
+            yield None
             if event.id not in due.branch_ids:
                 which = "the top one" if due.depth else "the previous one, as none is held"
                 required = f"branch id {due.branch_ids[0]}, {which}"
-                return violation_at(request, due.position, "wrong-id", required, show_event(event), "STK-12")
-    return None if judged else SKIP
+                yield violation_at(request, due.position, "wrong-id", required, show_event(event), "STK-12")
 
 
 @register("stack.last-in-first-out", SEQUENCE, rules=("STK-4", "STK-12", "STK-14"))
