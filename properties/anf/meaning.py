@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...oracle.anf import model
 from ...oracle.anf.calls import Script
 from ...oracle.anf.names import VIRTUAL
+from ...strategies.anf.features import selector
 from ...strategies.family import Outcome
 from ...strategies.memo import once_per_case
 
@@ -97,15 +98,10 @@ def _of_structural(module: model.Module, node: model.CNode, op: str, known: list
         return None
     has = set().union(*(meaning.has for meaning in meanings))
     if op == "TupleGetItem":
-        index = module.nodes[node.args[1]]
-        value = (
-            index.value.value
-            if isinstance(index, model.ValueNode) and isinstance(index.value, model.ScalarValue)
-            else None
-        )
-        if type(value) is not int or not 0 <= value < len(meanings[0].tree.parts):
+        index = selector(module, node)
+        if index is None or index >= len(meanings[0].tree.parts):
             return None
-        tree = meanings[0].tree.parts[value]
+        tree = meanings[0].tree.parts[index]
         has |= {"tuple item"} if tree.port is None else set()
         has |= {"item of wrapper"} if module.op_name(operands[0]) in ("Depend", "Load") else set()
     else:

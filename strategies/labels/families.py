@@ -12,8 +12,7 @@ from ..programs import notation as source
 from ..programs import rewrites as program_rewrites
 from ..programs import traits
 from ..programs.shrink import moves as shrinking
-from . import dimensions, generate, notation, programs, rewrites, shrink, validate
-from . import facts as facts
+from . import dimensions, facts, generate, notation, programs, rewrites, shrink, validate
 from .inputs import branches_taken
 from .operations import ASSIGN_LABELS, LOWER, lower_request
 

@@ -80,13 +80,9 @@ EXAMPLE = Program(
 value_types = once_per_case(types_of)
 
 
+@once_per_case
 def needs(program: Program) -> list[str]:
     """The features that a well-typed program uses, in the order of `ALL_FEATURES`."""
-    return list(_needs(program))
-
-
-@once_per_case
-def _needs(program: Program) -> list[str]:
     types = value_types(program)
     graph = call_graph(program)
     found = set(_recursion(graph))

@@ -6,6 +6,7 @@ root, and calls nothing that is still being generated. Any other program is a ro
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from ....oracle.programs.model import Type, ValueId
 from ...choices import Choices
@@ -67,7 +68,8 @@ class Generator(BodyGenerator):
         pick, types = self.pick, root.builder.types
         self.statements(root, 0.6)
         self.place_stretch(root)
-        self.ensure_loop(root)
+        if "loop" in self.on and not self.loops:
+            loop(self, root)
         self.statements(root, 1)
         if self.has_tuples(4) and pick.chance(0.7):
             data = [each for each in root.values if types[each] == "int"]
@@ -104,7 +106,8 @@ class Generator(BodyGenerator):
             root.keep(self.call(root, callee, self.arguments(root, callee.parameters[1:], [0])))
         if self.may_branch(root) and (root.sometimes("if-in-a-row") or pick.chance(0.08)):
             self.if_(root)
-        self.ensure_loop(root)
+        if "loop" in self.on and not self.loops:
+            loop(self, root)
         self.statements(root, 0.9)
         self.finish(root)
         if pick.stretch:
@@ -119,10 +122,6 @@ class Generator(BodyGenerator):
         dimension, self.stretch = self.stretch, None
         if dimension:
             STATEMENTS[dimension](self, block, self.pick.stretched(dimension))
-
-    def ensure_loop(self, root: Body) -> None:
-        if "loop" in self.on and not self.loops:
-            self.loop(root)
 
     def call(self, block: Body, callee: FunctionBuilder, args: list[ValueId], *, recursive: bool = False) -> ValueId:
         """At times straight through a partial, as in `partial(f, a)(b)`."""
@@ -208,20 +207,14 @@ class Generator(BodyGenerator):
                 self.if_: self.may_branch(block) * (8 if on & {"nested-if", "if-in-a-row"} else 2),
                 self.layer: 8 * ("switch-layer" in on and may_nest),
                 self.select: ("select" in on) * (8 if self.recurses else 3),
-                self.loop: 8 * ("loop" in on and may_nest),
+                partial(loop, self): 8 * ("loop" in on and may_nest),
                 self.inner_recursion: self.recurses,
-                self.recursive_closure: self.recurses * (6 if "partial" in on else 1),
+                partial(recursive_closure, self): self.recurses * (6 if "partial" in on else 1),
                 self.load: ("weight-read" in on) * (8 if self.recurses else 3),
                 self.assign: 6 * ("weight-assign" in on),
                 self.choose_function: 6 * ("function-result" in on),
             }
             self.pick.weighted(kinds)(block)
-
-    def loop(self, block: Body) -> None:
-        loop(self, block)
-
-    def recursive_closure(self, block: Body) -> None:
-        recursive_closure(self, block)
 
     def effects_around_a_function_value(self, block: Body, weight: int, value: ValueId) -> None:
         around_a_function_value(self, block, weight, value)

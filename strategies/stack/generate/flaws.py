@@ -108,7 +108,7 @@ def _unexpected_kind(pick: Choices, support: Support) -> StackRequest:
     narrowed = replace(support, features=tuple(feature for feature in support.features if feature != kind))
     if kind == "data":  # A data message can be direct only if there is a direct slot, or if its slot is too high.
         request = _unspoilt(pick, support, required=("direct partial",) if support.has("partials") else ())
-        request = _without_direct_data(request)
+        request = without_slots(request, _slots(request, "direct data"))
     else:
         request = _unspoilt(pick, narrowed, required=("direct data",))
     slot = min(request.config.stacked_data + request.config.stacked_partials, len(request.config.slots))
@@ -116,10 +116,6 @@ def _unexpected_kind(pick: Choices, support: Support) -> StackRequest:
         return _inserted(pick, request, ControlMessage(DIRECT_SENDERS[0]))
     stray = DataMessage(slot, STRAY_TENSOR) if kind == "data" else PartialMessage(slot, Partial(1, (STRAY_TENSOR,)))
     return _inserted(pick, request, stray)
-
-
-def _without_direct_data(request: StackRequest) -> StackRequest:
-    return without_slots(request, _slots(request, "direct data"))
 
 
 def _missing_weight(pick: Choices, support: Support) -> StackRequest:
