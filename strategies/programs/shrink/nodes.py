@@ -46,16 +46,21 @@ def bypassed(facts: Facts) -> Iterator[Program]:
 
 
 def unread(facts: Facts) -> Iterator[Program]:
-    """The root's result goes, but its operands are still computed."""
+    """The root's result, or a node that it does not use, goes; but the operands are still computed."""
     program, root = facts.program, facts.program.functions[ROOT]
     last = root.node(root.output)
     operands = [arg for arg in last.args if root.node(arg)] if last and facts.is_small else []
+    unused = [value for value in Edit(program)[ROOT].kept if root.nodes[value - len(root.parameters)].args]
     for value in (
         spread([each for each in range(root.output) if is_data(facts.types[ROOT][each])], MANY) if operands else ()
     ):
         edit = Edit(program)
         edit[ROOT].kept.update(operands)
         edit[ROOT].output, edit[ROOT].result = value, facts.types[ROOT][value]
+        yield edit.finished()
+    for value in sorted(unused) if facts.is_small else ():
+        edit = Edit(program)
+        edit[ROOT].kept = (edit[ROOT].kept - {value}) | {arg for arg in edit[ROOT].nodes[value].args if root.node(arg)}
         yield edit.finished()
 
 
@@ -130,10 +135,15 @@ def _alike(facts: Facts, number: int, value: int, before: int) -> list[int]:
 
 
 def exchanged(facts: Facts) -> Iterator[Program]:
-    """A value gives way to any earlier one."""
-    for number, value, _ in facts.nodes if facts.is_small else ():
+    """A value gives way to any earlier one, or to a constant. One that is fetched may be computed instead."""
+    program, types = facts.program, facts.types
+    for number, value, node in facts.nodes if facts.is_small else ():
         for other in _alike(facts, number, value, value):
-            yield substituted(facts.program, number, value, other)
+            yield substituted(program, number, value, other)
+        if types[number][value] == "int" and node.op != "constant":
+            yield with_node(program, number, value, Step("constant", (), 1))
+        if node.op in ("load", "item") and types[number][value] == "int" and "int" in types[number][:value]:
+            yield with_node(program, number, value, Step("add", (types[number].index("int"),) * 2))
 
 
 def rewired(facts: Facts) -> Iterator[Program]:

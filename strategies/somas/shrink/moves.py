@@ -61,7 +61,7 @@ def size(problem: Problem) -> Size:
 
 def smaller(problem: Problem) -> Passes[Problem]:
     bold = _plainer, _fewer_parts, _fewer_constraints, _fewer_streams, _smaller_numbers
-    kinds = (*bold, _merged_nodes, _retied, _rearranged)
+    kinds = (*bold, _merged_nodes, _merged_tensors, _retied, _rearranged)
     return Passes([partial(_balanced, problem, moves) for moves in kinds], keeps=partial(_is_fair, problem))
 
 
@@ -278,6 +278,14 @@ def _merged_nodes(problem: Problem) -> Iterator[Problem]:
         new[gone] = new[heir]
         yield (merged := _moved(problem, new, kept))
         yield with_events(merged, ((new[one], new[other]) for one, other in edges(problem) if new[one] < new[other]))
+
+
+def _merged_tensors(problem: Problem) -> Iterator[Problem]:
+    """One tensor takes over the bytes of another, which goes."""
+    ids = range(len(problem.tensors))
+    for gone, heir in permutations(ids, 2) if len(ids) <= FEW else ():
+        grown = replace(problem.tensors[heir], size=problem.tensors[heir].size + problem.tensors[gone].size)
+        yield only_tensors(_with_tensor(problem, heir, grown), [id for id in ids if id != gone])
 
 
 def _retied(problem: Problem) -> Iterator[Problem]:
