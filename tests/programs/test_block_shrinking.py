@@ -177,3 +177,10 @@ def test_every_move_copes_with_whatever_the_others_leave():
             validated += len(smaller)
             case = pick.choice(smaller)
     assert validated > 100
+
+
+def test_no_variant_is_left_with_only_a_bool_to_give():
+    case = parse(
+        "# form: blocks\ndef f(n, i):\n    return select(n < 4, n, i)\ndef main(n, i):\n    return f(n, i)\nmain(1, 2)"
+    )
+    assert shrunk(case, lambda variant: variant == case)[0] == case

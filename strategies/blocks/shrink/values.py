@@ -67,6 +67,7 @@ def on_its_own(facts: Facts) -> Iterator[Variant]:
             for function, block in blocks
             for end, each in enumerate(block.instructions, 1)
             if each.args and (function, each.results[0].id) not in facts.steering
+            if any(result.type != "bool" for result in each.results)  # The root gives no bool, and must give something.
         ]
     )
 
