@@ -15,8 +15,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 try:
     import numpy as np
     import onnx
-    import onnxruntime as ort
     import onnxoptimizer
+    import onnxruntime as ort
 except ImportError as error:
     print(error)
     sys.exit(2)
