@@ -18,10 +18,10 @@ try:
     import tempfile
 
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import ctypes
-
     import onnx
     import onnxruntime as ort
+
+    import ctypes
 
     if sys.platform == "linux":
         ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
