@@ -13,7 +13,7 @@ from ...strategies.anf.families import CALLS, PROGRAMS
 from ...strategies.anf.signatures import MUTATORS
 from ...strategies.family import Outcome
 from ...strategies.memo import once_per_case
-from ..property import Verdicts, Violation, register
+from ..property import Judgement, Verdicts, Violation, register
 from .answered import AnsweredCall, answered_calls, comparable, on_given_module
 from .meaning import tree_of
 
@@ -32,11 +32,11 @@ def _holder(module: Module, node: NodeId | None) -> _Holder | None:
 
 
 @once_per_case
-def _attribute_reads(script: Script, outcome: Outcome) -> dict[str, list[Violation | None]]:
+def _attribute_reads(script: Script, outcome: Outcome) -> dict[str, list[Judgement]]:
     """The verdict on each read of an attribute, under the name of the last function that wrote any."""
     module = script.module
     written: dict[_Holder, dict[str, Attr]] = {}
-    verdicts: dict[str, list[Violation | None]] = {}
+    verdicts: dict[str, list[Judgement]] = {}
     last = None
 
     def attrs(holder: _Holder) -> dict[str, Attr]:
