@@ -93,9 +93,8 @@ PASSES = {
     "joint_graph_constant_folding": False,
     "max_fusion_size": 1,
     "use_joint_graph_passes": False,
-    "use_post_grad_passes": False,
 }
-"""Options of Inductor, each with the value that turns it off."""
+"""Options that Inductor can do without, each with the value that turns it off."""
 DONATED_BUFFER = "donated_buffer"
 """An option of autograd, which lets Inductor overwrite saved tensors. It holds for the whole process."""
 

@@ -75,6 +75,15 @@ def test_a_program_gives_the_interpreters_results(adapter, name, program, spelli
     assert_right(adapter(name), ALL[program], *spellings.split())
 
 
+@pytest.mark.parametrize("name", ["jax", "torch", "tensorflow", "litert"])
+def test_the_compiler_can_do_without_each_switch(adapter, monkeypatch, name):
+    """Otherwise the search behind a known failure would report what the switch itself breaks."""
+    compiler = adapter(name)
+    for switch in compiler.support.switches:
+        monkeypatch.setattr(compiler, "switch", switch)
+        assert_right(compiler, ALL["scans"])
+
+
 @pytest.mark.parametrize(
     ("flags", "examples", "shrink_for"),
     [({}, EXAMPLES, SHRINK_FOR), ({"for": "1m"}, None, SHRINK_FOR), ({"examples": "7", "shrink-for": "5s"}, 7, 5)],
