@@ -1,4 +1,4 @@
-"""Inductor drops the clone of a tensor that a `while_loop` then changes, so the loop reads the new contents for the old.
+"""Inductor drops the clone of a tensor that a `while_loop` then changes, so the loop reads the new contents.
 
 Target: torch 2.13.0
 Kind: wrong result
