@@ -1,5 +1,6 @@
 import os
 
+import forked_command
 import pytest
 
 from anfcheck.conformance.common.garbage import seldom_collected
@@ -15,6 +16,19 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 def _seldom_collected():
     """A worker remembers many thousands of cases, which each search for cycles would walk."""
     with seldom_collected():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _as_if_installed(tmp_path_factory):
+    """The processes that we start find the source under `site-packages`, where Hypothesis does not read it."""
+    package = tmp_path_factory.mktemp("site-packages", numbered=False) / "anfcheck"
+    package.mkdir()
+    for name in ("api", "conformance", "oracle", "properties", "strategies"):
+        (package / name).symlink_to(CHECKOUT / name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
+        forked_command.start()
         yield
 
 

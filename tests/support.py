@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from forked_command import forked
 
 from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.trials.generation import Search, batches, sample
@@ -53,7 +54,11 @@ def hunt(name, *only, until=(), in_process=True, shrinks=True, source=None, **se
 
 def anfcheck(*arguments, cwd, **options):
     """Run the command line. No output may hold a traceback of ours."""
-    result = subprocess.run([ANFCHECK, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options)
+    command = [ANFCHECK, *map(str, arguments)]
+    if options:
+        result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+    else:
+        result = forked(command, cwd)
     assert "Traceback" not in result.stderr and "internal error" not in result.stderr, result.stderr
     return result
 
