@@ -23,6 +23,7 @@ from ..operation import Support
 from ..programs.dimensions import ELEMENTS, RANK, STEPS
 from ..programs.features import FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
 from ..programs.generate.programs import runs
+from .detours import with_a_detour
 from .operations import RUN_PROGRAM, SCHEDULE_LENGTH
 from .validate import expected
 
@@ -39,6 +40,7 @@ STOCK: tuple[Schedule, ...] = ((LAST,), (1,), (LAST - 1,), (LAST, 0), (LAST, LAS
 _IN_BOTH_FORMS = ("steps", "loop", "switch-layer", "select", "weight-read", "weight-assign", *RUNTIME_ONLY_FEATURES)
 _LIFTED = 0.15
 """The share of programs that are drawn as blocks. Only those have tensors."""
+_DETOURED = 0.4
 _ATTEMPTS_TO_LIFT = 12
 _CARRIED_OVER = ("weight-read", "weight-assign")
 
@@ -73,8 +75,12 @@ def _lifted_request(pick: Choices, support: Support) -> RunRequest | None:
             pick, within, smaller_by=4 * pick.below(2), one_result=not support.has("tuple")
         )
         request = RunRequest(lifted(blocks), blocks.steps[1:], trace=support.has("trace"))
-        if not RUN_PROGRAM.beyond(request, Support(support.features) if pick.stretch else support):
+        if RUN_PROGRAM.beyond(request, Support(support.features) if pick.stretch else support):
+            continue
+        if pick.stretch or not any(map(support.has, HIGHER_ORDER_FEATURES)) or not pick.chance(_DETOURED):
             return request
+        detoured = replace(request, program=with_a_detour(pick, request.program))
+        return request if RUN_PROGRAM.beyond(detoured, support) else detoured
     return None
 
 

@@ -3,17 +3,27 @@
 from anfcheck.oracle.runtime.model import RunRequest
 from anfcheck.strategies.blocks.lifting import lifted
 from anfcheck.strategies.blocks.validate import run_of
+from anfcheck.strategies.choices import RandomChoices
 from anfcheck.strategies.operation import Support
-from anfcheck.strategies.programs.features import RUNTIME_ONLY_FEATURES
+from anfcheck.strategies.programs.features import HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
+from anfcheck.strategies.runtime.detours import with_a_detour
 from anfcheck.strategies.runtime.families import PROGRAMS, STRUCTURED
 from anfcheck.strategies.runtime.validate import expected
 from support import cases
 
 
-def test_lifting_keeps_the_answers():
+def test_lifting_and_detours_keep_the_answers():
     features = ("steps", "loop", "switch-layer", "select", "weight-read", "weight-assign", *RUNTIME_ONLY_FEATURES)
     for blocks in cases(STRUCTURED, 20, support=Support(features)):
-        assert list(expected(RunRequest(lifted(blocks), blocks.steps[1:])).answers) == run_of(blocks).expected
+        for program in (lifted(blocks), *(with_a_detour(RandomChoices(seed), lifted(blocks)) for seed in range(4))):
+            request = RunRequest(program, blocks.steps[1:])
+            PROGRAMS.validate(request)
+            assert list(expected(request).answers) == run_of(blocks).expected
+
+
+def test_tensors_meet_every_higher_order_feature():
+    found = [set(PROGRAMS.features(case)) for case in cases(PROGRAMS, 250)]
+    assert {name for each in found if "tensor" in each for name in each} >= set(HIGHER_ORDER_FEATURES)
 
 
 def test_an_adapter_that_declares_only_tensors_gets_some():
