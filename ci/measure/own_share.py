@@ -1,5 +1,6 @@
 """How much of a run's CPU time is anfcheck's own, and how much goes to the process that holds the compiler."""
 
+import subprocess
 import sys
 import tempfile
 import time
@@ -40,10 +41,13 @@ def cpu_seconds(command: list[str]) -> tuple[dict[str, float], int]:
 @click.command(help=__doc__)
 @click.option("--adapter", default="onnxruntime/no-direct", show_default=True, help="Best one that passes.")
 @click.option("--examples", default=1000, show_default=True)
-def main(adapter: str, examples: int) -> None:
+@click.option("--cold", is_flag=True, help="Count a first run, in which Hypothesis reads a checkout's source.")
+def main(adapter: str, examples: int, cold: bool) -> None:
     with tempfile.TemporaryDirectory() as out:
-        flags = ["--adapter", adapter, "--examples", str(examples), "--workers", "0", "--out", out]
-        totals, status = cpu_seconds([ANFCHECK, "run", *flags])
+        run = [ANFCHECK, "run", "--adapter", adapter, "--workers", "0", "--out", out, "--examples"]
+        if not cold:
+            subprocess.run([*run, "10"], capture_output=True)
+        totals, status = cpu_seconds([*run, str(examples)])
     for role, seconds in totals.items():
         print(f"{role:<10}{seconds:>7.1f} s")
     print(f"anfcheck's own share: {1 - totals['compiler'] / sum(totals.values()):.0%}. The run exited with {status}.")
