@@ -60,9 +60,10 @@ def test_vectors_are_still_judged(tmp_path):
     assert result.returncode == 0 and "2 cases" in result.stdout
 
 
-def test_a_list_of_version_3_opens_whole():
-    path = STORED.with_name("3") / "known.json"
-    assert is_kept(json.loads(path.read_text()), as_json(read_known(path)))
+@pytest.mark.parametrize("version", ["3", "4"])
+def test_a_list_with_workarounds_opens_whole(version):
+    path = STORED.with_name(version) / "known.json"
+    assert is_kept(json.loads(path.read_text()) | {"format": "anfcheck-known/4"}, as_json(read_known(path)))
 
 
 @pytest.mark.parametrize("run", ["run", "with-known"])

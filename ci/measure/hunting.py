@@ -73,5 +73,5 @@ def hunt(
                 search = _Remembered(real, key, partial(sieve, item), lambda: is_over(found))
             worker.run(item, search=search)
     finally:
-        worker.close()
+        worker.close(interrupted=is_over(found))
     return scoreboard.report()

@@ -111,6 +111,18 @@ def test_a_further_workaround_that_cures_only_small_cases_is_dropped(gate):
     assert with_switches(gate, overlaps, seed=1).exit_code == 0
 
 
+def test_a_short_run_tries_further_cases_before_it_trusts_a_further_workaround(gate):
+    sent = []
+    with_switches(gate, lambda problem, switch: sent.append(problem) or has_streams(problem), shrinks=False)
+
+    def overlaps(problem, switch):
+        is_cured = switch == "sort" or (switch == "reuse" and (problem in sent or len(problem.tensors) < 4))
+        return has_streams(problem) and not is_cured
+
+    report = with_switches(gate, overlaps)
+    assert report.cases == len(sent) and list(report.failures[0].failure.also) == ["one-stream"]
+
+
 def test_a_flaky_entry_excuses_a_case_that_passed_before_only_while_that_still_passes(gate):
     calls = []
 

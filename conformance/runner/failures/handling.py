@@ -77,6 +77,13 @@ class FailureHandler:
             self._report(item, done, first, finding)
             may_look_again = False
 
+    def further_workarounds(self, evidence: Attempt | None = None) -> dict[str, list[str]]:
+        """Those of each new bug that has any. A case that is no part of the run may first show some to be accidents."""
+        bugs = [bug for bug in self._bugs.found if bug.is_new and bug.also]
+        if evidence:
+            self._bugs.findings(self._bugs.look_behind(evidence))
+        return {bug.name: list(bug.also) for bug in bugs}
+
     def _lookalike(self, failed: FailedTrial) -> Bug | None:
         errors = [bug for bug in self._bugs.found if bug.error and bug.kind == failed.violation.kind]
         return errors[-1] if len(errors) >= _MOST_ERRORS else self._lookalikes.get(failed.signature)

@@ -24,16 +24,18 @@ from ..failures.failed import FLAKY_TRIES, Attempt
 from ..failures.handling import FailureHandler, Handled
 from ..planning.job import Item, Job
 from ..planning.selection import select
-from ..trials.generation import Generated, Pace, Search, Stop
+from ..trials.generation import Generated, Pace, Search, Stop, sample
 from ..trials.judging import Judges, Trial, judges_for, run_case, violation_of
 from ..trials.late_replies import LateReplies
-from ..trials.results import AboveLimit, Done, Found, Result, Tally
+from ..trials.results import AboveLimit, Done, Found, Record, Result, Tally
 from ..trials.sending import Helpers, Sender, answer
 from ..trials.withheld import Withheld
 from .breakages import Breakages
 from .stored_cases import judges_of
 
 _KEPT_LOG_CHARACTERS = 16_000
+_CASES_FOR_WORKAROUNDS, _QUICK_SECONDS = 200, 1
+"""A family with a new bug gets this many cases in all, unless a reply has taken longer than this."""
 
 
 class Worker:
@@ -52,6 +54,8 @@ class Worker:
         self.news: deque[Found] = deque()
         """What other workers have found. Another thread adds to it."""
         self._failures = FailureHandler(job, self._client and Sender(self._client, helpers), send, shrinks)
+        self._failing: dict[str, Judges] = {}
+        """By family, for those with a failure that no entry excuses."""
         self._breakages = Breakages()
         self._paces: dict[str, Pace] = defaultdict(Pace)
         self._log = ""
@@ -63,6 +67,24 @@ class Worker:
             with self._client:
                 if not interrupted:
                     self._end_adapter()
+                    with suppress(NoVerdict):
+                        self._try_further_cases(self._client)
+
+    def _try_further_cases(self, client: Client) -> None:
+        """A short run has too few cases of a bug to show which of its workarounds hold for all, so it gets more."""
+        settings, left = self._job.settings, self._failures.further_workarounds()
+        cases = max(0, _CASES_FOR_WORKAROUNDS - settings.examples) if settings.examples else 0
+        deadline = time.monotonic() + settings.shrink_for
+        for judges in self._failing.values() if left and cases and client.slowest_reply < _QUICK_SECONDS else ():
+            family, support = judges.family, self._support(judges.family)
+            for case in sample(family, support, f"{settings.seed} further", cases):
+                if time.monotonic() > deadline or not any(left.values()):
+                    break
+                if not family.beyond(case, support):
+                    trial = run_case(client, family, case, short_wait=True)
+                    evidence = Attempt(judges, trial, judges.judge(trial), client.take_stderr())
+                    left |= self._failures.further_workarounds(evidence)
+            self._send(Done(f"further cases of {family.id}", family.id, Tally(), Record(also=left)))
 
     def answer(self, question: bytes) -> bytes | None:
         return self._client and answer(self._client, question)
@@ -209,6 +231,7 @@ class Worker:
         if judgements.get(judges.answers) is None:
             done.tally.count_contents((), generated.aims)
         if item.batch and not item.batch.seconds:
+            self._failing |= {family.id: judges} if handled.unexcused else {}
             is_new = judges.answers in handled.unexcused
             self._breakages.count(family.id, trial.no_reply.kind if trial.no_reply and is_new else "")
         return judgements
