@@ -90,7 +90,9 @@ def test_a_repro_of_0_3_0_sends_what_it_sent(path):
 def test_the_known_list_of_0_3_0_opens_whole_and_excuses_its_repros():
     path = OF_0_3_0 / "known.json"
     known = read_known(path)
-    assert len(known.entries) == 8 and is_kept(json.loads(path.read_text()), as_json(known))
+    assert len(known.entries) == 8 and is_kept(
+        json.loads(path.read_text()) | {"format": "anfcheck-known/4"}, as_json(known)
+    )
     for entry in known.entries:
         report = judge_files({"repro": restore(entry.repro)}, Settings(known=str(path), only=(entry.property,)))
         assert {one.id: one.verdict for one in report.properties}[entry.property] == "known"
