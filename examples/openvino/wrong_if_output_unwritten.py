@@ -1,10 +1,12 @@
-"""An If that gives one input twice, with an axis of unknown length, leaves an output uninitialised.
+"""An If that hands on an input, with an axis of unknown length, leaves its output uninitialised.
+
+It happens when the input of the other branch is also concatenated.
 
 Target: openvino 2026.5.1
 Kind: wrong result
-Workaround: no `Identity` before the outputs (no spelling `copies`)
+Workaround: axes of known length (no spelling `unknown-axes`)
 Reported: no
-Shows: seen [[1515870810], [4], [5]]
+Shows: seen [[1515870810], [4, 4]]
 """
 
 import sys
@@ -31,24 +33,17 @@ except ImportError as error:
 
 MODEL = """
 <ir_version: 10, opset_import: ["" : 21]>
-main (int32[v0_rows] v0, int32 v1, int32[v2_rows] v2) => (int32[1] v18, int32[1] v19, int32[1] v20) {
-  v3 = Constant <value = int32 {3}> ()
-  v4 = Less (v1, v3)
-  v11, v12 = If (v4) <then_branch = then_v5 () => (int32[1] v6, int32[1] v7) {
-    v6 = Identity (v0)
+main (int32[v0_rows] v0, int32 v1, int32[v2_rows] v2, int32 v3) => (int32[1] v12, int32[2] v13) {
+  v4 = Constant <value = int32 {3}> ()
+  v5 = Less (v1, v4)
+  v10 = If (v5) <then_branch = then_v6 () => (int32[1] v7) {
     v7 = Identity (v0)
-  }, else_branch = else_v8 () => (int32[1] v9, int32[1] v10) {
+  }, else_branch = else_v8 () => (int32[1] v9) {
     v9 = Identity (v2)
-    v10 = Identity (v2)
   }>
-  v13 = Concat <axis = 0> (v0, v0)
-  v14 = Constant <value = int32[1] {0}> ()
-  v15 = Constant <value = int32[1] {1}> ()
-  v16 = Constant <value = int32[1] {0}> ()
-  v17 = Slice (v13, v14, v15, v16)
-  v18 = Identity (v12)
-  v19 = Identity (v17)
-  v20 = Identity (v11)
+  v11 = Concat <axis = 0> (v0, v0)
+  v12 = Add (v10, v3)
+  v13 = Add (v11, v3)
 }
 """
 
@@ -72,7 +67,7 @@ def to_array(buffer):
 
 
 STEPS = [
-    ([[4], 3, [5]], [[5], [4], [5]]),
+    ([[4], 3, [5], 0], [[5], [4, 4]]),
 ]
 
 
@@ -87,7 +82,7 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32', 'int32'])]
+        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32', 'int32', 'int32'])]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)
