@@ -6,8 +6,10 @@ import time
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from anfcheck.conformance.formats.cases import restore
+from anfcheck.conformance.formats.known import Entry, Known
 from anfcheck.conformance.formats.stored import write_json
 from anfcheck.conformance.protocol.child import NoReply
 from anfcheck.conformance.protocol.client import Client
@@ -231,6 +233,25 @@ def test_a_bug_that_shows_only_behind_a_known_error_is_found(gate, seed):
     refused.clear()
     report = gate.plan(OVERLAP, first=first, overlaps=overlaps, features=BOTH, examples=30, seed=seed, shrinks=False)
     assert [one.failure.property for one in report.failures] == [OVERLAP]
+
+
+def test_a_known_bug_is_excused_although_another_s_workaround_first_meets_a_known_error(gate):
+    def entry(repro, workaround, *also):
+        return replace(Entry.of(repro, "a bug"), workaround=workaround, also=also)
+
+    def overlaps(problem, switch):
+        if switch == "sort" and has_lifelong(problem):
+            raise Refusal("unsorted")
+        return has_streams(problem)
+
+    def always_refused(problem, switch):
+        raise Refusal("unsorted")
+
+    wrong, refused = (with_switches(gate, one, shrinks=False).failures[0].repro for one in (overlaps, always_refused))
+    entries = entry(wrong, "switch:sort", "no-pins"), entry(refused, "none-lifelong"), entry(wrong, "one-stream")
+    write_json(Path("known.json"), Known(entries=entries))
+    report = with_switches(gate, overlaps, shrinks=False, seed=1)
+    assert not report.failures and report.known[1].excused > 1
 
 
 def test_an_error_does_not_excuse_another_of_the_same_kind(gate):

@@ -183,9 +183,10 @@ class Bugs:
             known = known if known and self._sender and own.passes_again(self._sender, FLAKY_TRIES) else []
         if failed.error:
             return next((bug for bug in (*known, *self.found) if bug.error == failed.error), None)
-        if not any(one.is_free_of(failed.symptom) for one in attempts):
+        if (cured := next((at for at, one in enumerate(attempts) if one.is_free_of(failed.symptom)), None)) is None:
             return None
-        before, after = next(pair for pair in pairwise(attempts) if not pair[1].shows(failed.symptom))
+        # The last that shows it counts, since an error may have covered it for a while.
+        before, after = [pair for pair in pairwise(attempts[: cured + 1]) if pair[0].shows(failed.symptom)][-1]
         mark = f"{own.judges.family.operation.name} {failed.symptom} {after.workarounds[-1].name}"
         alike = (bug for bug in (*known, *self.found) if bug.mark == mark)
         return next((bug for bug in alike if not any(True for _ in self._doubts(bug, before))), None)

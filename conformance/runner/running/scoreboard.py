@@ -91,7 +91,7 @@ class Scoreboard:
         failures, known = self._failures(cases), list(self._known(totals, cases))
         measures, sent = list(self._measures(self._listed(totals), totals)), self._sent() if is_run else Sent()
         changes = Changes(self.job, failures, known, measures, sent, self._items)
-        faults = changes.faults() | {one.failure.property: "in a batch that was cut short" for one in failures}
+        faults = changes.faults() | {one.failure.property: "as its repro shows" for one in failures}
         gaps = self._gaps(so_far)
         evidence = verdicts.Evidence(self.job, self.tallies, gaps, faults)
         checks = [
