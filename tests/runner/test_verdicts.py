@@ -22,7 +22,7 @@ def test_a_failure_whose_batch_never_ended_is_not_counted_as_none():
         worker.run(item)
     worker.close()
     lines = [line.plain for line in terminal.lines(scoreboard.report())]
-    assert "  failed      stack.last-in-first-out: in a batch that was cut short" in lines
+    assert "  failed      stack.last-in-first-out: as its repro shows" in lines
 
 
 def test_an_empty_shard_says_why_it_checked_nothing():
