@@ -1,12 +1,12 @@
 """With every other defect of a real compiler accepted, does a search report each wrong result?
 
 One real search is made with the whole list of examples/TARGET. Its failing programs and the compiler's answers are kept
-in --out, and a later call with that folder makes no new search. Then each defect is left out of the list in turn, and
-the gate is given those programs again, in the same order.
+in --out, and a later call with that folder makes no new search. Then the entries for each defect's wrong results are
+left out in turn, and the gate is given those programs again. One counts if it is green with them and red without.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,18 +16,17 @@ import msgspec
 from msgspec.structs import replace
 
 from anfcheck.conformance.formats.artefact import Artefact
-from anfcheck.conformance.formats.cases import restore
 from anfcheck.conformance.formats.known import Entry, Known, read_known
 from anfcheck.conformance.formats.stored import write_json
 from anfcheck.conformance.reports import terminal
 from anfcheck.conformance.reports.model import Report
+from anfcheck.conformance.runner.failures.bugs import bug_of, repro_digest
 from anfcheck.conformance.runner.planning.job import plan
 from anfcheck.conformance.runner.planning.settings import Settings, resolve
 from anfcheck.conformance.runner.running.files import judge_files
 from anfcheck.conformance.runner.running.scoreboard import Scoreboard
 from anfcheck.conformance.runner.running.worker import Worker
 from anfcheck.conformance.runner.trials.generation import Examine, Generated, Search
-from anfcheck.conformance.runner.trials.results import Found, Result
 from anfcheck.conformance.targets.implementation import Implementation
 from anfcheck.oracle.programs.structured import StructuredRequest
 from anfcheck.strategies.runtime.families import STRUCTURED
@@ -39,7 +38,7 @@ Failing = list[tuple[int, StructuredRequest]]
 """Each with its position in the search, counting from 1."""
 
 _SAMPLE = 10
-"""Of a defect that is not reported, so many programs are asked which entry hides them."""
+"""The most programs that are tried for one defect."""
 
 
 class _Instead(Search):
@@ -72,48 +71,51 @@ def search(settings: Settings) -> tuple[Report, list[StructuredRequest]]:
 
 
 class Rounds:
-    def __init__(self, settings: Settings, failing: Failing, folder: Path) -> None:
-        self._settings, self._failing, self._folder = settings, failing, folder
+    def __init__(self, settings: Settings, failing: Failing, entries: Sequence[Entry], folder: Path) -> None:
+        self._settings, self._entries, self._folder = settings, entries, folder
+        self._programs = dict(failing)
+        self._wrong = [entry for entry in entries if not bug_of(entry).error]
+        """The entries that excuse a wrong result by its workarounds. The others excuse only their own error."""
+        everything = self._without("nothing", ())
+        excusing = {position: self._excusing(position, everything) for position in self._programs}
+        self._green = {position: found for position, found in excusing.items() if found}
 
-    def verdict(self, own: Sequence[Entry], others: Sequence[Entry]) -> str:
-        with_own, with_others = self._with("own", own), self._with("others", others)
-        if reported := self._first_report(with_others, with_own):
-            return reported
-        programs = (Artefact(STRUCTURED, program) for _, program in self._failing)
-        met = list(islice((one for one in programs if not _judged(one, with_own).failures), _SAMPLE))
-        hiding = Counter(
-            _script(entry.reason) for one in met for entry in _judged(one, with_others).known if entry.excused
-        )
-        by = ", ".join(f"{script} ({count})" for script, count in hiding.most_common()) or "another repro"
-        return f"hidden: {len(met)} programs that its entries excuse were put down to {by}" if met else "not met"
+    def verdict(self, scripts: Collection[str]) -> str:
+        own = [entry for entry in self._wrong if _script(entry) in scripts]
+        if not own:
+            raise click.ClickException(f"the list has no entry for the wrong result of {', '.join(scripts)}")
+        with_others = self._without("own", own)
+        with_own = self._without("others", [entry for entry in self._wrong if entry not in own])
+        # Of several entries that would excuse a program, the gate names only the first.
+        named = [position for position, found in self._green.items() if any(entry in own for entry in found)]
+        met = named[:_SAMPLE] or list(islice((one for one in self._green if self._excusing(one, with_own)), _SAMPLE))
+        hiding = {position: self._excusing(position, with_others) for position in met}
+        red = [position for position, found in hiding.items() if found is None]
+        by = Counter(script for found in hiding.values() for script in set(map(_script, found or ())))
+        said = [f"reported on {len(red)} of {len(met)} programs, first on number {red[0]}"] if red else []
+        said += (f"{count} of {len(met)} hidden by {script}" for script, count in by.most_common())
+        return "; ".join(said) or "not met"
 
-    def _first_report(self, with_others: Settings, with_own: Settings) -> str:
-        """A repro counts if the entries that were left out excuse it."""
-        job, results = plan(with_others, workers=1), list[Result]()
-        worker, item = Worker(job, results.append), next(one for one in job.items if one.batch)
-        for position, program in self._failing:
-            results.clear()
-            worker.run(item, search=_Instead(lambda examine, _: examine(Generated(program, "random"))))  # noqa: B023
-            for repro in {one.serial: one.repro for one in results if isinstance(one, Found)}.values():
-                if repro.failure and not _judged(restore(repro), with_own).failures:
-                    heading = f"reported at program {position}, as {repro.failure.violation.kind}"
-                    return "\n    ".join([heading, *repro.failure.notation])
-        return ""
+    def _excusing(self, position: int, settings: Settings) -> list[Entry] | None:
+        """The entries for wrong results that excuse a program, or None if it turns the run red."""
+        report = _judged(self._programs[position], settings)
+        used = {one.repro for one in report.known if one.excused}
+        return None if report.failures else [entry for entry in self._wrong if repro_digest(entry.repro) in used]
 
-    def _with(self, name: str, entries: Iterable[Entry]) -> Settings:
+    def _without(self, name: str, left_out: Sequence[Entry]) -> Settings:
         """A list with no pin, as on any other seed."""
-        path = self._folder / f"{name}.json"
-        write_json(path, Known(entries=tuple(replace(entry, cases={}) for entry in entries)))
+        path = self._folder / f"without-{name}.json"
+        write_json(path, Known(entries=tuple(replace(one, cases={}) for one in self._entries if one not in left_out)))
         return replace(self._settings, known=str(path))
 
 
-def _judged(artefact: Artefact, settings: Settings) -> Report:
-    return judge_files({"program": artefact}, settings)
+def _judged(program: StructuredRequest, settings: Settings) -> Report:
+    return judge_files({"program": Artefact(STRUCTURED, program)}, settings)
 
 
-def _script(reason: str) -> str:
+def _script(entry: Entry) -> str:
     """The reason of each entry under examples/ ends with the name of its script."""
-    return reason.split()[-1]
+    return entry.reason.split()[-1]
 
 
 adapter: Any = None
@@ -121,11 +123,10 @@ adapter: Any = None
 
 @click.command(help=__doc__)
 @click.argument("target")
-@click.argument("scripts", nargs=-1)
 @click.option("--for", "duration", default="10m", show_default=True)
 @click.option("--seed", default="1", show_default=True)
 @click.option("--out", type=Path, help="By default anfcheck-out/left-out-TARGET.")
-def main(target: str, scripts: tuple[str, ...], duration: str, seed: str, out: Path | None) -> None:
+def main(target: str, duration: str, seed: str, out: Path | None) -> None:
     global adapter
     examples, out = CHECKOUT / "examples" / target, out or Path("anfcheck-out", f"left-out-{target}")
     adapter, kept = Remembering(target, out / "answers", recalls=False), out / "failing.json"
@@ -138,19 +139,16 @@ def main(target: str, scripts: tuple[str, ...], duration: str, seed: str, out: P
         terminal.show(report)
         write_json(out / "report.json", report)
         adapter.recalls = True
-        failing = [one for one in enumerate(programs, 1) if _judged(Artefact(STRUCTURED, one[1]), settings).failures]
+        failing = [one for one in enumerate(programs, 1) if _judged(one[1], settings).failures]
         kept.write_bytes(msgspec.json.encode(failing))
     adapter.recalls = True
-    rounds = Rounds(settings, msgspec.json.decode(kept.read_bytes(), type=Failing), out)
-    entries = read_known(examples / "known.json").entries
+    failing = msgspec.json.decode(kept.read_bytes(), type=Failing)
+    rounds = Rounds(settings, failing, read_known(examples / "known.json").entries, out)
     here = [each for each in findings() if each.path.parent == examples]
     causes = {each.path.name: each.fields.get("Same cause as", each.path.name) for each in here}
-    for name in scripts or [each.path.name for each in here if each.fields["Kind"] == "wrong result"]:
+    for name in (each.path.name for each in here if each.fields["Kind"] == "wrong result"):
         if causes[name] == name:
-            own = [entry for entry in entries if causes.get(_script(entry.reason)) == name]
-            if not own:
-                raise click.ClickException(f"the list has no entry for {name}")
-            print(f"{name}: {rounds.verdict(own, [entry for entry in entries if entry not in own])}", flush=True)
+            print(f"{name}: {rounds.verdict([one for one in causes if causes[one] == name])}", flush=True)
 
 
 if __name__ == "__main__":
