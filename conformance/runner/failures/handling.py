@@ -20,7 +20,8 @@ from .repro import Reducer
 
 _MOST_ERRORS = 8
 """Of one kind of refusal, this many different messages get a repro. A message may quote the case, and always differ."""
-_SLOW_SECONDS = 1
+SLOW_SECONDS = 1
+"""An adapter is slow once a reply has taken this long."""
 _LEAST_SHARE = 0.05
 """However late a time-limited run finds a bug, it may spend this share of its time on shrinking that."""
 _SHRINKING_SHARE = 0.2
@@ -58,7 +59,7 @@ class FailureHandler:
         """Another worker's bug need not be shrunk again. A counted run of a quick adapter keeps to its own, so that its
         repros do not depend on which worker was first."""
         bug = self._bugs.bug_in(found.repro)
-        is_slow = self._sender and self._sender.client.slowest_reply > _SLOW_SECONDS
+        is_slow = self._sender and self._sender.client.slowest_reply > SLOW_SECONDS
         if bug.mark and (is_slow or self._job.settings.duration):
             self._bugs.found = [*(one for one in self._bugs.found if one.name != bug.name), bug]
 

@@ -21,7 +21,7 @@ from ...formats.pins import case_digest
 from ...protocol.child import NoReply, is_bad_ending
 from ...protocol.client import Client
 from ..failures.failed import FLAKY_TRIES, Attempt
-from ..failures.handling import FailureHandler, Handled
+from ..failures.handling import SLOW_SECONDS, FailureHandler, Handled
 from ..planning.job import Item, Job
 from ..planning.selection import select
 from ..trials.generation import Generated, Pace, Search, Stop, sample
@@ -34,8 +34,8 @@ from .breakages import Breakages
 from .stored_cases import judges_of
 
 _KEPT_LOG_CHARACTERS = 16_000
-_CASES_FOR_WORKAROUNDS, _QUICK_SECONDS = 200, 1
-"""A family with a new bug gets this many cases in all, unless a reply has taken longer than this."""
+_CASES_FOR_WORKAROUNDS = 200
+"""A family with a new bug gets this many cases in all, unless the adapter is slow."""
 
 
 class Worker:
@@ -53,7 +53,7 @@ class Worker:
         """The latest case that the adapter replied to."""
         self.news: deque[Found] = deque()
         """What other workers have found. Another thread adds to it."""
-        self._failures = FailureHandler(job, self._client and Sender(self._client, helpers), send, shrinks)
+        self._failures = FailureHandler(job, Sender(self._client, helpers) if self._client else None, send, shrinks)
         self._failing: dict[str, Judges] = {}
         """By family, for those with a failure that no entry excuses."""
         self._breakages = Breakages()
@@ -75,7 +75,7 @@ class Worker:
         settings, left = self._job.settings, self._failures.further_workarounds()
         cases = max(0, _CASES_FOR_WORKAROUNDS - settings.examples) if settings.examples else 0
         deadline = time.monotonic() + settings.shrink_for
-        for judges in self._failing.values() if left and cases and client.slowest_reply < _QUICK_SECONDS else ():
+        for judges in self._failing.values() if left and cases and client.slowest_reply < SLOW_SECONDS else ():
             family, support = judges.family, self._support(judges.family)
             for case in sample(family, support, f"{settings.seed} further", cases):
                 if time.monotonic() > deadline or not any(left.values()):
@@ -87,7 +87,7 @@ class Worker:
             self._send(Done(f"further cases of {family.id}", family.id, Tally(), Record(also=left)))
 
     def answer(self, question: bytes) -> bytes | None:
-        return self._client and answer(self._client, question)
+        return answer(self._client, question) if self._client else None
 
     def _end_adapter(self) -> None:
         """A bad ending is a failure of the last case, after those before it. Shrinking finds the ones that matter."""
