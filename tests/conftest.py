@@ -1,8 +1,8 @@
 import os
 
-import forked_command
 import pytest
 
+import forked_command
 from anfcheck.conformance.common.garbage import seldom_collected
 from support import CHECKOUT
 

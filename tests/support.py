@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 
 import pytest
-from forked_command import forked
 
 from anfcheck.conformance.runner.planning.settings import Settings
 from anfcheck.conformance.runner.trials.generation import Search, batches, sample
 from anfcheck.conformance.targets.implementation import Implementation
 from ci.measure import hunting
+from forked_command import forked
 from variant_adapters import adapter
 
 CHECKOUT = Path(__file__).resolve().parent.parent

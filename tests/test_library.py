@@ -6,8 +6,7 @@ import sys
 
 import msgspec
 import pytest
-from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, given, seed, settings, strategies as st
 
 from anfcheck.api import Error, anf, labels, runtime, somas, stack
 from anfcheck.conformance.common import catalog

@@ -9,8 +9,7 @@ from ...oracle.programs.interpreter import Answer
 from ...oracle.programs.model import ROOT, Type, dtype_of, leaves
 from ...oracle.programs.structured import StructuredRequest
 from ...oracle.runtime.model import RunRequest
-from ...strategies.blocks import notation
-from ...strategies.blocks import validate as blocks
+from ...strategies.blocks import notation, validate as blocks
 from ...strategies.programs.notation import launch
 from ...strategies.runtime.validate import expected
 from . import walkthrough as walks

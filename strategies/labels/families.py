@@ -8,9 +8,7 @@ from ...oracle.labels.graphs import LabelRequest
 from ...oracle.programs.model import Program
 from ..family import Family, Outcome
 from ..operation import Support
-from ..programs import notation as source
-from ..programs import rewrites as program_rewrites
-from ..programs import traits
+from ..programs import notation as source, rewrites as program_rewrites, traits
 from ..programs.shrink import moves as shrinking
 from . import dimensions, facts, generate, notation, programs, rewrites, shrink, validate
 from .inputs import branches_taken

@@ -4,10 +4,12 @@ from dataclasses import replace as family_with
 
 from ...oracle.programs.structured import StructuredRequest
 from ...oracle.runtime.model import RunRequest
-from ..blocks import features as block_features
-from ..blocks import notation as block_notation
-from ..blocks import shrink as block_shrink
-from ..blocks import validate as block_validate
+from ..blocks import (
+    features as block_features,
+    notation as block_notation,
+    shrink as block_shrink,
+    validate as block_validate,
+)
 from ..blocks.generate import OPENING, coverage, structured_requests
 from ..blocks.rewrites import REWRITES as BLOCK_REWRITES
 from ..family import Family

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from ...oracle.programs.structured import Block, Instruction, StructuredRequest, Value
 from ...oracle.runtime.model import RunRequest, RunResult
 from ...oracle.runtime.run import run_program, run_structured
-from ..blocks import dimensions as block_dimensions
-from ..blocks import features as blocks
+from ..blocks import dimensions as block_dimensions, features as blocks
 from ..dimensions import Dimension
 from ..memo import once_per_case
 from ..operation import AnyOperation, Operation
-from ..programs import dimensions
-from ..programs import features as programs
+from ..programs import dimensions, features as programs
 from ..programs.dimensions import STEPS
 
 RUNTIME_FEATURES = {

@@ -1,8 +1,7 @@
 """The properties on literal replies: what they accept, what they refuse, and what they do not count as judged."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from anfcheck.oracle.runtime.model import (
     Allocated,

@@ -7,8 +7,7 @@ import pytest
 
 from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.reading import read
-from anfcheck.conformance.formats.tables import buffers as minimalloc_csv
-from anfcheck.conformance.formats.tables import rows as minimalloc_table
+from anfcheck.conformance.formats.tables import buffers as minimalloc_csv, rows as minimalloc_table
 from anfcheck.conformance.formats.tables.buffers import Dialect
 from anfcheck.oracle.somas import order, planner
 from anfcheck.oracle.somas.model import Hole, Node, Plan, Problem, Tensor
