@@ -25,6 +25,12 @@ OVERLAP = "somas.no-live-overlap"
 FOUR_TENSORS = Artefact(catalog.family("somas.problems"), Problem(nodes=(Node(),), tensors=(Tensor(1, 0, ()),) * 4))
 
 
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    """A planner that hangs says so with a file."""
+    monkeypatch.chdir(tmp_path)
+
+
 def settings(mood, **more):
     return Settings(Implementation(cmd=moody(mood)), only=(OVERLAP,), **more)
 

@@ -26,7 +26,7 @@ def scope(entry: Entry) -> str:
     """What an entry excuses, in words."""
     bug, failure = bug_of(entry), entry.repro.failure
     cases = len(joined(entry.cases.values()).split())
-    own = f"its repro and {counted(cases, 'pinned case')}" if cases else "its repro"
+    own = f"its repro and {counted(cases, 'pinned failure')}" if cases else "its repro"
     if bug.error:
         return f"{own}, and any other case with the error `{bug.error}`"
     if bug.workaround:
