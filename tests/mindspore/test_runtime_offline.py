@@ -71,7 +71,11 @@ def test_the_adapter_is_not_told_the_answers():
     assert "10" not in RUNTIME.source(RunRequest(sample("total")))
 
 
-@pytest.mark.parametrize("path", sorted(FINDINGS.glob("*.py")), ids=lambda path: path.stem)
+WITHOUT_GRADIENTS = [path for path in sorted(FINDINGS.glob("*.py")) if "value_and_grad" not in path.read_text()]
+"""NumPy has none."""
+
+
+@pytest.mark.parametrize("path", WITHOUT_GRADIENTS, ids=lambda path: path.stem)
 def test_the_script_of_a_finding_passes_as_plain_python(run_plain, path):
     assert "seen" in run_plain(path.read_text())
 

@@ -3,6 +3,7 @@ import random
 import pytest
 from programs.samples import SOURCES, sample
 
+from anfcheck.conformance.formats.cases import restore
 from anfcheck.conformance.runner.trials.shrinker import shrink
 from anfcheck.oracle.programs.interpreter import interpret
 from anfcheck.strategies.choices import RandomChoices
@@ -12,9 +13,11 @@ from anfcheck.strategies.programs.features import FEATURES, needs
 from anfcheck.strategies.programs.generate.programs import build_program
 from anfcheck.strategies.programs.notation import show
 from anfcheck.strategies.programs.parser import parse
+from anfcheck.strategies.programs.shrink.editing import unreached
 from anfcheck.strategies.programs.shrink.moves import size, smaller
 from anfcheck.strategies.programs.traits import run_traits
 from anfcheck.strategies.programs.validate import validate
+from support import hunt
 
 
 def shrunk(program, fails):
@@ -82,3 +85,9 @@ def test_no_variant_has_a_function_without_a_way_out():
             for call in calls.values():
                 assert call != [number], show(variant)
                 assert len(call) != 1 or [number] not in callees[call[0]].values(), show(variant)
+
+
+def test_a_function_that_nothing_calls_stays_if_the_failure_needs_it():
+    only = "labels.code-loads"
+    (found,) = hunt("fault/labels-ids-with-gaps", only, until=[only], strict=True, shrink_for=600).failures
+    assert len(unreached(restore(found.repro).case)) == 1 and found.failure.size <= 10

@@ -9,17 +9,22 @@ from msgspec.structs import replace
 from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step, Tensor, Tuple, Type, ValueId, leaves
 from ....oracle.programs.values import elements_of
 from ...reduce import chunks, replaced, spread
-from .editing import Edit, tidied
+from .editing import Edit, tidied, unreached
 from .facts import MANY, Facts, Place
 
 _CONTROL = ("function", "partial", "call", "switch", "switch_layer", "tuple", "item", "load", "assign")
 _ORDINARY = 2**15
 
 
+def without_unreached(facts: Facts) -> Iterator[Program]:
+    """The functions that nothing names go: all of them, or all but one."""
+    yield tidied(facts.program)
+    yield from (tidied(facts.program, [kept]) for kept in spread(sorted(unreached(facts.program)), MANY))
+
+
 def never_executed(facts: Facts) -> Iterator[Program]:
     """Each choice that always went one way becomes that branch; or else it stays, and the others are emptied."""
     program = facts.program
-    yield tidied(program)
     decided = Edit(program)
     for number, value, node in facts.all_nodes:
         if node.op in ("switch", "switch_layer") and len(taken := facts.taken(number, node)) == 1:

@@ -132,12 +132,13 @@ class Edit:
         return function.insert(Step("constant", (), content), before)
 
     def finished(self) -> Program:
+        """Functions that the edit leaves unused go; those unused before it stay."""
         functions = list(self._program.functions)
         for number, edit in self._edits.items():
             functions[number] = edit.finished()
         parameters = self._edits[ROOT].parameters if ROOT in self._edits else self.inputs
         inputs = tuple(element for parameter in parameters for element in elements_of(self.inputs[parameter]))
-        return tidied(Program(tuple(functions), inputs, self._program.weights))
+        return tidied(Program(tuple(functions), inputs, self._program.weights), kept=unreached(self._program))
 
 
 def length(program: Program) -> int:
@@ -175,16 +176,25 @@ def retyped(program: Program, change: Callable[[Type], Type]) -> Program:
     return replace(program, functions=tuple(functions))
 
 
-def tidied(program: Program) -> Program:
-    """Without the functions and weights that the root does not lead to."""
-    reached, pending, weights = {ROOT}, [ROOT], set()
+def _reached(program: Program, starts: Iterable[FunctionId]) -> set[FunctionId]:
+    pending = list(starts)
+    reached = set(pending)
     for number in pending:
-        for node in program.functions[number].nodes:
-            if node.op == "function" and node.value not in reached:
-                reached.add(node.value)
-                pending.append(node.value)
-            elif node.op in ("load", "assign"):
-                weights.add(node.value)
+        named = {node.value for node in program.functions[number].nodes if node.op == "function"}
+        pending += named - reached
+        reached |= named
+    return reached
+
+
+def unreached(program: Program) -> set[FunctionId]:
+    return set(range(len(program.functions))) - _reached(program, [ROOT])
+
+
+def tidied(program: Program, kept: Iterable[FunctionId] = ()) -> Program:
+    """Without the functions and weights that neither the root nor a kept function leads to."""
+    reached = _reached(program, [ROOT, *kept])
+    nodes = (node for number in reached for node in program.functions[number].nodes)
+    weights = {node.value for node in nodes if node.op in ("load", "assign")}
     if len(reached) == len(program.functions) and len(weights) == len(program.weights):
         return program
     weight_ids = {weight: position for position, weight in enumerate(sorted(weights))}

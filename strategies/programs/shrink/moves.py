@@ -30,7 +30,7 @@ def _no_longer(*moves: Move) -> Move:
 ONE_NODE = _shortening(nodes.without_control, nodes.bypassed, nodes.inlined, signatures.without_unused_parameters)
 
 SHORTENING: tuple[Move, ...] = (
-    _shortening(cutting.never_executed, cutting.one_kernel, cutting.one_call),
+    _shortening(cutting.without_unreached, cutting.never_executed, cutting.one_kernel, cutting.one_call),
     numbers.shorter_run,
     _shortening(cutting.in_bulk, cutting.less_returned),
     ONE_NODE,
@@ -43,7 +43,7 @@ SHORTENING: tuple[Move, ...] = (
 
 POLISHING: tuple[Move, ...] = (
     _no_longer(signatures.without_unused_parameters, signatures.simpler_types, signatures.fewer_parameters),
-    _no_longer(nodes.fewer_branches, shapes.smaller_shapes, shapes.fewer_operands),
+    _no_longer(cutting.without_unreached, nodes.fewer_branches, shapes.smaller_shapes, shapes.fewer_operands),
     _no_longer(nodes.redirected, nodes.exchanged, nodes.rewired),
     numbers.lower_numbers,
 )
