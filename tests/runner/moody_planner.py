@@ -17,6 +17,13 @@ LEAKED = []
 NASTY = "\x1b[2J<script>alert(1)</script>&\x00[bold]\n::error::x"
 
 
+def next_chance():
+    """It goes on from one process to the next, and is the same in every run of a test."""
+    with open("chances", "ab") as drawn:
+        drawn.write(b".")
+        return random.Random(drawn.tell()).random()
+
+
 def plan(problem):
     offsets, top = [], 0
     for tensor in problem["tensors"]:
@@ -25,7 +32,7 @@ def plan(problem):
     many = len(offsets) >= 3
     if many and "leaks-on-three" in MOODS:
         LEAKED.append(problem)
-    if many and ("overlap" in MOODS or ("flaky" in MOODS and random.random() < 0.4)):
+    if many and ("overlap" in MOODS or ("flaky" in MOODS and next_chance() < 0.4)):
         offsets = [0] * len(offsets)
     if "common-and-rare" in MOODS:
         kinds = {tensor["lifelong"] for tensor in problem["tensors"]}

@@ -10,16 +10,18 @@ from ....oracle.programs.model import ROOT, Function, FunctionId, Program, Step,
 from ....oracle.programs.values import elements_of
 from ...reduce import chunks, replaced, spread
 from .editing import Edit, tidied, unreached
-from .facts import MANY, Facts, Place
+from .facts import MANY, Facts, Place, pieces
 
 _CONTROL = ("function", "partial", "call", "switch", "switch_layer", "tuple", "item", "load", "assign")
 _ORDINARY = 2**15
 
 
 def without_unreached(facts: Facts) -> Iterator[Program]:
-    """The functions that nothing names go: all of them, or all but one."""
+    """The functions that nothing names go: all of them, or some."""
     yield tidied(facts.program)
-    yield from (tidied(facts.program, [kept]) for kept in spread(sorted(unreached(facts.program)), MANY))
+    unused = sorted(unreached(facts.program))
+    for piece in pieces(len(unused)):
+        yield tidied(facts.program, kept=unused[: piece.start] + unused[piece.stop :])
 
 
 def never_executed(facts: Facts) -> Iterator[Program]:
