@@ -1,6 +1,7 @@
 """The command line in a process of its own, forked from a server that has imported it.
 
 The tests run hundreds of commands, and most of a short one's time goes to imports. Tests of starting use a new Python.
+So do tests of what is read at import, as Hypothesis reads the variable `CI`.
 """
 
 import atexit

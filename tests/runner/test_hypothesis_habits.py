@@ -1,6 +1,7 @@
 """What users of pytest and of Hypothesis expect of a test suite holds of the shipped one."""
 
 import json
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -10,7 +11,7 @@ import pytest
 
 from anfcheck.conformance.common import catalog
 from anfcheck.conformance.runner.trials.generation import Search, batches
-from support import anfcheck, moody, report_in, verdicts
+from support import moody, report_in, verdicts
 
 OVERLAP = "somas.no-live-overlap"
 
@@ -98,17 +99,29 @@ def test_a_profile_sets_the_number_of_cases_and_statistics_show_features(tmp_pat
     assert "max_examples=13" in result.stdout.partition("Hypothesis Statistics")[2] and "%, streams" in result.stdout
 
 
-def test_with_a_random_seed_the_last_failure_comes_first(tmp_path, monkeypatch):
-    monkeypatch.delenv("CI", raising=False)
-    monkeypatch.delenv("HYPOTHESIS_STORAGE_DIRECTORY")
-    flags = ["--cmd", moody("overlap", "record"), "--only", OVERLAP, "--seed", "random", "--examples", 19, "-n", 0]
+WITH_THIS_RANDOM_SEED = """
+import secrets
+secrets.randbelow = lambda bound: {}
+from anfcheck.conformance.cli.main import main
+main()
+"""
+
+
+@pytest.mark.parametrize("in_ci", [False, True])
+def test_with_a_random_seed_the_last_failure_comes_first_except_in_ci(tmp_path, in_ci):
+    # Hypothesis looks for the variables of many CI services, so the run gets none of this process's.
+    environment = {"PYTHONPATH": os.environ["PYTHONPATH"], **({"CI": "true"} if in_ci else {})}
+    flags = ["--cmd", moody("overlap", "record"), "--only", OVERLAP, "--seed=random", "--examples=19", "--workers=0"]
     runs = []
-    for _ in range(2):
-        assert anfcheck("run", *flags, "--shrink-for", 0, cwd=tmp_path).returncode == 1
+    for seed in (1, 2):
+        command = [sys.executable, "-c", WITH_THIS_RANDOM_SEED.format(seed), "run", *flags, "--shrink-for=0"]
+        assert subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True).returncode == 1
         runs.append(take_requests(tmp_path))
-        assert all(family["cases"] >= 19 for family in report_in(tmp_path)["families"])
+        report = report_in(tmp_path)
+        assert report["seed"] == seed and all(family["cases"] >= 19 for family in report["families"])
     first_failure = next(line for line in runs[0] if len(json.loads(line)["tensors"]) >= 3)
-    assert runs[0][0] != first_failure == runs[1][0]
+    assert runs[0][0] != first_failure
+    assert runs[1][0] == (runs[0][0] if in_ci else first_failure)
 
 
 @pytest.mark.parametrize("examples", [None, 1, 19, 20, 57, 1000, 100_000])
