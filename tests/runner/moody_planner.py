@@ -40,6 +40,8 @@ def plan(problem):
             offsets = [0] * len(offsets)
     if ("leak" in MOODS and asked > 20) or ("word" in MOODS and len(problem["nodes"]) > 64):
         offsets = [0] * len(offsets)
+    if "worse-with-age" in MOODS and len(offsets) >= (4 if asked > 5 else 5):
+        offsets = [0] * len(offsets)
     result = {"offsets": offsets, "footprint": top}
     return CACHE.setdefault(len(offsets), result) if "stale" in MOODS else result
 

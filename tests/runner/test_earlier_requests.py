@@ -45,6 +45,16 @@ def test_a_stale_cache_keeps_the_one_request_that_filled_it(tmp_path):
     assert len(earlier["case"]["tensors"]) == len(repro["case"]["tensors"]) <= 4
 
 
+def test_shrinking_that_went_too_far_for_a_fresh_process_steps_back_and_does_not_start_again(tmp_path):
+    (tmp_path / "large.csv").write_text("id,lower,upper,size\n" + "".join(f"t{each},0,1,1\n" for each in range(160)))
+    planner = moody("worse-with-age", "record")
+    assert anfcheck("shrink", "large.csv", "--cmd", planner, *ONLY, "-o", "small.json", cwd=tmp_path).returncode == 1
+    assert len(json.loads((tmp_path / "small.json").read_text())["case"]["tensors"]) == 5
+    first_cases = [json.loads(path.read_text().splitlines()[0]) for path in tmp_path.glob("requests-*")]
+    sizes = {len(case["tensors"]) for case in first_cases}
+    assert {160, 5} <= sizes and 80 not in sizes
+
+
 def test_the_history_is_bounded_and_keeps_the_latest(monkeypatch):
     monkeypatch.setattr(history, "MOST_BYTES", 10_000)
     kept = history.History()

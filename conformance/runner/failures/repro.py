@@ -38,6 +38,8 @@ class Reducer:
         confirming = self._client.seconds_to_greet + 2 * self._client.slowest_reply + _RERUN_SECONDS
         self._deadline = time.monotonic() + max(seconds / 2, seconds - confirming)
         self._runs, self._is_steady = 0, True
+        self._on_the_way: list[FailedTrial] = []
+        """The ever smaller failures that shrinking has found."""
 
     def reduce(self, start: Request | None = None, in_force: Sequence[Workaround] = ()) -> StoredCase:
         """The failure is that of `start` with the workarounds `in_force`. They are applied to every smaller case too,
@@ -54,7 +56,7 @@ class Reducer:
         confirmations = self._confirm(best)
         if self._is_steady and not confirmations[0]:  # Earlier requests mattered, or the short time-out misled us.
             repeated = next(filter(None, confirmations), None)
-            series = self._with_history(repeated) if repeated else self._fresh(first, Series((), first.trial.case))
+            series = self._with_history(repeated) if repeated else self._last_that_fails_alone()
             if series := series or self._with_history(first):
                 return self._shrunk_in_fresh_processes(series)
         if not any(confirmations) and best is not first:  # Only the first case is sure.
@@ -77,7 +79,7 @@ class Reducer:
             for request in requests([case]):
                 reruns = self._reruns(self._first, request, 1 if self._is_steady else FLAKY_TRIES, short_wait=True)
                 if failed := next(filter(None, reruns), None):
-                    best = failed
+                    self._on_the_way.append(best := failed)
                     return True
                 passing.append(case)
             return False
@@ -111,6 +113,15 @@ class Reducer:
             if tried and tried.is_free_of(failed.symptom):
                 cures[workaround] = changed.case
         return cures
+
+    def _last_that_fails_alone(self) -> FailedTrial | None:
+        """Bisects the way for the last case that fails in a fresh process too. None if not even the first does."""
+        best, way = self._fresh(self._first, Series((), self._first.trial.case)), self._on_the_way[:-1]
+        while best and way and self._seconds_left() > 0:
+            middle = len(way) // 2
+            found = self._fresh(way[middle], Series((), way[middle].trial.case))
+            best, way = (found, way[middle + 1 :]) if found else (best, way[:middle])
+        return best
 
     def _with_history(self, failed: FailedTrial) -> FailedTrial | None:
         """The failure again, in a fresh process that is first sent the end of what the old one was sent."""
