@@ -184,16 +184,19 @@ def test_options_come_in_any_order_and_one_of_each_group():
             StandIn(wrong)
 
 
-def test_a_crash_is_placed_at_the_innermost_frame_of_the_compiler():
+def test_a_crash_is_placed_at_the_innermost_frame_of_the_compiler_and_shows_only_its_part_of_the_stack():
     frames = [
         "/lib/libffi.so.8(+0x6f7a)[0x1]",
         "/lib/libc.so.6(+0x3c050)[0x2]",
         "/a/libcc.so(_ZNK4mlir5Value4typeEv+0x1)[0x3]",
+        "/lib/libc.so.6(qsort+0x10)[0x4]",
+        "/a/libcc.so(+0x20)[0x5]",
+        "/bin/python(_PyEval_EvalFrameDefault+0x8f0)[0x6]",
     ]
     refusal = kinds.ended("compile", -11, "\n".join([CRASHED, *frames]))
     assert (refusal.kind, refusal.message) == (
         "compile-sigsegv-mlir-value-type",
-        "\n".join(["the process ended with SIGSEGV in mlir::Value::type", "", *frames]),
+        "\n".join(["the process ended with SIGSEGV in mlir::Value::type", "", *frames[2:5]]),
     )
 
 

@@ -12,7 +12,7 @@ MESSAGE_CHARACTERS = 400
 _LOG_LINES = 40
 
 _PYTHON_FRAME = re.compile(r'File ".*?(\w+)\.py", line \d+, in (\S+)')
-_FRAME = re.compile(r"^\S*?(?P<library>[^/\s]+?)\.so[.\d]*\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\)", re.MULTILINE)
+_FRAME = re.compile(r"^\S*?(?P<library>[^/\s]+?)\.so[.\d]*\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\).*", re.MULTILINE)
 _NOT_THE_COMPILER = re.compile(r"lib(c|m|ffi.*|pthread|python.*|stdc\+\+|gcc_s)|_ctypes.*")
 
 
@@ -58,8 +58,10 @@ def ended(stage: str, status: int, log: str = "", causes: Sequence[str] = ()) ->
     how = signal.Signals(-status).name if status < 0 else f"exit {status}"
     kind, message = f"{stage}-{_words(how)}", f"the process ended with {how}"
     stack = log.partition(CRASHED)[2]
-    if place := _place(stack):
-        return Refusal(f"{kind}-{_words(place)}", f"{message} in {place}\n\n{stack.strip()}")
+    if own := [frame for frame in _FRAME.finditer(stack) if not _NOT_THE_COMPILER.fullmatch(frame["library"])]:
+        # Before the compiler's frames come those of our signal handler, and after them those of Python.
+        place, shown = _place(own[0]), stack[own[0].start() : own[-1].end()]
+        return Refusal(f"{kind}-{_words(place)}", f"{message} in {place}\n\n{shown}")
     last_lines = "\n".join(log.splitlines()[-_LOG_LINES:])
     if cause := _cause(log, causes):
         kind, message = f"{kind}-{_words(_without_names(cause))}", f"{message}: {cause[:MESSAGE_CHARACTERS]}"
@@ -71,12 +73,9 @@ def _cause(text: str, causes: Sequence[str]) -> str:
     return " ".join(" ".join(filter(None, found.groups() or [found[0]])).split()) if found else ""
 
 
-def _place(stack: str) -> str:
-    """The innermost frame in the compiler's own code. A stripped library has only offsets, which hold for one wheel."""
-    for frame in _FRAME.finditer(stack):
-        if not _NOT_THE_COMPILER.fullmatch(frame["library"]):
-            return _unmangled(frame["symbol"]) or f"{frame['library'].partition('.')[0]}+{frame['offset']}"
-    return ""
+def _place(frame: re.Match[str]) -> str:
+    """A stripped library has only offsets, which hold for one wheel."""
+    return _unmangled(frame["symbol"]) or f"{frame['library'].partition('.')[0]}+{frame['offset']}"
 
 
 def _unmangled(symbol: str) -> str:
