@@ -3,14 +3,11 @@
 Both figures include starting up, and the run shrinks nothing. Linux only.
 """
 
-import ctypes
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +18,9 @@ from anfcheck.conformance.targets.hosted.signature import dtype_of, nested
 from anfcheck.conformance.targets.registry import targets
 from anfcheck.strategies.runtime.families import STRUCTURED
 
+from .cpu import cpu_seconds
+
 ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
-PR_SET_CHILD_SUBREAPER = 36
 
 PLAIN = """\
 import json, os, runpy
@@ -43,15 +41,10 @@ for path, dtypes, steps in json.load(open("programs.json")):
 """
 
 
-def cpu_seconds(command: list[str], folder: Path, variables: dict[str, str]) -> tuple[float, int]:
-    """Of the command and all that it starts, and its exit status. Inductor finds no kernel of the other side's."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def seconds_of(command: list[str], folder: Path, variables: dict[str, str]) -> tuple[float, int]:
+    """With its exit status. Inductor finds no kernel of the other side's."""
     environment = {**os.environ, **variables, "TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor")}
-    status = subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode
-    with suppress(ChildProcessError):
-        while os.wait():
-            pass
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, status
+    return cpu_seconds(lambda: subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode)
 
 
 def plain_seconds(compiler: Any, examples: int, folder: Path) -> float:
@@ -66,7 +59,7 @@ def plain_seconds(compiler: Any, examples: int, folder: Path) -> float:
     total, status = 0.0, -1
     while status < 0:
         command = [compiler.requirement.find().python, "-c", PLAIN]
-        seconds, status = cpu_seconds(command, folder, dict(compiler.watch.log_switches))
+        seconds, status = seconds_of(command, folder, dict(compiler.watch.log_switches))
         total += seconds
     if status:
         raise click.ClickException(f"the plain script exited with {status}")
@@ -77,14 +70,13 @@ def plain_seconds(compiler: Any, examples: int, folder: Path) -> float:
 @click.argument("adapters", nargs=-1, required=True)
 @click.option("--examples", default=100, show_default=True)
 def main(adapters: tuple[str, ...], examples: int) -> None:
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # So that a process whose parent was killed is counted too.
     print(f"{'adapter':<20}{'plain/s':>9}{'run/s':>9}{'ratio':>7}")
     for adapter in adapters:
         name, _, options = adapter.partition("/")
         with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
             plain = plain_seconds(targets()[name].module.load(options), examples, Path(first))
             flags = ["--adapter", adapter, "--examples", str(examples), "--workers", "0", "--shrink-for", "0"]
-            ours, status = cpu_seconds([ANFCHECK, "run", *flags], Path(second), {})
+            ours, status = seconds_of([ANFCHECK, "run", *flags], Path(second), {})
         if status not in (0, 1):
             raise click.ClickException(f"the run on {adapter} exited with {status}")
         print(f"{adapter:<20}{examples / plain:>9.2f}{examples / ours:>9.2f}{plain / ours:>7.0%}", flush=True)
