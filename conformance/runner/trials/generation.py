@@ -119,7 +119,8 @@ def _ordinary(family: AnyFamily, support: Support, examples: int | None) -> list
     rest = total - first
     if not rest:
         return [Batch(drawn=first)]
-    stretched, random = (min(rest // 2, part * total // default) for part in (stretched, family.extra))
+    stretched = min(rest // 2, stretched * total // default)
+    random = min(rest - stretched, family.extra * total // default)
     drawn = rest - stretched - random
     parts = max(min(_BATCHES - 1, rest // _BATCH_SIZES[0]), math.ceil(drawn / _BATCH_SIZES[-1]))
     shares = [
