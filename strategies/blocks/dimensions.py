@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...oracle.programs.model import shape_of, size_of
-from ...oracle.programs.structured import Block, Id, Instruction, StructuredRequest
+from ...oracle.programs.structured import Block, Id, Instruction, StructuredRequest, ValueType
 from ..memo import once_per_case
 from ..programs import dimensions as shared
 from ..programs.callgraph import reachable
@@ -21,23 +21,31 @@ DIMENSIONS = (
 
 
 @once_per_case
+def contents(request: StructuredRequest) -> tuple[list[Instruction], set[ValueType]]:
+    """All its instructions, and the types of its values and weights."""
+    instructions = [each for function in request.functions for each in function.walk()]
+    blocks = [*request.functions, *(block for each in instructions for block in each.blocks)]
+    types = {value.type for each in instructions for value in each.results}
+    return instructions, types.union(request.weight_types, (each.type for block in blocks for each in block.parameters))
+
+
+@once_per_case
 def measure(request: StructuredRequest) -> dict[str, int]:
     """The value that a valid request reaches under each limit, in its code or in any of its steps."""
-    run, functions = run_of(request), request.functions
-    instructions = [each for function in functions for each in function.walk()]
-    blocks = [*functions, *(block for each in instructions for block in each.blocks)]
-    types = {*request.weight_types, *(type_ for function in functions for type_ in function.types().values())}
+    run, functions, (instructions, types) = run_of(request), request.functions, contents(request)
+    control = [each for each in instructions if each.blocks]
+    blocks = [*functions, *(block for each in control for block in each.blocks)]
     written = [each.value for each in instructions if each.op == "mod"]
-    written += (element for each in instructions for element in each.elements)
+    written += [element for each in instructions for element in each.elements]
     reached = {
         NODES: len(instructions),
         shared.FUNCTIONS: len(functions),
-        shared.CALL_SITES: sum(each.op == "call" for each in instructions),
-        CONTROL_OPS: sum(bool(each.blocks) for each in instructions),
+        shared.CALL_SITES: [each.op for each in instructions].count("call"),
+        CONTROL_OPS: len(control),
         NESTING: max(map(_nesting, functions)),
         shared.PARAMETERS: max(len(block.parameters) for block in blocks),
         shared.LIVE_VALUES: max(map(_live_values, functions)),
-        BRANCHES: max((len(each.blocks) for each in instructions if each.op == "case"), default=0),
+        BRANCHES: max((len(each.blocks) for each in control if each.op == "case"), default=0),
         shared.WEIGHTS: len(request.types_of_weights),
         shared.DEPTH: run.depth,
         shared.TRIPS: run.trips,
@@ -50,6 +58,7 @@ def measure(request: StructuredRequest) -> dict[str, int]:
     return limits | {shared.MAX_RECURSIVE_CALLS: recursive_calls(request)}
 
 
+@once_per_case
 def recursive_calls(request: StructuredRequest) -> int:
     callees = [[each.value for each in function.walk() if each.op == "call"] for function in request.functions]
     reach = reachable(list(map(set, callees)))
@@ -68,17 +77,16 @@ def _live_values(function: Block) -> int:
 
     def needed_by(block: Block) -> set[Id]:
         nonlocal most
-        live = set(block.results) - constants
+        live = set(block.results)
         for instruction in reversed(block.instructions):
-            live.difference_update(result.id for result in instruction.results)
-            if _is_control(instruction):
+            for result in instruction.results:
+                live.discard(result.id)
+            if instruction.blocks or instruction.op == "call":
+                live = live - constants
                 most = max(most, len(live))
-            live.update(set(instruction.args) - constants, *map(needed_by, instruction.blocks))
+                live.update(*map(needed_by, instruction.blocks))
+            live.update(instruction.args)
         return live.difference(parameter.id for parameter in block.parameters)
 
     needed_by(function)
     return most
-
-
-def _is_control(instruction: Instruction) -> bool:
-    return bool(instruction.blocks) or instruction.op == "call"

@@ -19,7 +19,7 @@ def instructions(request: StructuredRequest) -> Iterator[tuple[FunctionId, Instr
 
 
 def ids(values: Sequence[Value]) -> tuple[Id, ...]:
-    return tuple(value.id for value in values)
+    return tuple([value.id for value in values])
 
 
 def count_uses(block: Block) -> Counter[Id]:

@@ -7,7 +7,7 @@ from ...oracle.programs.model import ROOT, Tensor, dtype_of
 from ...oracle.programs.structured import Block, Id, Instruction, StructuredRequest
 from ..memo import once_per_case
 from ..programs.features import is_dynamic
-from .dimensions import recursive_calls
+from .dimensions import contents, recursive_calls
 from .validate import run_of
 
 CALLER_BUFFERS = "caller-buffers"
@@ -62,10 +62,9 @@ def needs(request: StructuredRequest) -> list[str]:
 
 @once_per_case
 def _needs(request: StructuredRequest) -> list[str]:
-    instructions = [each for function in request.functions for each in function.walk()]
-    types = {*request.weight_types, *(type_ for each in request.functions for type_ in each.types().values())}
+    instructions, types = contents(request)
     ops = {each.op for each in instructions}
-    constant_bool = any(each.op == "constant" and each.results[0].type == "bool" for each in instructions)
+    constant_bool = any(each.results[0].type == "bool" for each in instructions if each.op == "constant")
     used = {
         **{feature: True for op, feature in OP_FEATURES.items() if op in ops},
         "steps": len(request.steps) > 1,
@@ -95,7 +94,7 @@ def _traits(function: Block) -> Iterator[str]:
     yield from _result_traits(function)
     for instruction in function.walk():
         yield instruction.op
-        if any(inner.blocks for block in instruction.blocks for inner in block.instructions):
+        if instruction.blocks and any(inner.blocks for block in instruction.blocks for inner in block.instructions):
             yield "nested-blocks"
         if instruction.op in ("while", "scan"):
             yield from _loop_traits(instruction, constants)

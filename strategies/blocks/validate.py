@@ -4,17 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...oracle.programs.interpreter import Answer
-from ...oracle.programs.kernels import KERNELS, unwrapped, wrapped
-from ...oracle.programs.model import wrap
 from ...oracle.programs.structured import Block, Instruction, StructuredRequest
-from ...oracle.programs.structured_interpreter import Interpreter, Running, Values
+from ...oracle.programs.structured_interpreter import Running, Values
 from ...oracle.programs.structured_typecheck import check_request
 from ...oracle.programs.values import Content
 from ..memo import once_per_case
-from ..programs.dimensions import largest, largest_partial_sum
+from .quick import QuickInterpreter
 
 
-class Run(Interpreter):
+class Run(QuickInterpreter):
     """The interpreter's answers, and how large the run became."""
 
     def __init__(self, request: StructuredRequest) -> None:
@@ -45,26 +43,14 @@ class Run(Interpreter):
             self.skips_a_loop |= rounds == 0
         return results
 
-    def compute(self, instruction: Instruction, operands: list[Content]) -> Content:
-        """Most instructions are scalar constants and arithmetic, so these go past NumPy and the general rules."""
-        if instruction.op == "constant" and instruction.results[0].type == "int":
-            return instruction.elements[0]
-        if instruction.op not in KERNELS:
-            return super().compute(instruction, operands)
-        kernel = KERNELS[instruction.op]
-        if not kernel.feature and type(operands[0]) is type(operands[-1]) is int:
-            number: int = kernel.meaning(*operands, instruction.value) if kernel.value else kernel.meaning(*operands)
-            self.magnitude = max(self.magnitude, abs(number))
-            return wrap(number)
-        exact = unwrapped(instruction, operands)
-        self.magnitude = max(self.magnitude, largest(exact), largest_partial_sum(instruction, operands))
-        return wrapped(exact)
+
+check_types = once_per_case(check_request)
 
 
 @once_per_case
 def run_of(request: StructuredRequest) -> Run:
     """Raises `Invalid` if the request is not valid."""
-    check_request(request)
+    check_types(request)
     return Run(request)
 
 

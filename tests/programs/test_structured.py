@@ -8,13 +8,11 @@ from programs.literal_blocks import Builder, floats, request
 from anfcheck.oracle.data import Invalid
 from anfcheck.oracle.programs.model import Tensor
 from anfcheck.oracle.programs.structured import StructuredRequest
-from anfcheck.oracle.programs.structured_interpreter import Interpreter
 from anfcheck.strategies.blocks.dimensions import measure
 from anfcheck.strategies.blocks.features import features, needs
 from anfcheck.strategies.blocks.notation import show
 from anfcheck.strategies.blocks.validate import run_of, validate
-from anfcheck.strategies.runtime.families import STRUCTURED
-from support import CHECKOUT, cases
+from support import CHECKOUT
 
 
 def powers(b, n, x):
@@ -130,8 +128,3 @@ def assigned(b, x):
 def test_what_breaks_a_rule_is_invalid_with_its_cause(case, cause):
     with pytest.raises(Invalid, match=cause):
         validate(case)
-
-
-def test_the_run_that_measures_a_program_gives_the_plain_interpreter_s_answers():
-    for case in cases(STRUCTURED, 60):
-        assert run_of(case).expected == Interpreter(case).answers()

@@ -6,12 +6,14 @@ A subclass gives a table of emitters, with a line for each op that its compiler 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ....oracle.programs.structured import Block, Instruction, StructuredRequest, ValueType
+from ....oracle.programs.structured import Block, Instruction, StructuredRequest, Value, ValueType
+from ....strategies.blocks import editing
 from ....strategies.blocks.features import CALLER_BUFFERS, OP_FEATURES
 from .signature import Shape, dtype_of, shape_of
 
@@ -27,7 +29,7 @@ def indented(lines: Iterable[str], by: str = "    ") -> list[str]:
     return [by + line for line in lines]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Node:
     """An instruction as an emitter sees it."""
 
@@ -72,8 +74,22 @@ class Node:
         return np.array(self.instruction.elements, self.dtype).reshape(self.shape).tolist()
 
     def fill(self, template: str) -> str:
-        fields = {"value": self.value, "dims": list(self.dims), "shape": list(self.shape), "dtype": self.dtype}
-        return template.format(*self.args, args=listed(self.args), **fields)
+        fields = {name: _FIELDS[name](self) for name in _fields_in(template)}
+        return template.format(*self.args, **fields)
+
+
+_FIELDS: dict[str, Callable[[Node], object]] = {
+    "args": lambda node: ", ".join(node.args),
+    "value": lambda node: node.value,
+    "dims": lambda node: list(node.dims),
+    "shape": lambda node: list(node.shape),
+    "dtype": lambda node: node.dtype,
+}
+
+
+@lru_cache
+def _fields_in(template: str) -> list[str]:
+    return [name for name in _FIELDS if "{" + name in template]
 
 
 Emitter = str | Callable[[Any, Node], str | list[str]]
@@ -110,25 +126,27 @@ class Exporter:
 
     def block(self, block: Block, arguments: Sequence[str] = ()) -> list[str]:
         """Writes a block's instructions, given the names of its parameters. Returns the names of its results."""
-        self.names.update(zip((each.id for each in block.parameters), arguments, strict=True))
+        self._name(block.parameters, arguments)
         for instruction in block.instructions:
-            results = self.instruction(instruction)
-            self.names.update(zip((each.id for each in instruction.results), results, strict=True))
+            self._name(instruction.results, self.instruction(instruction))
         return [self.names[id] for id in block.results]
+
+    def _name(self, values: Sequence[Value], names: Sequence[str]) -> None:
+        for value, name in zip(values, names, strict=True):
+            self.names[value.id] = name
 
     def instruction(self, instruction: Instruction) -> list[str]:
         if (emitter := self.emitters.get(instruction.op)) is None:
             raise NotImplementedError(f"{type(self).__name__} has no emitter for the op {instruction.op}")
-        node = Node(
-            instruction, [self.names[id] for id in instruction.args], [self.types[id] for id in instruction.args]
-        )
+        args = instruction.args
+        node = Node(instruction, [*map(self.names.__getitem__, args)], [*map(self.types.__getitem__, args)])
         made = node.fill(emitter) if isinstance(emitter, str) else emitter(self, node)
         return self.bind(made, node.result_types) if isinstance(made, str) else made
 
     def bind(self, expression: str, types: Sequence[ValueType]) -> list[str]:
         """Writes the lines that give a name to each result of an expression, which may have several lines."""
         names = [self.new_name() for _ in types]
-        self.lines += f"{listed(names)} = {expression}".splitlines()
+        self.lines += f"{', '.join(names)} = {expression}".splitlines()
         return names
 
     def emit(self, expression: str) -> str:
@@ -148,11 +166,4 @@ class Exporter:
 
 def captured(*blocks: Block) -> list[int]:
     """The ids of the values that blocks use of the blocks around them."""
-    used: set[int] = set()
-    own: set[int] = set()
-    for block in blocks:
-        own.update(block.types())
-        used.update(block.results)
-        for instruction in block.walk():
-            used.update(instruction.args, *(inner.results for inner in instruction.blocks))
-    return sorted(used - own)
+    return sorted({id for block in blocks for id in editing.captured(block)})

@@ -29,7 +29,7 @@ def dtype_of(type_: Type) -> str:
 def nested(elements: Iterable[Any], types: Iterable[Type]) -> list[Any]:
     """A flat list of elements as a number or nested lists for each type."""
     rest, shapes = iter(elements), map(shape_of, types)
-    return [np.reshape(list(islice(rest, prod(shape))), shape).tolist() for shape in shapes]
+    return [np.array([*islice(rest, prod(shape))]).reshape(shape).tolist() if shape else next(rest) for shape in shapes]
 
 
 @dataclass(frozen=True)

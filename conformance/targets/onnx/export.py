@@ -1,6 +1,7 @@
 """A program with blocks in ONNX's text syntax, which `onnx.parser` reads. Every model passes ONNX's own full check."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,7 +32,8 @@ def model_text(request: StructuredRequest) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _type(type_: ValueType, shape: Sequence[object] | None = None) -> str:
+@lru_cache
+def _type(type_: ValueType, shape: tuple[object, ...] | None = None) -> str:
     element, shape = dtype_of(type_).replace("float32", "float"), shape_of(type_) if shape is None else shape
     return f"{element}[{','.join(map(str, shape))}]" if shape else element
 
@@ -71,7 +73,8 @@ class _Onnx(Exporter):
         """A graph cannot name a value from outside as an output, nor one value twice."""
         allowed = set(given if "direct" in self.spellings else ())
         if "copies" not in self.spellings:
-            allowed.update(name for line in self.lines for name in line.partition(" = ")[0].split(", "))
+            own = (line.partition(" = ")[0] for line in self.lines if line[0] != " ")
+            allowed.update(", ".join(own).split(", "))
         return [
             name if name in allowed and name not in results[:position] else self.emit(f"Identity ({name})")
             for position, name in enumerate(results)

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from ....oracle.programs.model import shape_of, type_with
 from ....oracle.programs.structured import Block, Value, ValueType
+from ..editing import ids
 from .draft import MOST_ROUNDS, RECURSION, UNFINISHED
 from .kernels import operand
-from .scope import Scope, ids
+from .scope import Scope
 from .writes import absorbed, changed, elementwise, same, viewed
 
 Outside = dict[Value, Value]

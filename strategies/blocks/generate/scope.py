@@ -1,21 +1,15 @@
 """A block while it is being drawn: its instructions, the values that it can use, and those that it has yet to use."""
 
 from collections.abc import Iterator, Sequence
-from typing import cast
 
-from msgspec.structs import replace
-
-from ....oracle.programs.kernels import kernel_type
 from ....oracle.programs.model import dtype_of, shape_of
 from ....oracle.programs.structured import Block, Instruction, Value, ValueType
+from ..editing import ids
+from ..quick import result_type
 from .draft import MOST_ROUNDS, WIDE, Draft
 
 _SPREADER = -1_640_531_535
 """Its small multiples lie all over the int32s, so comparing them shows a lost sign or an overflow."""
-
-
-def ids(values: Sequence[Value]) -> tuple[int, ...]:
-    return tuple(value.id for value in values)
 
 
 class Scope:
@@ -46,21 +40,19 @@ class Scope:
         value: int = 0,
         dims: Sequence[int] = (),
         blocks: Sequence[Block] = (),
+        elements: tuple[int, ...] = (),
     ) -> list[Value]:
-        results = [self.draft.value(type_) for type_ in types]
-        self.instructions.append(Instruction(op, ids(args), tuple(results), value, tuple(dims), (), tuple(blocks)))
+        results = [*map(self.draft.value, types)]
+        self.instructions.append(Instruction(op, ids(args), (*results,), value, (*dims,), elements, (*blocks,)))
         self.used.update(dict.fromkeys(args))
         return results
 
     def add(self, op: str, *args: Value, value: int = 0, dims: Sequence[int] = ()) -> Value:
         """A kernel."""
-        type_ = kernel_type(Instruction(op, (), (), value, tuple(dims)), [arg.type for arg in args])
-        return self.emit(op, args, [cast(ValueType, type_)], value, dims)[0]
+        return self.emit(op, args, [result_type(op, value, tuple(dims), *[arg.type for arg in args])], value, dims)[0]
 
     def constant(self, type_: ValueType, elements: Sequence[int] = ()) -> Value:
-        [made] = self.emit("constant", (), [type_])
-        self.instructions[-1] = replace(self.instructions[-1], elements=tuple(elements) or self.draft.elements(type_))
-        return made
+        return self.emit("constant", (), [type_], elements=tuple(elements) or self.draft.elements(type_))[0]
 
     def literal(self, number: int) -> Value:
         if number not in self._literals:

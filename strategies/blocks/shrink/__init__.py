@@ -8,7 +8,7 @@ from ....oracle.programs.structured import Block, Id, StructuredRequest
 from ....oracle.runtime.model import RunResult
 from ...family import Outcome, Size
 from ...memo import once_per_case
-from ...reduce import Passes
+from ...reduce import Move, Passes
 from ..editing import instructions
 from . import control, numbers, surroundings, values
 from .facts import Facts, Variant
@@ -71,8 +71,8 @@ def narrowed(request: StructuredRequest, outcome: Outcome) -> Iterator[Variant]:
         yield from surroundings.first_wrong(_facts(request), outcome[0])
 
 
-def _once_more(facts: Facts) -> Iterator[StructuredRequest]:
-    """What the failure needed in a larger program, it may no longer need. These variants are no `Move`s, so they are
-    tried again: each step, setting, result and instruction that is left is needed in this very program."""
+def _once_more(facts: Facts) -> Iterator[Variant]:
+    """What the failure needed in a larger program, it may no longer need. So these moves take things under new names,
+    and are tried again: each step, setting, result and instruction that is left is needed in this very program."""
     for moves in _SHORTENING:
-        yield from filter(None, (move.make() for move in moves(facts) if len(move.takes) == 1))
+        yield from (Move(frozenset([object()]), move.make) for move in moves(facts) if len(move.takes) == 1)

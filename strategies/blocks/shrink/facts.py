@@ -9,11 +9,12 @@ from ....oracle.data import Invalid
 from ....oracle.programs.interpreter import BUDGET, Answer
 from ....oracle.programs.model import ROOT, FunctionId, shape_of, size_of
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value, ValueType
-from ....oracle.programs.structured_interpreter import Interpreter, Running, Values
-from ....oracle.programs.structured_typecheck import check_request
+from ....oracle.programs.structured_interpreter import Running, Values
 from ....oracle.programs.values import Content, flattened, shaped
 from ...reduce import Move, chunks, spread
 from ..editing import Edit, Name, instructions
+from ..quick import QuickInterpreter
+from ..validate import check_types
 from .retyping import retyped
 from .unused import steering, swept, unused
 
@@ -34,7 +35,7 @@ class Change(NamedTuple):
     do: Callable[[Edit], object]
 
 
-class Run(Interpreter):
+class Run(QuickInterpreter):
     """What the values were, and how often each block ran."""
 
     def __init__(self, request: StructuredRequest, budget: int = BUDGET) -> None:
@@ -159,7 +160,7 @@ class Facts:
     def run_of(self, variant: StructuredRequest, leeway: int = 2) -> Run | None:
         """None if the variant is not valid, or runs much longer than the program does."""
         try:
-            check_request(variant)
+            check_types(variant)
             return Run(variant, min(BUDGET, (_SHORT_RUN + leeway * self.run.cost) * len(variant.steps)))
         except Invalid:
             return None

@@ -1,17 +1,18 @@
 """Giving each value its type anew, after a change of shapes or operands. Only the kernels' type rules are used."""
 
 from collections.abc import Callable, Sequence
-from typing import cast
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from ....oracle.data import Invalid
-from ....oracle.programs.kernels import KERNELS, kernel_type
+from ....oracle.programs.kernels import KERNELS
 from ....oracle.programs.model import ROOT, shape_of, type_with
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value, ValueType
 from ....oracle.programs.values import Content, arguments, flattened
-from ...programs.tensors import cropped, fitted
+from ...programs.tensors import Shape, cropped, fitted
 from ..editing import with_weights
+from ..quick import result_type
 
 Change = Callable[[ValueType], ValueType]
 
@@ -37,7 +38,13 @@ def of_ints(type_: ValueType) -> ValueType:
 
 def _changed(change: Change, types: Sequence[ValueType], elements: Sequence[int]) -> list[Content]:
     contents = zip(arguments(types, elements), types, strict=True)
-    return [cropped(content, shape_of(change(type_))) for content, type_ in contents]
+    return [one if change(type_) == type_ else cropped(one, shape_of(change(type_))) for one, type_ in contents]
+
+
+@lru_cache(maxsize=2048)
+def _fitted(op: str, value: int, dims: Shape, wanted: ValueType, *operands: ValueType) -> tuple[int, Shape, ValueType]:
+    kernel = fitted(Instruction(op, (), (), value, dims), operands, wanted)
+    return kernel.value, kernel.dims, result_type(op, kernel.value, kernel.dims, *operands)
 
 
 class _Retyper:
@@ -48,8 +55,9 @@ class _Retyper:
         self.types: dict[Id, ValueType] = {}
 
     def define(self, values: Sequence[Value], types: Sequence[ValueType]) -> tuple[Value, ...]:
-        self.types.update(zip((value.id for value in values), types, strict=True))
-        return tuple(Value(value.id, self.types[value.id]) for value in values)
+        for value, type_ in zip(values, types, strict=True):
+            self.types[value.id] = type_
+        return tuple([Value(value.id, self.types[value.id]) for value in values])
 
     def of(self, used: Sequence[Id]) -> list[ValueType]:
         return [self.types[id] for id in used]
@@ -63,9 +71,9 @@ class _Retyper:
         operands, old = self.of(instruction.args), [result.type for result in instruction.results]
         types = list(map(self.change, old))
         if instruction.op in KERNELS:
-            instruction = fitted(instruction, operands, types[0])
-            types = [cast(ValueType, kernel_type(instruction, operands))]
-        elif instruction.op == "constant":
+            value, dims, types[0] = _fitted(instruction.op, instruction.value, instruction.dims, types[0], *operands)
+            instruction = replace(instruction, value=value, dims=dims)
+        elif instruction.op == "constant" and types != old:
             instruction = replace(instruction, elements=flattened(_changed(self.change, old, instruction.elements)))
         elif instruction.op == "scan":
             carried, tensors = operands[: instruction.value], operands[instruction.value :]

@@ -62,15 +62,15 @@ def steering(request: StructuredRequest) -> set[Hashable]:
 
 
 def _pruned(request: StructuredRequest, kept: Collection[Name]) -> tuple[StructuredRequest, "_Needs"]:
-    """Functions and weights keep their numbers. A parameter needs its argument even in a call that goes, so this
-    repeats until nothing more does."""
+    """Functions and weights keep their numbers. A parameter needs its argument even in a call that goes, so
+    where there may be calls, this repeats until nothing more does."""
     while True:
         needs = _Needs(request)
         needs.mark([*kept, *(("result", ROOT, place) for place in range(len(request.functions[ROOT].results)))])
         while lacking := [some for part, some in needs.one_of if part in needs.live and needs.live.isdisjoint(some)]:
             needs.mark(lacking[0][:1])
-        if (pruned := needs.pruned()) == request:
-            return request, needs
+        if (pruned := needs.pruned()) == request or len(request.functions) == 1:
+            return pruned, needs
         request = pruned
 
 
