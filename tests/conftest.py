@@ -4,6 +4,7 @@ import pytest
 
 import forked_command
 from anfcheck.conformance.common.garbage import seldom_collected
+from ci.measure.installed import as_if_installed
 from support import CHECKOUT
 
 # In a checkout, Hypothesis takes our source for the user's, and reads all of it for constants. One cache serves all.
@@ -20,14 +21,8 @@ def _seldom_collected():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _as_if_installed(tmp_path_factory):
-    """The processes that we start find the source under `site-packages`, where Hypothesis does not read it."""
-    package = tmp_path_factory.mktemp("site-packages", numbered=False) / "anfcheck"
-    package.mkdir()
-    for name in ("api", "conformance", "oracle", "properties", "strategies"):
-        (package / name).symlink_to(CHECKOUT / name)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
+def _as_if_installed():
+    with as_if_installed():
         forked_command.start()
         yield
 

@@ -19,6 +19,7 @@ from anfcheck.conformance.targets.registry import targets
 from anfcheck.strategies.runtime.families import STRUCTURED
 
 from .cpu import cpu_seconds
+from .installed import as_if_installed
 
 ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
 
@@ -73,7 +74,7 @@ def main(adapters: tuple[str, ...], examples: int) -> None:
     print(f"{'adapter':<20}{'plain/s':>9}{'run/s':>9}{'ratio':>7}")
     for adapter in adapters:
         name, _, options = adapter.partition("/")
-        with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second, as_if_installed():
             plain = plain_seconds(targets()[name].module.load(options), examples, Path(first))
             flags = ["--adapter", adapter, "--examples", str(examples), "--workers", "0", "--shrink-for", "0"]
             ours, status = seconds_of([ANFCHECK, "run", *flags], Path(second), {})

@@ -108,6 +108,8 @@ class _Checker:
         functions, weights = self.functions, self.weights
         if instruction.elements and op != "constant":
             raise Invalid("only a constant has `elements`")
+        if not blocks and op not in ("constant", "load", "assign", "call", "if", "case", "while", "scan"):
+            return [kernel_type(instruction, operands)]
         match op, operands, blocks, value, dims:
             case "constant", [], [], 0, ():
                 types = _types(instruction.results[:1])
@@ -130,8 +132,6 @@ class _Checker:
                 return operands
             case "scan", _, [(parameters, results)], _, (1,) | (-1,) if 0 <= value < len(operands):
                 return _scan_types(operands[:value], operands[value:], parameters, results)
-            case _, _, [], _, _ if op not in ("constant", "load", "assign", "call", "if", "case", "while", "scan"):
-                return [kernel_type(instruction, operands)]
         raise Invalid(f"it cannot take ({', '.join(map(type_name, operands))}) with these blocks, `value` and `dims`")
 
 

@@ -49,10 +49,10 @@ check_types = once_per_case(check_request)
 
 @once_per_case
 def run_of(request: StructuredRequest) -> Run:
-    """Raises `Invalid` if the request is not valid."""
-    check_types(request)
+    """Of a well-typed request. Raises `Invalid` if the run breaks a rule."""
     return Run(request)
 
 
 def validate(request: StructuredRequest) -> None:
+    check_types(request)
     run_of(request)

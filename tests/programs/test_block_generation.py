@@ -26,7 +26,7 @@ def only_floats_make_a_program_invalid(monkeypatch):
             assert "may be rounded" in str(error)
             raise
 
-    monkeypatch.setattr(requests, "validate", validate)
+    monkeypatch.setattr(requests, "run_of", validate)
 
 
 def ops_of(case):
@@ -69,3 +69,8 @@ def test_a_dimension_is_stretched_with_all_features_and_with_only_those_that_it_
         for seed in "01":
             case, _ = STRUCTURED.stretched(seed, support, Stretch(dimension, value))
             assert STRUCTURED.extent(case)[dimension.name] >= value and not STRUCTURED.beyond(case, support)
+
+
+@pytest.mark.parametrize("dimension", STRUCTURED.dimensions, ids=lambda dimension: dimension.name)
+def test_a_program_that_is_stretched_as_far_as_can_be_is_valid(dimension):
+    assert STRUCTURED.valid(STRUCTURED.stretched("0", EVERYTHING, Stretch(dimension, dimension.most))[0])

@@ -15,7 +15,7 @@ import numpy as np
 from ....oracle.programs.structured import Block, Instruction, StructuredRequest, Value, ValueType
 from ....strategies.blocks import editing
 from ....strategies.blocks.features import CALLER_BUFFERS, OP_FEATURES
-from .signature import Shape, dtype_of, shape_of
+from .signature import Shape, dtype_of, shape_of, types_in
 
 PLAIN_FEATURES = ("steps", "dynamic-slice", "constant-input", "float", CALLER_BUFFERS)
 """Those that bring no op of their own, and that most compilers can take."""
@@ -106,7 +106,7 @@ class Exporter:
 
     def __init__(self, request: StructuredRequest, function: Block) -> None:
         self.request, self.function, self.spellings = request, function, request.spellings
-        self.types = function.types()
+        self.types = dict(types_in(function))
         self.names: dict[int, str] = {}
         self.lines: list[str] = []
         self._serials = count()

@@ -2,8 +2,7 @@
 
 from ....oracle.programs.structured import Block, Id, Instruction
 from ....strategies.memo import once_per_case
-
-_types = once_per_case(Block.types)
+from .signature import types_in
 
 
 @once_per_case
@@ -40,4 +39,5 @@ def counted_bounds(loop: Instruction, function: Block) -> tuple[Id, Id] | None:
         return None
 
     low, high = comparison.args
-    return (low, high) if _types(function)[low] == "int" and (change(low), change(high)) in ((1, 0), (0, -1)) else None
+    counts = types_in(function)[low] == "int" and (change(low), change(high)) in ((1, 0), (0, -1))
+    return (low, high) if counts else None

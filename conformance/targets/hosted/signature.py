@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from ....oracle.programs.model import Tensor, Type
-from ....oracle.programs.structured import StructuredRequest, ValueType
+from ....oracle.programs.structured import Block, StructuredRequest, ValueType
+from ....strategies.memo import once_per_case
 
 Shape = tuple[int, ...]
 
 _DTYPES = {"int": "int32", "float": "float32", "bool": "bool"}
+
+types_in = once_per_case(Block.types)
 
 
 def shape_of(type_: Type) -> Shape:
@@ -48,7 +51,7 @@ class Signature:
 
 def signature_of(request: StructuredRequest) -> Signature:
     main = request.functions[0]
-    types = main.types()
+    types = types_in(main)
     inputs = [parameter.type for parameter in main.parameters]
     weights = request.types_of_weights
     floats = [type_ for type_ in (*inputs, *weights) if dtype_of(type_) == "float32"]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ....oracle.programs.model import ROOT
 from ....oracle.programs.structured import Block, Id, Instruction, StructuredRequest, Value
 from .exporter import listed
-from .signature import dtype_of, first_weights
+from .signature import dtype_of, first_weights, types_in
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ class _Threader:
 
     def __init__(self, request: StructuredRequest, function: Block, assigned: Sequence[int]) -> None:
         self.weight_types, self.assigned = request.types_of_weights, assigned
-        self.ids = count(max(function.types()) + 1)
+        self.ids = count(max(types_in(function)) + 1)
         self.same: dict[Id, Id] = {}
         """What stands for the result of each load and assign."""
 

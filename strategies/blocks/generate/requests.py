@@ -10,7 +10,7 @@ from ...choices import Choices, composite
 from ...operation import Support
 from ...programs.dimensions import ELEMENTS, RANK, STEPS
 from ..dimensions import measure
-from ..validate import validate
+from ..validate import run_of
 from .draft import MOST_ROUNDS, Draft
 from .hazard_parts import Outline, outline
 from .hazards import Site
@@ -33,8 +33,8 @@ def structured_requests(
 ) -> StructuredRequest:
     """A valid request within what the adapter declared. `smaller_by` starts as if so many attempts had failed.
 
-    Features are kept to as it is built. How large its values become shows only in a run. So one whose floats might be
-    rounded, or that passes a limit, is drawn again, and after a few attempts smaller.
+    Types and features are kept to as it is built. How large its values become shows only in a run. So one whose floats
+    might be rounded, or that passes a limit, is drawn again, and after a few attempts smaller.
     """
     able, hazards = outline(pick, support)
     limits = {} if pick.stretch else support.limits
@@ -42,7 +42,7 @@ def structured_requests(
         kept = hazards[: max(0, len(hazards) - attempt // 4)]
         request = _request(pick, support, Outline(able, kept), attempt, one_result)
         try:
-            validate(request)
+            run_of(request)
         except Invalid:
             continue
         if not limits or all(reached <= limits.get(name, reached) for name, reached in measure(request).items()):
