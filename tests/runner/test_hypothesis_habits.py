@@ -124,12 +124,19 @@ def test_with_a_random_seed_the_last_failure_comes_first_except_in_ci(tmp_path, 
     assert runs[1][0] == (runs[0][0] if in_ci else first_failure)
 
 
-@pytest.mark.parametrize("examples", [None, 1, 19, 20, 57, 1000, 100_000])
+@pytest.mark.parametrize("examples", [1, 19, 20, 57, 1000, 100_000])
 def test_the_batches_hold_as_many_cases_as_were_asked_for(examples):
     family = catalog.family("stack.sequence")
     planned = batches(family, family.operation.full_support, examples)
-    assert all(0 < batch.drawn <= 500 for batch in planned)
-    assert sum(batch.cases for batch in planned) == examples or sum(batch.drawn for batch in planned) == family.examples
+    assert planned[0].drawn and all(batch.cases and batch.drawn <= 500 for batch in planned)
+    assert sum(batch.cases for batch in planned) == examples
+
+
+def test_a_default_run_takes_from_each_source_what_the_family_asks_for():
+    for family in (each for each in catalog.families(catalog.properties()) if each.examples):
+        planned = batches(family, family.operation.full_support, None)
+        drawn, random = sum(batch.drawn for batch in planned), sum(batch.random for batch in planned)
+        assert (family.id, drawn, random) == (family.id, family.examples, family.extra)
 
 
 def test_no_case_that_hypothesis_draws_is_sent_twice():
