@@ -49,5 +49,7 @@ def _users_adapter(name: str) -> Any:
     found = users_object(name)
     try:
         return found() if isinstance(found, type) else found
+    except NoVerdict:
+        raise
     except (Exception, SystemExit) as error:
         raise NoVerdict(f"{name}() raised {describe(error)}") from None

@@ -30,6 +30,7 @@ class StandIn(Compiler):
     imports = "import ctypes, os, time"
     warm_up = "os.environ['IMPORTED_IN'] = str(os.getpid())"
     causes = (r"Assertion `(.*)' failed",)
+    stages = {"while compiling again": "compile", ", in kernel\n": "run"}
     watch = Watch(compile_cpu_seconds=0.2, run_cpu_seconds=0.2, asleep_seconds=0.05)
     compiling = running = "pass"
 
@@ -54,6 +55,8 @@ def run(compiler, compiling="pass", running="pass"):
     [
         ("raise ValueError('No rule for op3: see line 7')", "pass", "compile-no-rule-for-see-line"),
         ("pass", "raise KeyError(17)", "run-keyerror-run"),
+        ("pass", "raise ValueError('No rule, while compiling again')", "compile-no-rule"),
+        ("def kernel(): raise ValueError('Bad stride')\n    kernel()", "pass", "run-bad-stride"),
         ("os._exit(3)", "pass", "compile-exit-3"),
         ('os.write(2, b"a.cc:1: Assertion `uses > 0\' failed"); os.abort()', "pass", "compile-sigabrt-uses"),
         ("pass", "os.abort()", "run-sigabrt"),

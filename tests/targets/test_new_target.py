@@ -65,6 +65,12 @@ def test_a_target_in_a_file_gets_a_script_and_a_bug_report_beside_each_repro(tmp
         assert report.startswith("# Wrong") and "seen:" in report and "## Workaround" in report
 
 
+def test_a_target_in_a_file_says_plainly_that_its_compiler_is_missing(tmp_path):
+    (tmp_path / "mine.py").write_text((EXAMPLE / "numpy_target.py").read_text().replace('("numpy",)', '("absent",)'))
+    result = anfcheck("run", "--adapter", "mine.py:load", cwd=tmp_path)
+    assert result.returncode == 2 and "Run `pip install absent`" in result.stderr and "raised" not in result.stderr
+
+
 def test_an_adapter_that_is_killed_leaves_no_folder_behind(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setenv("TMPDIR", str(tmp_path))

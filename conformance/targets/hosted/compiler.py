@@ -37,6 +37,8 @@ class Hosted(ABC, Generic[Request]):
     causes: ClassVar[Sequence[str]] = ()
     """Regular expressions for the words, in an exception or on stderr, that tell one failure from another. The groups
     of the first that matches make the kind. Without a match, it is the start of the exception's message."""
+    stages: ClassVar[Mapping[str, str]] = {}
+    """Texts in a traceback that show whether it is an error to `compile` or to `run`, in whichever step it came."""
     watch: ClassVar[Watch] = Watch()
     to_buffer: ClassVar[str] = "array"
     """An expression that makes, of the NumPy array `array`, what the compiled program is given."""
@@ -121,6 +123,7 @@ class Hosted(ABC, Generic[Request]):
         if compiled or report.event != "raised":
             process.restart()
         if report.event == "raised":
+            stage = next((shown for text, shown in self.stages.items() if text in report.traceback), stage)
             raise kinds.raised(stage, report.text, log, self.causes, report.traceback)
         if report.event == "ended":
             raise kinds.ended(stage, report.number, log, self.causes)

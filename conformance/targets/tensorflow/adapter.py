@@ -75,6 +75,7 @@ class TensorFlow(Compiler):
         r"RET_CHECK failure \(.*?\) ([^\[\n]*)",
         r"(?s)Graph execution error:.*?\n([^\n]+)\n\t \[\[",  # The cause follows the stack that made the node.
     )
+    stages = {"tf2xla conversion failed": "compile"}  # XLA compiles again when an input that it folded has changed.
     to_buffer = "tf.constant(array)"
     to_array = "np.asarray(buffer.numpy())"
 

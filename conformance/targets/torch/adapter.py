@@ -9,7 +9,6 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from ....oracle.data import Refusal
 from ....oracle.programs.structured import DONATED, StructuredRequest
 from ....oracle.runtime.model import RunResult
 from ....strategies.operation import Support
@@ -113,6 +112,7 @@ class Torch(Compiler):
     watch = Watch(compile_cpu_seconds=120, compiles_in_first_call=True, log_switches=ENVIRONMENT)
     # PyTorch wraps each error in one that says only which of its parts was at work.
     causes = (r"""\): got \w+\(['"](.*)['"]\)""", r"\): got (\w+\(.*)", r"backend='\w+' raised:\s+(?:\w+: )*(\S.*)")
+    stages = {", in call\n": "run"}  # What Inductor generates is a function of that name.
     to_buffer = "torch.from_numpy(array)"
     to_array = "buffer.detach().numpy()"
 
@@ -137,13 +137,8 @@ class Torch(Compiler):
         return "torch/" + ",".join(["aot_eager", *self._words]) if "inductor" in self.chosen else ""
 
     def run(self, request: StructuredRequest) -> RunResult:
-        """The first call both compiles and runs. What Inductor generates is a function named `call`."""
         try:
             return super().run(request)
-        except Refusal as refusal:
-            if refusal.kind.startswith("compile-") and ", in call\n" in refusal.message:
-                raise Refusal(refusal.kind.replace("compile", "run", 1), refusal.message) from None
-            raise
         finally:
             if self.switch == DONATED_BUFFER:
                 self.process.restart()
