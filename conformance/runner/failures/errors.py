@@ -44,7 +44,10 @@ def _message(message: str) -> str:
     opening = _words(" ".join(re.split(r"[(\[{<@%]", line)[0] for line in lines))
     if len(opening.split()) == 1 or message.startswith("["):  # As in "RuntimeError: [some pass] out of range".
         opening = _words(_RAISED_AT.sub("", lines[0]))
-    return f"{opening} in {' '.join(filter(None, place.groups()))}" if place else opening
+    if not place:
+        return opening
+    file = re.sub(r"\w*\d\w*", "", place[1])  # Generated code has a new name each time, such as `<string>.17`.
+    return f"{opening} in {file} {place[2] or ''}".rstrip()
 
 
 def _crash_site(stderr: str) -> str:
