@@ -1,6 +1,7 @@
 """An If that hands on an input, with an axis of unknown length, leaves its output uninitialised.
 
-It happens when the input of the other branch is also concatenated.
+Here the input of the other branch is also concatenated. Branches that compute their results can fail in the same way:
+only on the first call, and beside a larger tensor of unknown length.
 
 Target: openvino 2026.5.1
 Kind: wrong result

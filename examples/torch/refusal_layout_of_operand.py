@@ -1,4 +1,4 @@
-"""A branch within a loop gets a contiguous copy of a transposed tensor with the strides of the transpose.
+"""A branch gets a contiguous copy of a transposed tensor with the strides of the transpose.
 
 Target: torch 2.13.0
 Kind: error
