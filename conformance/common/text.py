@@ -40,6 +40,13 @@ def first_lines(text: str, limit: int) -> str:
     return "\n".join(lines if len(lines) <= limit else [*lines[:limit], f"... and {len(lines) - limit:,} more lines"])
 
 
+def both_ends(text: str, limit: int) -> str:
+    """For details such as a traceback, whose innermost frames come first in some languages and last in others."""
+    lines, half = text.split("\n"), limit // 2
+    gap = f"... {len(lines) - 2 * half:,} more lines ..."
+    return text if len(lines) <= limit else "\n".join([*lines[:half], gap, *lines[-half:]])
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

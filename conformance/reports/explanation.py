@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..common.text import counted, first_lines, one_line
+from ..common.text import both_ends, counted, first_lines, one_line
 from ..formats.failure import Failure
 
 _NOTATION_LINES = 40
@@ -17,7 +17,7 @@ def explanation(failure: Failure) -> Iterator[str]:
     yield f"FAILED {one_line(failure.property)}{rules}: {one_line(violation.kind)}"
     yield f"  required: {one_line(violation.required, 1000)}"
     yield f"  seen:     {one_line(violation.seen, 1000)}"
-    for detail in first_lines("\n".join(violation.details), _NOTATION_LINES).splitlines():
+    for detail in both_ends("\n".join(violation.details), _NOTATION_LINES).splitlines():
         yield f"    - {one_line(detail, 1000)}"
     yield from (f"  {label + ':':<9} {one_line(text)}" for label, text in remarks(failure))
     for earlier in failure.earlier[:_EARLIER_CASES]:

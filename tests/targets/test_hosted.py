@@ -11,6 +11,7 @@ from anfcheck.api import Refusal, Support
 from anfcheck.api.targets import Block, Compiler, Requirement, StructuredRequest, Watch
 from anfcheck.conformance.common.errors import NoVerdict
 from anfcheck.conformance.formats.failure import Failure
+from anfcheck.conformance.reports.explanation import explanation
 from anfcheck.conformance.targets.hosted import kinds
 from anfcheck.conformance.targets.hosted.worker import CRASHED
 from anfcheck.conformance.targets.openvino.adapter import OpenVino
@@ -211,3 +212,10 @@ def test_a_compilers_words_stay_text_in_a_bug_report():
     report = StandIn().standalone("run_structured", IDENTITY, failure)[".md"]
     assert report.startswith("# A valid program fails when it runs\n")
     assert "@everyone" in report and "@everyone" not in re.sub(r"(?ms)^(`{3,})\w+\n.*?^\1$", "", report)
+
+
+def test_a_long_traceback_keeps_its_innermost_frames_in_a_bug_report_and_an_explanation():
+    frames = tuple(f"frame-{number}." for number in range(300))
+    failure = Failure(property="runtime.answers", violation=Violation("refusal:run-x", "a result", "x", details=frames))
+    for text in (StandIn().standalone("run_structured", IDENTITY, failure)[".md"], "\n".join(explanation(failure))):
+        assert [frames[place] in text for place in (0, 150, -1)] == [True, False, True]

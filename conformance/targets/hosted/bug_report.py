@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...common.text import code_block, code_span, counted, first_lines
+from ...common.text import both_ends, code_block, code_span, counted
 from ...formats.failure import Failure
 
 _TITLES = {
@@ -39,7 +39,7 @@ def _paragraphs(failure: Failure, versions: Sequence[str], script: str) -> Itera
     yield "## Expected and seen"
     yield code_block([f"expected: {violation.required}", f"seen:     {violation.seen}"])
     if violation.details:
-        yield code_block([first_lines("\n".join(violation.details), _DETAIL_LINES)])
+        yield code_block([both_ends("\n".join(violation.details), _DETAIL_LINES)])
     if failure.flaky:
         yield f"It does not fail each time: it {code_span(failure.flaky)}."
     if failure.earlier:
