@@ -301,6 +301,20 @@ def with_switches(gate, overlaps, **settings):
     return gate.run("plan", planner, OVERLAP, support=support, examples=30, **settings)
 
 
+def test_a_bug_that_needs_one_switch_is_not_said_to_be_cured_by_another_that_only_takes_its_place(gate):
+    def first(problem, switch):
+        return switch != "reuse" and has_lifelong(problem)
+
+    def both(problem, switch):
+        return first(problem, switch) or (switch == "reuse" and has_streams(problem))
+
+    with_switches(gate, first)
+    gate.accept()
+    (found,) = with_switches(gate, both, seed=1).failures
+    assert (found.failure.switch, found.failure.workaround) == ("reuse", "one-stream")
+    assert "switch:sort" not in found.failure.also
+
+
 def test_a_switch_is_a_workaround_and_a_bug_behind_it_is_replayed_with_it(gate):
     (found,) = with_switches(gate, lambda problem, switch: switch != "reuse").failures
     assert "passes:   with `reuse` turned off" in told(found)

@@ -10,7 +10,7 @@ from typing import Any
 from ....strategies.family import AnyFamily
 from ...common import catalog
 from ...formats.cases import StoredCase
-from ...formats.failure import Earlier
+from ...formats.failure import SWITCH, Earlier
 from ..trials.judging import Request, Trial
 from ..trials.sending import Sender
 from ..trials.shrinker import shrink
@@ -92,6 +92,9 @@ class Reducer:
             max(self._seconds_left() / 2, self._seconds_left() - len(workarounds) * self._client.slowest_reply),
             expect=lambda cases: self._sender.expect(requests(cases) if self._is_steady else None),
         )
+        if best.trial.switch and workarounds and not self._again(best, Request(best.trial.case), short_wait=True):
+            # It needs its switch to fail. A request has only one, so any other would seem to be a cure.
+            workarounds = [one for one in workarounds if not one.name.startswith(SWITCH)]
         cures, plain = self._cures(best, workarounds), Request(shrunk.best, start.switch)
         # The workarounds of other bugs are taken out again if the case needs none of them to fail, nor to be cured.
         if cures and plain != best.trial.request and (alone := self._again(best, plain, short_wait=True)):
