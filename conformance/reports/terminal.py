@@ -113,7 +113,10 @@ def _remarks(report: Report) -> Iterator[str]:
             yield f"Known: {entry.property}, {entry.kind}, excused {share}: {entry.reason}"
     if changes := outline.changes(report):
         yield f"Since the known failures were accepted: {changes}"
-        yield from (f"  {one.what}: {one.subject}: {one.text}" for one in outline.notable(report)[:20])
+        notable = outline.notable(report)
+        yield from (f"  {one.what}: {one.subject}: {one.text}" for one in notable[:20])
+        if len(notable) > 20:
+            yield f"  ... and {len(notable) - 20:,} more"
     shown = report.notes[:20] if report.command == "run" else report.notes  # Only a run always writes report.json.
     yield from (f"Note: {note}" for note in shown)
     if len(report.notes) > len(shown):
