@@ -5,6 +5,7 @@ Kind: error
 Workaround: none known
 Reported: https://github.com/iree-org/iree/issues/24753
 Shows: indirect buffer reference slot 0
+Same cause as: wrong_loop_starts_from_branch.py
 """
 
 import sys

@@ -1,7 +1,7 @@
 """An input that is returned unchanged is overwritten by an update of a slice of it.
 
 The canonicaliser makes the function return the caller's buffer itself. The update is then the only use of the
-tensor, and is made in place.
+tensor, and is made in place. An input that is not returned at all can be overwritten in the same way.
 
 Target: iree 3.14.0
 Kind: wrong result

@@ -8,7 +8,7 @@ away, and the call fails with "ref is null".
 Target: iree 3.14.0
 Kind: wrong result
 Workaround: put the loop before the branch
-Reported: no
+Reported: https://github.com/iree-org/iree/issues/24753 (as two errors at run time)
 Shows: seen [50, 400]
 """
 
