@@ -40,7 +40,7 @@ def measure(request: StructuredRequest) -> dict[str, int]:
     reached = {
         NODES: len(instructions),
         shared.FUNCTIONS: len(functions),
-        shared.CALL_SITES: [each.op for each in instructions].count("call"),
+        shared.CALL_SITES: sum(each.op == "call" for each in instructions),
         CONTROL_OPS: len(control),
         NESTING: max(map(_nesting, functions)),
         shared.PARAMETERS: max(len(block.parameters) for block in blocks),

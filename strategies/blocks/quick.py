@@ -7,14 +7,13 @@ from math import prod
 from typing import cast
 
 from ...oracle.programs.interpreter import BUDGET
+from ...oracle.programs.kernel_types import Shape
 from ...oracle.programs.kernels import KERNELS, kernel_type, unwrapped, wrapped
 from ...oracle.programs.model import wrap
 from ...oracle.programs.structured import Block, Instruction, StructuredRequest, ValueType
 from ...oracle.programs.structured_interpreter import Interpreter, Running, Values
 from ...oracle.programs.values import Array, Content, elements_of, shaped
 from ..programs.dimensions import largest, largest_partial_sum
-
-Shape = tuple[int, ...]
 
 _INT_MAX = 2**31 - 1
 _ELEMENTWISE = ("add", "sub", "mul")

@@ -7,6 +7,7 @@ from anfcheck.oracle.programs.kernels import KERNELS, unwrapped
 from anfcheck.oracle.programs.structured_interpreter import Interpreter
 from anfcheck.strategies.blocks.parser import parse
 from anfcheck.strategies.blocks.quick import QuickInterpreter
+from anfcheck.strategies.blocks.validate import run_of
 from anfcheck.strategies.programs.dimensions import largest, largest_partial_sum
 from anfcheck.strategies.runtime.families import STRUCTURED
 from support import cases
@@ -30,6 +31,7 @@ def test_it_gives_the_same_answers_for_the_same_budget_and_finds_the_same_magnit
     for case in cases(STRUCTURED, 150):
         plain, quick = Measuring(case), QuickInterpreter(case)
         assert (quick.answers(), quick.remaining) == (plain.answers(), plain.remaining)
+        assert run_of(case).expected == Interpreter(case).answers()
         # A kernel that only moves elements makes nothing larger than what the program was given.
         constants = (each.elements for function in case.functions for each in function.walk())
         given = max(1, *(abs(number) for numbers in (case.weights, *case.steps, *constants) for number in numbers))
