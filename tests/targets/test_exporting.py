@@ -1,5 +1,7 @@
 """What exporters share. None of this needs a compiler."""
 
+import re
+
 import pytest
 from every_op import PROGRAMS
 from msgspec.structs import replace
@@ -84,3 +86,10 @@ def test_each_spelling_changes_the_text(text_of, spellings):
     assert len({"".join(text_of(replace(each, spellings=(word,))) for each in programs) for word in words}) == len(
         words
     )
+
+
+@pytest.mark.parametrize(("spellings", "shares"), [((), True), (("unique-names",), False)])
+def test_onnx_functions_share_names_unless_these_are_to_be_unique(spellings, shares):
+    main, function = onnx.model_text(replace(PROGRAMS["calls"], spellings=spellings)).split('<domain: "local"')
+    in_main, in_function = (set(re.findall(r"\bv\d\w*", text)) for text in (main, function))
+    assert in_function and bool(in_main & in_function) == shares

@@ -24,11 +24,11 @@ OPSET = '"" : 21'
 def model_text(request: StructuredRequest) -> str:
     """ONNX has no state, so the weights are further inputs and outputs."""
     request = stateless(request)
-    main, *others = (_Onnx(request, function) for function in request.functions)
+    main, *others = (_Onnx(request, number) for number in range(len(request.functions)))
     opsets = f'opset_import: [{OPSET}, "local" : 1]' if others else f"opset_import: [{OPSET}]"
     lines = [f"<ir_version: 10, {opsets}>", main.main_graph()]
-    for number, other in enumerate(others, 1):
-        lines += [f'<domain: "local", {opsets}>', other.local_function(f"f{number}")]
+    for other in others:
+        lines += [f'<domain: "local", {opsets}>', other.local_function()]
     return "\n".join(lines) + "\n"
 
 
@@ -39,10 +39,15 @@ def _type(type_: ValueType, shape: tuple[object, ...] | None = None) -> str:
 
 
 class _Onnx(Exporter):
-    def __init__(self, request: StructuredRequest, function: Block) -> None:
-        super().__init__(request, function)
+    def __init__(self, request: StructuredRequest, number: int) -> None:
+        super().__init__(request, request.functions[number])
+        self.name = f"f{number}"
+        self.name_suffix = f"_{self.name}" if number and "unique-names" in self.spellings else ""
         self.initializers: dict[str, str] | None = None
         """Those of the current graph, by name. The body of a function is no graph, and can have none."""
+
+    def new_name(self) -> str:
+        return super().new_name() + self.name_suffix
 
     def main_graph(self) -> str:
         names, declared = self.parameters(self.function), []
@@ -53,10 +58,11 @@ class _Onnx(Exporter):
         types = [_type(self.types[id]) for id in self.function.results]
         return self.graph("main", declared, types, lambda: self.block(self.function, names))
 
-    def local_function(self, name: str) -> str:
+    def local_function(self) -> str:
         names = self.parameters(self.function)
         results = self.outputs(self.block(self.function, names), ())
-        return "\n".join([f"{name} ({listed(names)}) => ({listed(results)}) {{", *indented(self.lines, "  "), "}"])
+        head = f"{self.name} ({listed(names)}) => ({listed(results)}) {{"
+        return "\n".join([head, *indented(self.lines, "  "), "}"])
 
     def graph(self, name: str, inputs: Sequence[str], types: Sequence[str], write: Callable[[], list[str]]) -> str:
         """`inputs` are declarations, `types` are those of the outputs, and `write` gives the outputs' names."""

@@ -11,7 +11,7 @@ STAGES = {"shape-inference": "skip_shape_inference=True", "folding": "skip_const
 
 class OnnxSim(Optimiser):
     requirement = Requirement("onnxsim", ("onnxsim", "onnxruntime", "onnx"))
-    support = support_with(("eliminate_loop_with_const_trip_count", *PASSES, *STAGES))
+    support = support_with(("eliminate_loop_with_const_trip_count", *PASSES, *STAGES), "unique-names")
     imports = imports_of("onnxsim")
 
     def optimise(self) -> str:

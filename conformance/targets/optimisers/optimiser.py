@@ -28,16 +28,16 @@ def imports_of(module: str) -> str:
     return f"{onnxruntime.IMPORTS}import {module}\n{SPOIL_FREED_MEMORY}"
 
 
-def support_with(switches: tuple[str, ...]) -> Support:
+def support_with(switches: tuple[str, ...], *own_spellings: str) -> Support:
     """Without `Scan` nodes. ONNX Runtime itself runs some of those wrongly, which is no fault of an optimiser's."""
-    spellings = tuple(each for each in export.SPELLINGS if each != "scan-op")
+    spellings = (*(each for each in export.SPELLINGS if each != "scan-op"), *own_spellings)
     return Support(export.FEATURES, export.LIMITS, spellings=spellings, switches=switches)
 
 
 class Optimiser(OnnxCompiler):
     watch = Watch(compile_cpu_seconds=240)  # onnxsim takes a minute on some hundreds of branches and loops.
     causes = (
-        "Nodes in a graph must be topologically sorted",
+        "Nodes in a (?:graph|function) must be topologically sorted",
         "External data file exists",
         r".*\[(?:Shape|Type)InferenceError\] (?:\(op_type:[^)]*\): )?([^:\n]*)",
         *onnxruntime.OnnxRuntime.causes,

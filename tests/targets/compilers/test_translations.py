@@ -20,6 +20,7 @@ TRIED = [
     ("onnxruntime", "tensors floats scans weights calls", ""),
     ("onnxruntime/none", "tensors floats scans weights calls", " ".join(export.SPELLINGS)),
     ("onnxruntime/basic", "tensors floats scans weights calls", "reloaded"),
+    ("onnxsim", "calls", "unique-names"),
     ("openvino", "tensors floats scans weights", ""),
     ("openvino/performance", "tensors floats scans weights", "copies initializers trip-count scan-op unknown-axes"),
 ]
