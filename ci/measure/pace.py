@@ -48,7 +48,8 @@ def seconds_of(command: list[str], folder: Path, variables: dict[str, str]) -> t
     return cpu_seconds(lambda: subprocess.run(command, cwd=folder, env=environment, capture_output=True).returncode)
 
 
-def plain_seconds(compiler: Any, examples: int, folder: Path) -> float:
+def write_programs(compiler: Any, examples: int | None, folder: Path) -> int:
+    """Writes those of a run on seed 0 as scripts, and gives their number."""
     support, programs = compiler.supports[compiler.operation], []
     searches = (Search(STRUCTURED, support, 0, batch) for batch in batches(STRUCTURED, support, examples))
     for number, generated in enumerate(each for search in searches for each in search.cases()):
@@ -57,6 +58,10 @@ def plain_seconds(compiler: Any, examples: int, folder: Path) -> float:
         inputs = compiler.signature(request).inputs
         programs.append((path.name, list(map(dtype_of, inputs)), [nested(step, inputs) for step in request.steps]))
     (folder / "programs.json").write_text(json.dumps(programs))
+    return len(programs)
+
+
+def plain_seconds(compiler: Any, folder: Path) -> float:
     total, status = 0.0, -1
     while status < 0:
         command = [compiler.requirement.find().python, "-c", PLAIN]
@@ -69,18 +74,21 @@ def plain_seconds(compiler: Any, examples: int, folder: Path) -> float:
 
 @click.command(help=__doc__)
 @click.argument("adapters", nargs=-1, required=True)
-@click.option("--examples", default=100, show_default=True)
-def main(adapters: tuple[str, ...], examples: int) -> None:
-    print(f"{'adapter':<20}{'plain/s':>9}{'run/s':>9}{'ratio':>7}")
+@click.option("--examples", type=click.IntRange(1), help="By default, as many programs as the target's default run.")
+def main(adapters: tuple[str, ...], examples: int | None) -> None:
+    print(f"{'adapter':<20}{'programs':>9}{'plain/s':>9}{'run/s':>9}{'ratio':>7}")
     for adapter in adapters:
         name, _, options = adapter.partition("/")
+        target = targets()[name]
+        compiler, size = target.module.load(options), examples or int(target.defaults.get("examples", 0)) or None
         with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second, as_if_installed():
-            plain = plain_seconds(targets()[name].module.load(options), examples, Path(first))
-            flags = ["--adapter", adapter, "--examples", str(examples), "--workers", "0", "--shrink-for", "0"]
+            programs, plain = write_programs(compiler, size, Path(first)), plain_seconds(compiler, Path(first))
+            flags = ["--adapter", adapter, "--workers=0", "--shrink-for=0", *([f"--examples={size}"] if size else [])]
             ours, status = seconds_of([ANFCHECK, "run", *flags], Path(second), {})
         if status not in (0, 1):
             raise click.ClickException(f"the run on {adapter} exited with {status}")
-        print(f"{adapter:<20}{examples / plain:>9.2f}{examples / ours:>9.2f}{plain / ours:>7.0%}", flush=True)
+        rates = f"{programs / plain:>9.2f}{programs / ours:>9.2f}"
+        print(f"{adapter:<20}{programs:>9}{rates}{plain / ours:>7.0%}", flush=True)
 
 
 if __name__ == "__main__":
