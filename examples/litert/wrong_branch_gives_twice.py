@@ -1,8 +1,10 @@
 """A branch of `tf.cond` that gives one tensor twice leaves one of the two results unwritten.
 
+Two results that the converter finds equal, and merges, do it too.
+
 Target: litert 2.3.0
 Kind: wrong result
-Workaround: none known
+Workaround: add a zero that is an input to one of the two results
 Reported: no
 Shows: expected {'first': [10.0], 'second': [10.0]} seen
 """

@@ -1,5 +1,7 @@
 """A `tf.while_loop` whose body swaps two carried values loses one of them.
 
+So does a `tf.scan`, which becomes such a loop.
+
 Target: litert 2.3.0
 Kind: wrong result
 Workaround: none known

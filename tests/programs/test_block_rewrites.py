@@ -57,10 +57,13 @@ def test_a_fresh_value_is_a_sum_with_an_input_that_every_function_is_handed():
     ]
 
 
-def test_two_copies_of_one_value_are_not_made_alike():
-    case = REWRITES["fresh-results"](parse("def main(a: Tensor[2]):\n return a, a\nmain(tensor([1, 2]))"))
-    first, second = case.functions[0].instructions
-    assert first.args != second.args
+@pytest.mark.parametrize("results", ["a, a, a", "a * a, a * a, a * a"])
+def test_copies_of_equal_values_are_not_made_alike(results):
+    case = REWRITES["fresh-results"](parse(f"def main(a: Tensor[2]):\n return {results}\nmain(tensor([1, 2]))"))
+    main, expressions = case.functions[0], {}
+    for each in main.instructions:
+        expressions[each.results[0].id] = each.op, *(expressions.get(id, id) for id in each.args)
+    assert len({expressions[id] for id in main.results}) == 3
 
 
 def test_only_the_assigns_within_blocks_are_taken_out():

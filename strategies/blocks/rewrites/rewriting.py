@@ -90,14 +90,16 @@ class Rewriting:
     def fresh(self, code: Code, values: Iterable[Id]) -> tuple[Id, ...]:
         """A copy of each value, in a buffer that nothing else knows. A bool cannot be copied.
 
-        A value's second copy is made from its first, since a compiler would merge two that are made alike.
+        No two copies of one type add the same zero, or a compiler that finds their values equal would merge them.
         """
-        latest: dict[Id, Id] = {}
+        zeros: dict[ValueType, Id] = {}
         copies = []
         for id in values:
-            type_ = self.type_of(id)
-            latest[id] = id if type_ == "bool" else self.kernel(code, "add", [latest.get(id, id), self.zero(type_)])
-            copies.append(latest[id])
+            if (type_ := self.type_of(id)) != "bool":
+                zero = self.zero(type_)
+                zeros[type_] = self.kernel(code, "add", [zeros[type_], zero]) if type_ in zeros else zero
+                id = self.kernel(code, "add", [id, zeros[type_]])
+            copies.append(id)
         return tuple(copies)
 
     def finished(self, functions: Sequence[Block]) -> StructuredRequest:
