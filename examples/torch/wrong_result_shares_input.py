@@ -1,5 +1,8 @@
 """Inductor gives back the very tensor that a result was copied into, so the next call changes the earlier result.
 
+The same happens to a clone of a tensor that a `while_loop` has changed: `remove_noop_ops` drops the clone, and the
+loop is then made to work in place.
+
 Target: torch 2.13.0
 Kind: wrong result
 Workaround: clone the result outside the compiled function

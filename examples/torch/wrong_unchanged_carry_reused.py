@@ -2,6 +2,7 @@
 
 The backward loop adds zeros to that gradient in each round. Inductor removes the addition (`remove_no_ops`), so the
 loop gives back the buffer that it started with. That buffer counts as free after the loop, and is used again.
+If the tensor has a true gradient from elsewhere, the gradient that shares its buffer can be wrong too.
 A `while_loop` whose body gives `a + torch.zeros_like(a)` goes wrong likewise, with no gradients.
 
 Target: torch 2.13.0
