@@ -214,6 +214,13 @@ def test_a_compilers_words_stay_text_in_a_bug_report():
     assert "@everyone" in report and "@everyone" not in re.sub(r"(?ms)^(`{3,})\w+\n.*?^\1$", "", report)
 
 
+@pytest.mark.parametrize("switch", ["", "fusion"])
+def test_a_bug_report_names_the_switch_that_was_off(switch):
+    failure = Failure(property="runtime.right-values", violation=Violation("wrong-value", "1", "2"), switch=switch)
+    report = StandIn().standalone("run_structured", IDENTITY, failure)[".md"]
+    assert re.findall(r"seen with `(.*)` turned off", report) == switch.split()
+
+
 def test_a_long_traceback_keeps_its_innermost_frames_in_a_bug_report_and_an_explanation():
     frames = tuple(f"frame-{number}." for number in range(300))
     failure = Failure(property="runtime.answers", violation=Violation("refusal:run-x", "a result", "x", details=frames))

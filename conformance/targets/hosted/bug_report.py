@@ -40,6 +40,8 @@ def _paragraphs(failure: Failure, versions: Sequence[str], script: str) -> Itera
     yield code_block([f"expected: {violation.required}", f"seen:     {violation.seen}"])
     if violation.details:
         yield code_block([both_ends("\n".join(violation.details), _DETAIL_LINES)])
+    if failure.switch:
+        yield f"This was seen with {code_span(failure.switch)} turned off, as it is in the script."
     if failure.flaky:
         yield f"It does not fail each time: it {code_span(failure.flaky)}."
     if failure.earlier:
