@@ -1,7 +1,8 @@
 """A Loop on constants is refused when its trip count is 0.
 
 Constant folding evaluates the Loop with a reference implementation that rejects this count, and the error ends the
-compilation. The CPU plugin runs the same Loop correctly when it is not folded.
+compilation. The CPU plugin runs the same Loop correctly when it is not folded. The same implementation rejects a
+first condition that is false, with "Zero count of iteration not supported".
 
 Target: openvino 2026.5.1
 Kind: error

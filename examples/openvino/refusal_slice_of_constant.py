@@ -1,5 +1,9 @@
 """A Slice of a constant, at a position that a Loop on constants gives, is refused.
 
+The Loop is not folded, so the CPU plugin gets a node whose inputs are all constant, but whose shape is unknown. A
+`Gather` in place of the Slice has a known shape, and works. If the unfolded Loop itself returns such a slice, the error
+is "Can not create StaticMemory object", and a `Reshape` of the slice to its known shape cures it.
+
 Target: openvino 2026.5.1
 Kind: error
 Workaround: none known
