@@ -1,5 +1,9 @@
 """Nested loops whose inner loop starts from computed tensors do not compile.
 
+The pass puts an operation in one partition with its consumer, although a second path between them leads through an
+operation that is in no partition: here an `arith.select`. One `scf.while` on that path does the same. With two in a
+row, the message is "failed to schedule execution partitions without cyclic dependencies".
+
 It resembles a closed report about scf ops in the same pass, https://github.com/iree-org/iree/issues/18123.
 
 Target: iree 3.14.0
