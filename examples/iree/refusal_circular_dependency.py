@@ -25,7 +25,12 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
+FLAGS = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+    "--iree-opt-level=O0",
+]
 MODULE = """
 func.func @main(%v0: tensor<i32>, %v1: tensor<i32>) -> (tensor<i32>) {
   %0 = arith.constant dense<0> : tensor<i32>

@@ -1,5 +1,7 @@
 """A value that is stored to a global gets another kind of resource than the global has.
 
+The same pass can give different kinds to the two ends of an edge of `scf.for`, `scf.if` or `scf.while`.
+
 Target: iree 3.14.0
 Kind: error
 Workaround: pass `iree-stream-refine-usage`
@@ -20,7 +22,12 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
+FLAGS = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+    "--iree-opt-level=O0",
+]
 MODULE = """
 util.global private mutable @w0 = dense<37> : tensor<i32>
 func.func @main() -> (tensor<i32>, tensor<i32>) {

@@ -20,7 +20,12 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
+FLAGS = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+    "--iree-opt-level=O0",
+]
 CONFIG = rt.Config("local-sync")
 MODULE = """
 util.global private mutable @w0 = dense<[3.0, 9.0, 2.0, 8.0]> : tensor<4xf32>
@@ -118,7 +123,10 @@ def to_array(buffer):
 
 
 STEPS = [
-    ([[5, -3, 9, 4], [3, 8, 4, 2], [7, 4, -3, 3], [5, 6, 8, -3], [-2, 7, 3, 8], 0], [[9, 2, 13, 8], [13, 8, 17, 0], [9, 32, 13, 29], [3, 9, 2, 8]]),
+    (
+        [[5, -3, 9, 4], [3, 8, 4, 2], [7, 4, -3, 3], [5, 6, 8, -3], [-2, 7, 3, 8], 0],
+        [[9, 2, 13, 8], [13, 8, 17, 0], [9, 32, 13, 29], [3, 9, 2, 8]],
+    ),
 ]
 
 
@@ -133,7 +141,12 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['float32', 'float32', 'float32', 'float32', 'float32', 'int32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype))
+            for value, dtype in zip(
+                arguments, ["float32", "float32", "float32", "float32", "float32", "int32"], strict=False
+            )
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

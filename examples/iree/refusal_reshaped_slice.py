@@ -22,7 +22,12 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
+FLAGS = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+    "--iree-opt-level=O0",
+]
 CONFIG = rt.Config("local-sync")
 MODULE = """
 func.func @main(%v0: tensor<i32>, %v1: tensor<3xi32>) -> (tensor<2x1xi32>) {
@@ -79,7 +84,9 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ["int32", "int32"], strict=False)
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

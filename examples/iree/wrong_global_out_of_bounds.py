@@ -21,7 +21,7 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=vmvx', '--iree-opt-level=O0']
+FLAGS = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx", "--iree-opt-level=O0"]
 MODULE = """
 util.global private mutable @w0 = dense<24> : tensor<i32>
 util.global private mutable @w1 = dense<5> : tensor<i32>

@@ -22,7 +22,12 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
+FLAGS = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+    "--iree-opt-level=O0",
+]
 MODULE = """
 func.func @main(%v0: tensor<2x2xi32>, %v1: tensor<2x1xi32>) -> (tensor<2x2xi32>, tensor<i32>) {
   %0 = tensor.insert_slice %v1 into %v0[0, 0] [2, 1] [1, 1] : tensor<2x1xi32> into tensor<2x2xi32>

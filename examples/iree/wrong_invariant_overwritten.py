@@ -19,7 +19,7 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=vmvx', '--iree-opt-level=O0']
+FLAGS = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx", "--iree-opt-level=O0"]
 CONFIG = rt.Config("local-sync")
 MODULE = """
 func.func @main(%v0: tensor<2xi32>, %v1: tensor<1xi32>, %v2: tensor<2xi32>, %v3: tensor<2xi32>) -> (tensor<2xi32>) {
@@ -81,7 +81,10 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32', 'int32', 'int32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype))
+            for value, dtype in zip(arguments, ["int32", "int32", "int32", "int32"], strict=False)
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

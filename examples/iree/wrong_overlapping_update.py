@@ -21,7 +21,12 @@ except ImportError as error:
     sys.exit(2)
 
 
-FLAGS = ['--iree-hal-target-device=local', '--iree-hal-local-target-device-backends=llvm-cpu', '--iree-llvmcpu-target-cpu=generic', '--iree-opt-level=O0']
+FLAGS = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+    "--iree-opt-level=O0",
+]
 MODULE = """
 func.func @main(%v0: tensor<i32>, %v1: tensor<3xi32>) -> (tensor<3xi32>) {
   %0 = arith.addi %v1, %v1 : tensor<3xi32>

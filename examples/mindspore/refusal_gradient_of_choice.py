@@ -31,12 +31,18 @@ def main(v0, v1, v2, v3):
     v5 = v0
     for v4 in range(0, 3):
         v6 = v3[v4]
+
         def arm_v7():
             return v5
+
         def arm_v8():
             v9 = v1.reshape((3, 1))
             return v9
-        v10 = (arm_v7, arm_v8,)[v2]()
+
+        v10 = (
+            arm_v7,
+            arm_v8,
+        )[v2]()
         v5 = v10
     return (v5,)
 
@@ -91,7 +97,10 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['float32', 'float32', 'int32', 'float32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype))
+            for value, dtype in zip(arguments, ["float32", "float32", "int32", "float32"], strict=False)
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

@@ -53,7 +53,10 @@ def main(v0, v1):
         v6 = assign(w0, v5)
         v4 = v0
     v7 = load(w0)
-    return (v4, v7,)
+    return (
+        v4,
+        v7,
+    )
 
 
 def build():
@@ -86,7 +89,9 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ["int32", "int32"], strict=False)
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

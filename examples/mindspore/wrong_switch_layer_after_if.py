@@ -34,12 +34,21 @@ def main(v0, v1, v2):
         v4, v5 = v1, v2
     else:
         v4, v5 = v1, v0
+
     def arm_v6():
         return v5
+
     def arm_v7():
         return v2
-    v8 = (arm_v6, arm_v7,)[v0]()
-    return (v4, v8,)
+
+    v8 = (
+        arm_v6,
+        arm_v7,
+    )[v0]()
+    return (
+        v4,
+        v8,
+    )
 
 
 def build():
@@ -72,7 +81,10 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32', 'int32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype))
+            for value, dtype in zip(arguments, ["int32", "int32", "int32"], strict=False)
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

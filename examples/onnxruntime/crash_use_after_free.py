@@ -16,10 +16,10 @@ try:
     import os
 
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import ctypes
+
     import onnx
     import onnxruntime as ort
-
-    import ctypes
 
     if sys.platform == "linux":
         ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
@@ -74,7 +74,7 @@ def build():
     options.log_severity_level = 3
     session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=False)
     names = [each.name for each in model.graph.input]
-    return lambda *arguments: session.run(None, dict(zip(names, arguments)))
+    return lambda *arguments: session.run(None, dict(zip(names, arguments, strict=False)))
 
 
 def step(run, arguments):

@@ -68,7 +68,7 @@ def build():
     options.log_severity_level = 3
     session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=False)
     names = [each.name for each in model.graph.input]
-    return lambda *arguments: session.run(None, dict(zip(names, arguments)))
+    return lambda *arguments: session.run(None, dict(zip(names, arguments, strict=False)))
 
 
 def step(run, arguments):

@@ -15,13 +15,12 @@ import numpy as np
 
 try:
     import os
-    import tempfile
 
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import ctypes
+
     import onnx
     import onnxruntime as ort
-
-    import ctypes
 
     if sys.platform == "linux":
         ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: freed memory is overwritten, so a use of it fails on every run.
@@ -49,7 +48,7 @@ def build():
     settings = {"providers": ["CPUExecutionProvider"], "enable_fallback": False}
     session = ort.InferenceSession(model.SerializeToString(), options, **settings)
     names = [each.name for each in model.graph.input]
-    return lambda *arguments: session.run(None, dict(zip(names, arguments)))
+    return lambda *arguments: session.run(None, dict(zip(names, arguments, strict=False)))
 
 
 def to_buffer(array):
@@ -76,7 +75,7 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32'])]
+        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ["int32"], strict=False)]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

@@ -6,7 +6,7 @@ is "Can not create StaticMemory object", and a `Reshape` of the slice to its kno
 
 Target: openvino 2026.5.1
 Kind: error
-Workaround: none known
+Workaround: a `Gather` in place of the Slice
 Reported: no
 Shows: Check 'execPtr' failed
 """

@@ -52,7 +52,7 @@ main (int32[v0_rows] v0, int32 v1, int32[v2_rows] v2, int32 v3) => (int32[1] v12
 def build():
     model = onnx.parser.parse_model(MODEL)
     onnx.checker.check_model(model, full_check=True)
-    settings = {'EXECUTION_MODE_HINT': 'ACCURACY', 'INFERENCE_PRECISION_HINT': 'f32', 'INFERENCE_NUM_THREADS': 1}
+    settings = {"EXECUTION_MODE_HINT": "ACCURACY", "INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
     compiled = core.compile_model(core.read_model(model.SerializeToString()), "CPU", settings)
     request = compiled.create_infer_request()
     # The inputs are read where they lie. The outputs are copies, since a request uses its own again.
@@ -83,7 +83,10 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32', 'int32', 'int32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype))
+            for value, dtype in zip(arguments, ["int32", "int32", "int32", "int32"], strict=False)
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

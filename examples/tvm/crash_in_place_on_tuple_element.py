@@ -14,8 +14,7 @@ import numpy as np
 try:
     import tvm
     from tvm import relax
-    from tvm.script import ir as I
-    from tvm.script import relax as R
+    from tvm.script import ir as I, relax as R
 except ImportError as error:
     print(error)
     sys.exit(2)
@@ -35,14 +34,18 @@ class Module:
         return v7
 
     @R.function(private=True)
-    def f1(v0: R.Tensor((), "int32"), v1: R.Tensor((), "int32")) -> R.Tuple(R.Tensor((), "int32"), R.Tensor((), "int32")):
+    def f1(v0: R.Tensor((), "int32"), v1: R.Tensor((), "int32")) -> R.Tuple(
+        R.Tensor((), "int32"), R.Tensor((), "int32")
+    ):
         return (v0, v1)
 
 
 def build():
     target = tvm.target.Target("llvm")
     with tvm.transform.PassContext(disabled_pass=[]):
-        module = tvm.transform.Sequential([relax.transform.ConvertToDataflow(), relax.transform.DataflowUseInplaceCalls()])(Module)
+        module = tvm.transform.Sequential(
+            [relax.transform.ConvertToDataflow(), relax.transform.DataflowUseInplaceCalls()]
+        )(Module)
         executable = relax.build(module, target, relax_pipeline="default", exec_mode="bytecode")
     main = relax.VirtualMachine(executable, tvm.cpu())["main"]
 
@@ -77,7 +80,7 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32'])]
+        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ["int32"], strict=False)]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

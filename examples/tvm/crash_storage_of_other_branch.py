@@ -14,8 +14,7 @@ import numpy as np
 try:
     import tvm
     from tvm import relax
-    from tvm.script import ir as I
-    from tvm.script import relax as R
+    from tvm.script import ir as I, relax as R
 except ImportError as error:
     print(error)
     sys.exit(2)

@@ -16,8 +16,7 @@ import numpy as np
 try:
     import tvm
     from tvm import relax
-    from tvm.script import ir as I
-    from tvm.script import relax as R
+    from tvm.script import ir as I, relax as R
 except ImportError as error:
     print(error)
     sys.exit(2)
@@ -28,14 +27,18 @@ class Module:
     @R.function
     def main(v0: R.Tensor((), "int32")) -> R.Tensor((), "int32"):
         v1 = R.const(0, "int32")
+
         @R.function
-        def main_loop_v2(v3: R.Tensor((), "int32"), v4: R.Tensor((), "int32")) -> R.Tuple(R.Tensor((), "int32"), R.Tensor((), "int32")):
+        def main_loop_v2(v3: R.Tensor((), "int32"), v4: R.Tensor((), "int32")) -> R.Tuple(
+            R.Tensor((), "int32"), R.Tensor((), "int32")
+        ):
             v5 = R.less(v3, v0)
             if v5:
                 v6 = main_loop_v2(v0, v3)
             else:
                 v6 = (v3, v4)
             return v6
+
         v7 = main_loop_v2(v1, v0)
         v8 = v7[0]
         v9 = v7[1]
@@ -80,7 +83,7 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32'])]
+        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ["int32"], strict=False)]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)

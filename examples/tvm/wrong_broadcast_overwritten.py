@@ -18,8 +18,7 @@ import numpy as np
 try:
     import tvm
     from tvm import relax
-    from tvm.script import ir as I
-    from tvm.script import relax as R
+    from tvm.script import ir as I, relax as R
 except ImportError as error:
     print(error)
     sys.exit(2)
@@ -28,7 +27,9 @@ except ImportError as error:
 @I.ir_module
 class Module:
     @R.function
-    def main(v0: R.Tensor((2,), "int32"), v1: R.Tensor((1, 2), "int32")) -> R.Tuple(R.Tensor((1, 2), "int32"), R.Tensor((2,), "int32")):
+    def main(v0: R.Tensor((2,), "int32"), v1: R.Tensor((1, 2), "int32")) -> R.Tuple(
+        R.Tensor((1, 2), "int32"), R.Tensor((2,), "int32")
+    ):
         v2 = R.broadcast_to(v0, R.shape([1, 2]))
         v3 = R.add(v2, v1)
         v4 = R.add(v0, v0)
@@ -38,7 +39,9 @@ class Module:
 def build():
     target = tvm.target.Target("llvm")
     with tvm.transform.PassContext(disabled_pass=[]):
-        module = tvm.transform.Sequential([relax.transform.ConvertToDataflow(), relax.transform.DataflowUseInplaceCalls()])(Module)
+        module = tvm.transform.Sequential(
+            [relax.transform.ConvertToDataflow(), relax.transform.DataflowUseInplaceCalls()]
+        )(Module)
         executable = relax.build(module, target, relax_pipeline="default", exec_mode="bytecode")
     main = relax.VirtualMachine(executable, tvm.cpu())["main"]
 
@@ -73,7 +76,9 @@ if __name__ == "__main__":
     run = build()
     for arguments, expected in STEPS:
         print("arguments", arguments, flush=True)
-        inputs = [to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ['int32', 'int32'])]
+        inputs = [
+            to_buffer(np.array(value, dtype)) for value, dtype in zip(arguments, ["int32", "int32"], strict=False)
+        ]
         outputs = run(*inputs)
         check("outputs:", outputs, expected)
         check("inputs after the call:", inputs, arguments)
