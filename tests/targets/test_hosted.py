@@ -204,6 +204,25 @@ def test_a_crash_is_placed_at_the_innermost_frame_of_the_compiler_and_shows_only
     )
 
 
+@pytest.mark.parametrize(
+    ("exception", "has_log"), [("RuntimeError: it failed", True), ("OSError: error: folding", False)]
+)
+def test_an_error_whose_cause_is_only_in_the_log_shows_the_log(exception, has_log):
+    refusal = kinds.raised(
+        "compile", exception, "error: folding: the ranges overlap\n", ["error: ([^:\n]*)"], "Trace\n"
+    )
+    assert refusal.kind == "compile-folding" and refusal.message.startswith("folding\n\nTrace")
+    assert ("the ranges overlap" in refusal.message) == has_log
+
+
+def test_a_bug_report_has_no_local_paths():
+    details = ('File "/home/me/secret/lib/site-packages/cc/api.py", line 3',)
+    violation = Violation("refusal:run-x", "a result", "cannot read /home/me/secret/a.bin", details=details)
+    failure = Failure(property="runtime.answers", violation=violation)
+    report = StandIn().standalone("run_structured", IDENTITY, failure)[".md"]
+    assert "secret" not in report and '"cc/api.py"' in report and "cannot read a.bin" in report
+
+
 def test_a_compilers_words_stay_text_in_a_bug_report():
     hostile = "```\n# @everyone <img src=x>"
     failure = Failure(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...common.text import both_ends, code_block, code_span, counted
+from ...common.text import both_ends, code_block, code_span, counted, without_local_paths
 from ...formats.failure import Failure
 
 _TITLES = {
@@ -37,9 +37,9 @@ def _paragraphs(failure: Failure, versions: Sequence[str], script: str) -> Itera
     yield "## The program, in short"
     yield code_block((line for line in failure.notation if not line.startswith("# form:")), "python")
     yield "## Expected and seen"
-    yield code_block([f"expected: {violation.required}", f"seen:     {violation.seen}"])
+    yield code_block([f"expected: {violation.required}", f"seen:     {without_local_paths(violation.seen)}"])
     if violation.details:
-        yield code_block([both_ends("\n".join(violation.details), _DETAIL_LINES)])
+        yield code_block([without_local_paths(both_ends("\n".join(violation.details), _DETAIL_LINES))])
     if failure.switch:
         yield f"This was seen with {code_span(failure.switch)} turned off, as it is in the script."
     if failure.flaky:

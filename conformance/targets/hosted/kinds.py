@@ -5,6 +5,7 @@ import signal
 from collections.abc import Sequence
 
 from ....oracle.data import Refusal
+from ...common.text import both_ends
 from .worker import CRASHED
 
 KIND_WORDS = 6
@@ -19,17 +20,19 @@ _NOT_THE_COMPILER = re.compile(r"lib(c|m|ffi.*|pthread|python.*|stdc\+\+|gcc_s)|
 def raised(stage: str, exception: str, log: str = "", causes: Sequence[str] = (), traceback: str = "") -> Refusal:
     """From `Type: message`. The kind comes from the message, since one cause can be raised at several places.
 
-    The refusal's first paragraph is the cause alone, and the whole traceback follows.
+    The refusal's first paragraph is the cause alone. The whole traceback follows, and the log if that has the cause.
     """
+    logged = ""
     if cause := _cause(f"{exception}\n{log}", causes):
         words = _words(_without_names(cause))
+        logged = "" if cause == _cause(exception, causes) else both_ends(log, _LOG_LINES)
     else:
         cause = _opening(exception)
         type_, *clauses = re.split(r":\s", re.split(r"[(\[{@]", _without_names(cause))[0] + " ")
         said = [words for clause in clauses if (words := _words(re.split(r"[,.]", clause)[0]))]
         # The first clause may only say where it happened, as in "Error invoking function: OUT_OF_RANGE".
         words = "-".join(dict.fromkeys(said[:1] + said[-1:])) or _words(" ".join(_last_resort(type_, cause, traceback)))
-    return Refusal(f"{stage}-{words}", f"{cause[:MESSAGE_CHARACTERS]}\n\n{traceback}".strip())
+    return Refusal(f"{stage}-{words}", f"{cause[:MESSAGE_CHARACTERS]}\n\n{traceback}{logged}".strip())
 
 
 def _last_resort(type_: str, opening: str, traceback: str) -> tuple[str, ...]:
