@@ -70,7 +70,7 @@ def test_a_second_bug_of_the_same_kind_gets_a_shrunk_repro_of_its_own(accepted, 
     report = accepted.plan(OVERLAP, overlaps=either, features=BOTH, examples=30, seed=seed)
     found = report.failures[0]
     assert report.exit_code == 1 and found.failure.size <= 4 and not has_streams(cases_of(report)[0])
-    assert "like:     entry 1 (bug 17)" in told(found)
+    assert "like:" not in told(found)
     accepted.accept()
     assert accepted.plan(OVERLAP, overlaps=either, features=BOTH, examples=30, seed=seed).exit_code == 0
 
@@ -100,6 +100,7 @@ def test_a_second_bug_with_the_same_first_workaround_is_told_by_the_others(gate)
     assert run(known, 1).exit_code == 0
     (found,) = run(has_lifelong, 1).failures
     assert found.failure.workaround == "none-lifelong" and not has_streams(restore(found.repro).case)
+    assert "like:     entry 1 (bug 17)" in told(found)
 
 
 def test_a_further_workaround_that_cures_only_small_cases_is_dropped(gate):

@@ -87,9 +87,12 @@ class Bugs:
         return bug
 
     def resembling(self, bug: Bug) -> Bug | None:
+        """The entry with the same evidence, or else one that no error or workaround tells from it."""
         same = [one for one in self.known if bug.mark and one.mark == bug.mark]
-        alike = [one for one in self.known if (one.property, one.kind) == (bug.property, bug.kind)]
-        return next(iter(same or alike), None)
+        return next(iter(same or (one for one in self.failing_like(bug) if not (bug.mark and one.mark))), None)
+
+    def failing_like(self, bug: Bug) -> list[Bug]:
+        return [one for one in self.known if (one.property, one.kind) == (bug.property, bug.kind)]
 
     def look_behind(self, first: Attempt) -> list[Attempt]:
         """The failing case, and then the same with one bug's workaround after another, until it passes."""

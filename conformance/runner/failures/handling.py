@@ -125,7 +125,8 @@ class FailureHandler:
                 bug = send(repro := Reducer(sender, failed, seconds).reduce(first.trial.request, in_force))
             self._shrunk[failed.signature] = time.monotonic() - started
             self.seconds_shrinking += self._shrunk[failed.signature]
-        if repro.case != failed.trial.case and self._bugs.resembling(bug) and self._bugs.is_regression(finding):
+        looks_known = self._bugs.resembling(bug) or self._bugs.failing_like(bug)
+        if repro.case != failed.trial.case and looks_known and self._bugs.is_regression(finding):
             # Shrinking may have slid to the known bug. Only the case itself is sure to show the new one.
             send(failed.stored(implementation, passed_before=True), f"{failed.signature} passed before")
         is_repeat = any(bug.name == other.name for other in self._bugs.found)
