@@ -2,6 +2,7 @@
 
 One branch saves a tensor for the backward pass, and what the other gives in its place has length 0 on that axis.
 With the branches swapped, the error is a `RET_CHECK failure` on `dynamic_size != nullptr`.
+If an inner axis has length 1, it is `Dynamic degenerated dimension that's not most-minor nor most-major`.
 
 Target: tensorflow 2.21.0
 Kind: error

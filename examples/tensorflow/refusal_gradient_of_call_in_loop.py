@@ -1,6 +1,7 @@
 """XLA cannot compile the gradient of a loop that calls a `tf.function` with a transpose in it.
 
-The backward pass no longer sees that the order of the axes is a constant.
+The backward pass no longer sees that the order of the axes is a constant. The same goes for the axes of a
+`tf.reverse`, for a `tf.scan`, and for a call in a `tf.cond` in the loop.
 
 Target: tensorflow 2.21.0
 Kind: error

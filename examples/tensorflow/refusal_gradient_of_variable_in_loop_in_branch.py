@@ -2,6 +2,8 @@
 
 The branch saves the variable's handle for the backward pass as the loop returns it, and XLA lets a branch return only
 a handle that comes straight from its arguments. This loop saves no values, so it compiles without the variable.
+If the `tf.cond` is itself in a loop, the `FakeParam` that the other branch gives for the handle is refused earlier:
+`Taking gradient of a while loop which creates a resource in its body is not supported`.
 
 Target: tensorflow 2.21.0
 Kind: error

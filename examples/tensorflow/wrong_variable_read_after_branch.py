@@ -1,7 +1,7 @@
 """Under XLA, a variable that also gives a shape is read as it was before a branch or a loop assigned it.
 
 XLA takes such a variable's first value as a constant. It is enough that the branch which assigns it has a result
-that gives a shape, as in the gradient of a `tf.gather`.
+that gives a shape, as in the gradient of a `tf.gather`. The start of a `tf.slice` counts as a shape.
 
 Target: tensorflow 2.21.0
 Kind: wrong result
