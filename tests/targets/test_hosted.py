@@ -215,6 +215,11 @@ def test_an_error_whose_cause_is_only_in_the_log_shows_the_log(exception, has_lo
     assert ("the ranges overlap" in refusal.message) == has_log
 
 
+def test_a_bug_report_calls_a_wrong_shape_no_error():
+    failure = Failure(property="runtime.answers", violation=Violation("refusal:run-wrong-shape", "a result", "x"))
+    assert StandIn().standalone("run_structured", IDENTITY, failure)[".md"].startswith("# Result of the wrong shape")
+
+
 def test_a_bug_report_has_no_local_paths():
     details = ('File "/home/me/secret/lib/site-packages/cc/api.py", line 3',)
     violation = Violation("refusal:run-x", "a result", "cannot read /home/me/secret/a.bin", details=details)

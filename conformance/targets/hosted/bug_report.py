@@ -12,6 +12,7 @@ _TITLES = {
     "input-overwritten": "A call overwrites its input",
     "result-overwritten": "A call overwrites the result of an earlier one",
     "stalled": "A valid program hangs",
+    "refusal:run-wrong-shape": "Result of the wrong shape, with no error",
     "refusal:compile": "A valid program does not compile",
     "refusal:run": "A valid program fails when it runs",
 }

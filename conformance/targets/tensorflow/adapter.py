@@ -72,6 +72,7 @@ class TensorFlow(Compiler):
     watch = Watch(compile_cpu_seconds=60, compiles_in_first_call=True)
     causes = (
         r"No registered '\w+' OpKernel",
+        r"with op (\w+ must be a compile-time constant)",  # Without the node's name, which tells where it stands.
         r"RET_CHECK failure \(.*?\) ([^\[\n]*)",
         r"(?s)Graph execution error:.*?\n([^\n]+)\n\t \[\[",  # The cause follows the stack that made the node.
     )
