@@ -1,4 +1,6 @@
-"""A recursive call that passes on another function than it was given is refused.
+"""A recursive call that passes a function by its name, not the parameter that it was given, is refused.
+
+This happens even if the two are the same function.
 
 Target: mindspore 2.10.0
 Kind: error

@@ -1,4 +1,7 @@
-"""A call of a partial that the branches of an `if` get from a function is refused.
+"""A call of a chosen partial is refused if its function only applies one operator to its arguments.
+
+MindSpore replaces the function with the operator, and its backend cannot call that. The partial may come from the
+branches of an `if`, as here, or from an index.
 
 Target: mindspore 2.10.0
 Kind: error

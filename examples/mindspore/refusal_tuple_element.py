@@ -2,7 +2,7 @@
 
 Target: mindspore 2.10.0
 Kind: error
-Workaround: none known
+Workaround: `compile_config.ENABLE_DDE = "0"`
 Reported: not searched
 Shows: other's type 'Int64'
 Same cause as: wrong_tuple_element.py

@@ -2,7 +2,7 @@
 
 Target: mindspore 2.10.0
 Kind: wrong result
-Workaround: none known
+Workaround: `compile_config.ENABLE_DDE = "0"`
 Reported: not searched
 Shows: seen [2, 1]
 Same cause as: wrong_lost_assign_in_tuple.py

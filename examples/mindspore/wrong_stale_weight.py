@@ -1,6 +1,7 @@
 """After a branch assigns a weight, a read of the weight gives its old value.
 
-The weight itself gets the new value. Without the read before the `if`, the result is right.
+The weight itself gets the new value. The result is right unless the branch uses a value that was read before the `if`.
+A function that an index chooses does the same as the branch.
 
 Target: mindspore 2.10.0
 Kind: wrong result

@@ -1,8 +1,12 @@
-"""After an `if`, a call of a function that an index chooses gives `((5, 7), 5)` for `(5, 7)`.
+"""A function that defines two inner functions after an `if` gives `((5, 7), 5)` for `(5, 7)`.
+
+The choice by an index plays no part, and one inner function is not enough. The parser moves the code after the `if` out
+of the branches, and here makes a tuple of the wrong node. Where that tuple does not fit, the program is refused
+instead, with `Cannot join the return values` or with an error of the operator that gets it.
 
 Target: mindspore 2.10.0
 Kind: wrong result
-Workaround: none known
+Workaround: `compile_config.IF_PARALLEL_CALL = "0"`
 Reported: not searched
 Shows: seen [[5, 7], 5]
 """

@@ -5,7 +5,7 @@ the pass that removes unused tuple elements.
 
 Target: mindspore 2.10.0
 Kind: wrong result
-Workaround: none known
+Workaround: `compile_config.ENABLE_DDE = "0"`
 Reported: not searched
 Shows: seen [1, 0]
 """
