@@ -1,5 +1,8 @@
 """Inlining the branch of a constant `If` copies an initializer once for each of its uses.
 
+If the `If` is in the main graph, `eliminate_duplicate_initializer` then erases a copy that is still in use. That shows
+as SIGSEGV, or as a node whose input has an empty or garbled name.
+
 onnxsim 0.8.1 has the same pass, and the same defect.
 
 Target: onnxoptimizer 0.4.2

@@ -1,5 +1,8 @@
 """A value is removed as dead when only the inlined branch of a constant `If`, within another subgraph, reads it.
 
+Renaming misses that reader too: if `eliminate_identity` renames the value, the inlined node keeps the old name.
+onnxsim 0.8.1 has the same pass, and the same defect.
+
 Target: onnxoptimizer 0.4.2
 Kind: error
 Workaround: leave out the pass `eliminate_if_with_const_cond`

@@ -1,5 +1,7 @@
 """After two `Reshape` nodes are merged, a value of unknown shape is declared a scalar.
 
+The checker then refuses the model with one of many messages about ranks, or ONNX Runtime fails while running it.
+
 Target: onnxoptimizer 0.4.2
 Kind: error
 Workaround: leave out the pass `eliminate_consecutive_idempotent_ops`
