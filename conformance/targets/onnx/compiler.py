@@ -25,15 +25,15 @@ class OnnxCompiler(Compiler):
     """Its `imports` must import `onnx`."""
 
     short_options = {"identity": "no-direct,no-copies"}
-    spellings: tuple[str, ...] = ()
-    """Those of the request for which `build` is called."""
+    request: StructuredRequest
+    """The one for which `build` is called."""
 
     @abstractmethod
     def build(self) -> str:
         """The rest of the body of `build()`, in which `model` is the checked `ModelProto`."""
 
     def source(self, request: StructuredRequest) -> str:
-        self.spellings = request.spellings
+        self.request = request
         return with_carried_weights(request, f'MODEL = """\n{model_text(request)}"""\n', PARSE + self.build())
 
     def files(self, request: StructuredRequest) -> dict[str, str]:

@@ -78,7 +78,7 @@ class OnnxRuntime(OnnxCompiler):
         ]
         if self.switch:
             lines.append(SETTINGS.get(self.switch, f'settings["disabled_optimizers"] = ["{self.switch}"]'))
-        return "\n".join(indented(lines)) + "\n" + (RELOAD if "reloaded" in self.spellings else "") + RUN
+        return "\n".join(indented(lines)) + "\n" + (RELOAD if "reloaded" in self.request.spellings else "") + RUN
 
 
 load = OnnxRuntime

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 
+from ....strategies.blocks.editing import instructions
 from ....strategies.operation import Support
 from ..hosted.process import Watch
 from ..onnx import export
@@ -12,7 +13,7 @@ BUILD = """\
     names = [each.name for each in model.graph.input]
     {optimise}
     onnx.checker.check_model(model, full_check=True)
-    options = ort.SessionOptions()
+{widen}    options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
@@ -22,6 +23,28 @@ BUILD = """\
     names = used if len(used) == len(names) else names
     return lambda *inputs: session.run(None, {{name: each for name, each in zip(names, inputs) if name in used}})
 """
+
+WIDEN_GEMM = """\
+
+    def widen_gemm(graph):
+        # ONNX allows a Gemm of ints, but ONNX Runtime has no kernel for it. Doubles hold every int32.
+        for position, node in reversed(list(enumerate(graph.node))):
+            for inner in (each.g for each in node.attribute if each.HasField("g")):
+                widen_gemm(inner)
+            if node.op_type == "Gemm":
+                operands, (result,) = list(node.input), node.output
+                node.output[0] = f"{result}_wide"
+                narrow = onnx.helper.make_node("CastLike", [*node.output, operands[0]], [result])
+                graph.node.insert(position + 1, narrow)
+                for number, name in enumerate(operands):
+                    node.input[number] = wide = f"{result}_operand{number}"
+                    cast = onnx.helper.make_node("Cast", [name], [wide], to=onnx.TensorProto.DOUBLE)
+                    graph.node.insert(position, cast)
+
+    for graph in (model.graph, *model.functions):
+        widen_gemm(graph)
+"""
+"""For a program with a product of matrices, which an optimiser may fuse with a sum."""
 
 
 def imports_of(module: str) -> str:
@@ -48,4 +71,5 @@ class Optimiser(OnnxCompiler):
         """A statement that replaces `model`."""
 
     def build(self) -> str:
-        return BUILD.format(optimise=self.optimise())
+        has_matmul = any(each.op == "matmul" for _, each in instructions(self.request))
+        return BUILD.format(optimise=self.optimise(), widen=WIDEN_GEMM if has_matmul else "")

@@ -6,6 +6,7 @@ from every_op import PROGRAMS, assert_right
 from anfcheck.api import Support
 from anfcheck.api.targets import OnnxCompiler, Requirement
 from anfcheck.conformance.targets.onnx import export
+from anfcheck.strategies.blocks.parser import parse
 from anfcheck.strategies.runtime.families import STRUCTURED
 from support import cases
 
@@ -41,6 +42,23 @@ OPTIMISERS = ["onnxscript", "onnxslim", "onnxsim", "onnxoptimizer"]
 @pytest.mark.parametrize("name", OPTIMISERS)
 def test_an_optimised_model_gives_the_interpreters_results(adapter, name, program):
     assert_right(adapter(name), PROGRAMS[program])
+
+
+GEMM = """
+def main(n, a: {0}[2, 2], b: {0}[2, 2]):
+    if 0 < n:
+        c = transpose(a, order=(1, 0)) @ b + a
+    else:
+        c = b
+    return a @ b + a, c
+main(1, tensor([[1{1}, 2{1}], [3{1}, 4{1}]]), tensor([[5{1}, -6{1}], [7{1}, 8{1}]]))
+"""
+
+
+@pytest.mark.parametrize("text", [GEMM.format("Tensor", ""), GEMM.format("FloatTensor", ".0")], ids=["int", "float"])
+@pytest.mark.parametrize("name", OPTIMISERS)
+def test_an_optimiser_may_make_a_gemm_that_onnx_runtime_has_no_kernel_for(adapter, name, text):
+    assert_right(adapter(name), parse(text))
 
 
 @pytest.mark.parametrize(
