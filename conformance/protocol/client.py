@@ -73,7 +73,7 @@ class Client:
         """The cases that the latest process was sent."""
         self.ends_each_case = False
         """Whether each case gets a process of its own, whose ending is judged with it."""
-        self.slowest_reply = self.seconds_to_greet = 0.0
+        self.latest_reply = self.slowest_reply = self.seconds_to_greet = 0.0
         self._guardian: Guardian | None = None
         self._connection: Child | _InProcess | None = None
         self._greeting: Greeting | None = None
@@ -113,7 +113,8 @@ class Client:
         started = time.monotonic()
         wait = self.short_timeout if short_wait else timeout or self.timeout
         reply = self._call(operation.name, request, operation.result_type, wait, switch)
-        self.slowest_reply = max(self.slowest_reply, time.monotonic() - started)
+        self.latest_reply = time.monotonic() - started
+        self.slowest_reply = max(self.slowest_reply, self.latest_reply)
         return reply
 
     def take_stderr(self) -> str:

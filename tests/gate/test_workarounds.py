@@ -405,6 +405,16 @@ def test_a_search_reports_each_bug_once_and_seldom_shrinks_a_failure_that_only_l
     assert len(report.failures) == 1 and report.shrinking_seconds <= 13
 
 
+@pytest.mark.parametrize(("seconds", "is_shrunk"), [(10, True), (400, False)])
+def test_a_search_does_not_rerun_a_failure_that_would_make_it_overrun(gate, clock, seconds, is_shrunk):
+    def first(problem):
+        clock(seconds if has_streams(problem) else 1)(problem)
+
+    report = gate.plan(OVERLAP, overlaps=has_streams, first=first, features=BOTH, duration=600, examples=None)
+    assert report.exit_code == 1 and bool(report.failures[0].failure.shrink_runs) == is_shrunk
+    assert time.monotonic() <= 600 + seconds + 30
+
+
 def test_a_search_shrinks_bugs_that_look_alike_for_a_fifth_of_its_time_and_keeps_the_rest_unshrunk(gate, clock):
     def many(problem):
         return either(problem) or bool(problem.unions or problem.lists) or any(one.pin for one in problem.tensors)

@@ -95,8 +95,12 @@ class FailureHandler:
         if not duration:
             return most
         is_lookalike, needed = self._lookalike(failed) is not None, self._shrunk.get(failed.signature)
-        if needed is None and not is_lookalike:  # Time is kept for the next bug, and the run may end a little late.
-            return min(most, max(self.seconds_left() / 2, _LEAST_SHARE * duration))
+        # Time is kept for the next bug, and the run may end a little late.
+        affordable = max(self.seconds_left() / 2, _LEAST_SHARE * duration)
+        if 2 * failed.trial.seconds > max(most, affordable):  # A repro takes two reruns at least.
+            return None
+        if needed is None and not is_lookalike:
+            return min(most, affordable)
         # A lookalike is likely to be the same bug again, so it may use only the share of the time that has passed.
         spare = _SHRINKING_SHARE * (duration - is_lookalike * max(0, self.seconds_left())) - self.seconds_shrinking
         seconds = min(spare, self.seconds_left())

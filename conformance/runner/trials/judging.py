@@ -47,6 +47,8 @@ class Trial:
     history: Callable[[], list[Entry]] = field(default=list, compare=False)
     """Gives the cases that the same process was sent before."""
     switch: str = ""
+    seconds: float = field(default=0, compare=False)
+    """How long its last reply took, if it got them all."""
 
     @property
     def request(self) -> Request:
@@ -100,7 +102,8 @@ def run_case(
     for one in after:
         for _ in range(one.times):
             client.history.add(one.family, one.case)
-    return Trial(case, outcome, broke, after, timeout, client.history.add(family.id, case), switch)
+    history, seconds = client.history.add(family.id, case), client.latest_reply if outcome else 0
+    return Trial(case, outcome, broke, after, timeout, history, switch, seconds)
 
 
 @dataclass(frozen=True)
