@@ -1,5 +1,9 @@
 """A product of an outer constant and an inner one, in a branch, gets an in-place index that is out of range.
 
+No branch is needed: `R.multiply(R.const(2, "int32"), x)` fails too, if `x` can be overwritten. The pass picks operand 1,
+but the lowered call has only one argument, since a scalar constant on the left is no longer passed. With the constant
+on the right it compiles. Here `ConvertToDataflow` writes the outer constant into the product.
+
 Target: tvm 0.27.0.post1
 Kind: error
 Workaround: leave out the pass `DataflowUseInplaceCalls` (no spelling `in-place`)

@@ -1,5 +1,8 @@
 """An addition is made in place in a constant, so `n + 1` is `n + 2` in the second call.
 
+If the constant also steps a loop or starts an index, the symptom is a crash instead: SIGSEGV, or SIGABRT from a
+corrupt heap.
+
 Target: tvm 0.27.0.post1
 Kind: wrong result
 Workaround: leave out the pass `DataflowUseInplaceCalls` (no spelling `in-place`)
