@@ -1,7 +1,8 @@
 """Folding branches whose initializers share a name ends in a `ValueError`.
 
 Folding leaves `bias` in the main graph, and `bias` and `bias_1` in the loop's body. `NameFixPass` of onnx-ir then
-picks `bias_1` for the body's `bias`, since it avoids only the names that it has already visited.
+picks `bias_1` for the body's `bias`, since it avoids only the names that it has already visited. It needs no loop:
+the same happens if the main graph is left with `bias` and `bias_1`, and one of its outputs is called `bias` too.
 
 Target: onnxscript 0.7.2
 Kind: error
