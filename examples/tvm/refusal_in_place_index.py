@@ -1,4 +1,4 @@
-"""A product of an outer constant and an inner one, in a branch, gets an in-place index that is out of range.
+"""An operation with a scalar constant on its left gets an in-place index that is out of range.
 
 No branch is needed: `R.multiply(R.const(2, "int32"), x)` fails too, if `x` can be overwritten. The pass picks operand 1,
 but the lowered call has only one argument, since a scalar constant on the left is no longer passed. With the constant
