@@ -1,10 +1,11 @@
 """A `tf.while_loop` whose body swaps two carried values loses one of them.
 
-So does a `tf.scan`, which becomes such a loop.
+So does a body that only moves a carried value to a later place, as in `a, b = a + b, a`: `b` gets the new `a`.
+A move to an earlier place, as in `a, b = b, a + b`, is right. A `tf.scan` becomes such a loop, and fails alike.
 
 Target: litert 2.3.0
 Kind: wrong result
-Workaround: none known
+Workaround: add a zero that is an input to each value that changes place
 Reported: no
 Shows: seen {'a': [2.0], 'b': [2.0]}
 """
