@@ -13,7 +13,9 @@ Same cause as: refusal_nested_tuple.py
 import sys
 
 try:
-    import mindspore as ms
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python.
+    if not PLAIN:
+        import mindspore as ms
 except ImportError as error:
     print(error)
     sys.exit(2)
@@ -25,12 +27,12 @@ def total(n, pairs):
     return total(n - 1, ((n, n), (n, n))) + pairs[0][0]
 
 
-@ms.jit(backend="ms_backend")
 def main(n):
     return total(n, ((n, n), (n, n)))
 
 
 if __name__ == "__main__":
-    seen = main(ms.Tensor(2, ms.int32)).asnumpy().item()
+    seen = main(2) if PLAIN else ms.jit(main, backend="ms_backend")(ms.Tensor(2, ms.int32)).asnumpy().item()
     print("expected 4, seen", seen)
-    sys.exit(seen != 4)
+    if seen != 4:
+        sys.exit(1)

@@ -14,12 +14,14 @@ import sys
 from functools import partial
 
 try:
-    import mindspore as ms
+    PLAIN = "--plain" in sys.argv  # Then the same functions run as plain Python.
+    if not PLAIN:
+        import mindspore as ms
 except ImportError as error:
     print(error)
     sys.exit(2)
 
-weight = ms.Parameter(ms.Tensor(42, ms.int32), name="weight")
+weight = 42 if PLAIN else ms.Parameter(ms.Tensor(42, ms.int32), name="weight")
 
 
 def keep(n):
@@ -31,13 +33,13 @@ def shift(n):
     return n if n == 1 else shifted
 
 
-@ms.jit(backend="ms_backend")
 def main(n):
     (partial(keep, n), partial(shift, n))[n]()
     return n
 
 
 if __name__ == "__main__":
-    seen = main(ms.Tensor(1, ms.int32)).asnumpy().item()
+    seen = main(1) if PLAIN else ms.jit(main, backend="ms_backend")(ms.Tensor(1, ms.int32)).asnumpy().item()
     print("expected 1, seen", seen)
-    sys.exit(seen != 1)
+    if seen != 1:
+        sys.exit(1)
