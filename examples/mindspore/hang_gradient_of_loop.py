@@ -40,7 +40,7 @@ def loop(n, x, y):
 
 @ms.jit(backend="ms_backend")
 def gradient(n, x, y):
-    return ms.value_and_grad(loop, 1)(n, x, y)[1]
+    return ms.grad(loop, 1)(n, x, y)
 
 
 if __name__ == "__main__":

@@ -13,24 +13,29 @@ Shows: seen 7
 
 import sys
 
+import numpy as np
+
 try:
-    import mindspore as ms
+    PLAIN = "--plain" in sys.argv  # Then the same function runs as plain Python on NumPy.
+    if not PLAIN:
+        import mindspore as ms
 except ImportError as error:
     print(error)
     sys.exit(2)
 
-weight = ms.Parameter(ms.Tensor(2, ms.int32), name="weight")
+weight = np.array(2) if PLAIN else ms.Parameter(ms.Tensor(2, ms.int32), name="weight")
+assign = np.copyto if PLAIN else ms.ops.assign
 
 
-@ms.jit(backend="ms_backend")
 def replace(new):
-    old = weight.value()
-    ms.ops.assign(weight, new)
+    old = weight.copy() if PLAIN else weight.value()
+    assign(weight, new)
     return (old, new), new
 
 
 if __name__ == "__main__":
-    (old, _), _ = replace(ms.Tensor(7, ms.int32))
-    seen = old.asnumpy().item()
+    (old, _), _ = replace(7) if PLAIN else ms.jit(replace, backend="ms_backend")(ms.Tensor(7, ms.int32))
+    seen = int(old)
     print("expected 2, seen", seen)
-    sys.exit(seen != 2)
+    if seen != 2:
+        sys.exit(1)

@@ -1,5 +1,6 @@
 """The translation to Python, and the reading of MindSpore's logs and errors. None of this needs MindSpore."""
 
+import re
 import runpy
 import sys
 
@@ -71,7 +72,8 @@ def test_the_adapter_is_not_told_the_answers():
     assert "10" not in RUNTIME.source(RunRequest(sample("total")))
 
 
-WITHOUT_GRADIENTS = [path for path in sorted(FINDINGS.glob("*.py")) if "value_and_grad" not in path.read_text()]
+TAKES_GRADIENT = re.compile(r"\bms\.(value_and_)?grad\(")
+WITHOUT_GRADIENTS = [path for path in sorted(FINDINGS.glob("*.py")) if not TAKES_GRADIENT.search(path.read_text())]
 """NumPy has none."""
 
 

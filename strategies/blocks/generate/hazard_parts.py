@@ -181,7 +181,7 @@ def coverage(aims: Mapping[str, int], support: Support) -> dict[str, int]:
         return {}
     hazards, counts = [Hazard(*name.split()) for name in aims], {"hazards": sum(aims.values())}
     for size, noun in ((2, "pairs"), (3, "triples")):
-        possible = {each for able in _modes(support) for each in _possible(able, size)}
+        possible = _possible_in(_modes(support), size)
         covered = {each for hazard in hazards for each in _combinations(hazard, size)}
         counts[f"{noun} of hazard parts taken"] = len(covered)
         counts[f"{noun} of hazard parts not taken"] = len(possible - covered)
@@ -192,6 +192,11 @@ def coverage(aims: Mapping[str, int], support: Support) -> dict[str, int]:
             kinds, seen = (Counter(", ".join(part for part, _ in one) for one in each) for each in (possible, covered))
             counts |= {f"triples of {kind}, out of {total}": seen[kind] for kind, total in kinds.items()}
     return counts
+
+
+@lru_cache(maxsize=4)  # A run writes its report again at each failure.
+def _possible_in(modes: tuple[Able, Able], size: int) -> frozenset[Combination]:
+    return frozenset(each for able in set(modes) for each in _possible(able, size))
 
 
 def _possible(able: Able, size: int) -> Iterator[Combination]:
