@@ -1,6 +1,7 @@
 """A run's programs for each CPU second, beside those of a plain script that only compiles and runs the same programs.
 
-Both figures include starting up, and the run shrinks nothing. Linux only.
+The run is made twice. The first also makes an unshrunk repro of each bug, and confirms it in a fresh process. It is
+then accepted, so the second only generates, runs and judges, as in CI. All include starting up. Linux only.
 """
 
 import json
@@ -24,17 +25,20 @@ from .installed import as_if_installed
 ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
 
 PLAIN = """\
-import json, os, runpy
+import json, os, runpy, signal, sys
 import numpy as np
 
+to_build, first_step, later_step = map(float, sys.argv[1:])
 for path, dtypes, steps in json.load(open("programs.json")):
-    if os.path.exists(path + ".begun"):  # The script is started again after a crash.
+    if os.path.exists(path + ".begun"):  # The script is started again after a crash or a hang.
         continue
     open(path + ".begun", "w").close()
     try:
         program = runpy.run_path(path)
+        signal.setitimer(signal.ITIMER_PROF, to_build)
         run = program["build"]()
-        for arguments in steps:
+        for number, arguments in enumerate(steps):
+            signal.setitimer(signal.ITIMER_PROF, later_step if number else first_step)
             inputs = map(program["to_buffer"], map(np.array, arguments, dtypes))
             [program["to_array"](each) for each in run(*inputs)]
     except Exception:
@@ -62,33 +66,49 @@ def write_programs(compiler: Any, examples: int | None, folder: Path) -> int:
 
 
 def plain_seconds(compiler: Any, folder: Path) -> float:
-    total, status = 0.0, -1
+    """It gives up on a program after as much CPU time as the run does."""
+    total, status, watch = 0.0, -1, compiler.watch
+    compiles_late = watch.compiles_in_first_call or watch.run_starts
+    first_step = watch.compile_cpu_seconds if compiles_late else watch.run_cpu_seconds
+    limits = (watch.compile_cpu_seconds, first_step, watch.run_cpu_seconds)
     while status < 0:
-        command = [compiler.requirement.find().python, "-c", PLAIN]
-        seconds, status = seconds_of(command, folder, dict(compiler.watch.log_switches))
+        command = [compiler.requirement.find().python, "-c", PLAIN, *map(str, limits)]
+        seconds, status = seconds_of(command, folder, dict(watch.log_switches))
         total += seconds
     if status:
         raise click.ClickException(f"the plain script exited with {status}")
     return total
 
 
+def run_seconds(flags: list[str], folder: Path) -> float:
+    folder.mkdir()
+    seconds, status = seconds_of([ANFCHECK, "run", "--workers=0", "--shrink-for=0", "--out=out", *flags], folder, {})
+    if status not in (0, 1):
+        raise click.ClickException(f"the run with {' '.join(flags)} exited with {status}")
+    return seconds
+
+
+def both_runs(flags: list[str], folder: Path) -> tuple[float, float]:
+    first, known = run_seconds(flags, folder / "first"), f"--known={folder / 'known.json'}"
+    accept = [ANFCHECK, "accept", str(folder / "first" / "out"), known, "--reason=measured"]
+    subprocess.run(accept, check=True, stdout=subprocess.DEVNULL)
+    return first, run_seconds([*flags, known], folder / "accepted")
+
+
 @click.command(help=__doc__)
 @click.argument("adapters", nargs=-1, required=True)
 @click.option("--examples", type=click.IntRange(1), help="By default, as many programs as the target's default run.")
 def main(adapters: tuple[str, ...], examples: int | None) -> None:
-    print(f"{'adapter':<20}{'programs':>9}{'plain/s':>9}{'run/s':>9}{'ratio':>7}")
+    print(f"{'adapter':<20}{'programs':>9}{'plain/s':>9}{'first/s':>9}{'ratio':>7}{'accepted/s':>12}{'ratio':>7}")
     for adapter in adapters:
         name, _, options = adapter.partition("/")
         target = targets()[name]
         compiler, size = target.module.load(options), examples or int(target.defaults.get("examples", 0)) or None
-        with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second, as_if_installed():
-            programs, plain = write_programs(compiler, size, Path(first)), plain_seconds(compiler, Path(first))
-            flags = ["--adapter", adapter, "--workers=0", "--shrink-for=0", *([f"--examples={size}"] if size else [])]
-            ours, status = seconds_of([ANFCHECK, "run", *flags], Path(second), {})
-        if status not in (0, 1):
-            raise click.ClickException(f"the run on {adapter} exited with {status}")
-        rates = f"{programs / plain:>9.2f}{programs / ours:>9.2f}"
-        print(f"{adapter:<20}{programs:>9}{rates}{plain / ours:>7.0%}", flush=True)
+        with tempfile.TemporaryDirectory() as scripts, tempfile.TemporaryDirectory() as runs, as_if_installed():
+            programs, plain = write_programs(compiler, size, Path(scripts)), plain_seconds(compiler, Path(scripts))
+            first, accepted = both_runs(["--adapter", adapter, *([f"--examples={size}"] if size else [])], Path(runs))
+        ours = f"{programs / first:>9.2f}{plain / first:>7.0%}{programs / accepted:>12.2f}{plain / accepted:>7.0%}"
+        print(f"{adapter:<20}{programs:>9}{programs / plain:>9.2f}{ours}", flush=True)
 
 
 if __name__ == "__main__":
