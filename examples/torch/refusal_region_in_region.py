@@ -1,6 +1,7 @@
 """Inductor fails on a `nested_compile_region` that is called twice and calls another one twice.
 
 `gen_schema` traces the inner region with no decompositions. That graph is cached, and is the one that gets lowered.
+A `cond` whose branch calls a region twice fails likewise. The error names an operation of the region.
 
 Target: torch 2.13.0
 Kind: error

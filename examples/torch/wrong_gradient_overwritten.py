@@ -2,6 +2,7 @@
 
 Inductor may overwrite the saved tensors of a backward graph, which it knows by their positions among the graph's
 arguments. It applies those positions to the arguments of each branch too.
+In a `scan`, a branch may so reuse one row of a stacked tensor for its result, and fail the check that it is aligned.
 
 Target: torch 2.13.0
 Kind: wrong result

@@ -1,7 +1,7 @@
 """Inductor gives back the very tensor that a result was copied into, so the next call changes the earlier result.
 
 The same happens to a clone of a tensor that a `while_loop` has changed: `remove_noop_ops` drops the clone, and the
-loop is then made to work in place.
+loop is then made to work in place. It happens with `index_copy` too, and to a view of the result.
 
 Target: torch 2.13.0
 Kind: wrong result
