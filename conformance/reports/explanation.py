@@ -19,7 +19,7 @@ def explanation(failure: Failure) -> Iterator[str]:
     yield f"  seen:     {one_line(violation.seen, 1000)}"
     for detail in both_ends("\n".join(violation.details), _NOTATION_LINES).splitlines():
         yield f"    - {one_line(detail, 1000)}"
-    yield from (f"  {label + ':':<9} {one_line(text)}" for label, text in remarks(failure))
+    yield from remark_lines(failure)
     for earlier in failure.earlier[:_EARLIER_CASES]:
         yield f"  earlier case ({one_line(earlier.family)}, sent {counted(earlier.times, 'time')}):"
         yield from _quoted(earlier.notation)
@@ -36,6 +36,10 @@ def also(failure: Failure) -> str:
     """A further property that the case just explained breaks."""
     violation = failure.violation
     return f"  also:     {one_line(failure.property)}: {one_line(violation.kind)}: {one_line(violation.seen, 160)}"
+
+
+def remark_lines(failure: Failure) -> Iterator[str]:
+    return (f"  {label + ':':<9} {one_line(text)}" for label, text in remarks(failure))
 
 
 def remarks(failure: Failure) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ..common.text import counted, few, one_line, plain
 from . import outline
-from .explanation import also, explanation
+from .explanation import also, explanation, remark_lines
 from .model import FailureReport, PropertyReport, Report
 
 _EXPLAINED_IN_FULL = 4
@@ -71,7 +71,7 @@ def headline(report: Report) -> str:
 def _failures(failures: Sequence[FailureReport], folder: str) -> Iterator[str]:
     for number, (first, *others) in enumerate(outline.by_case(failures)):
         told = list(explanation(first.failure))
-        yield from told if number < _EXPLAINED_IN_FULL else told[:3]
+        yield from told if number < _EXPLAINED_IN_FULL else [*told[:3], *remark_lines(first.failure)]
         yield from (also(other.failure) for other in others)
         yield f"  file:     {one_line(os.path.join(folder, first.file))}"
         yield ""

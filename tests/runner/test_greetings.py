@@ -20,6 +20,7 @@ from support import moody
         ({"operations": {"plan": {"features": ["UNIONS"]}}}, "the nearest is `unions`"),
         ({"operations": {"stack": {"features": ["large-cases"]}}}, "delete it"),
         ({"operations": {"plan": {"limits": {"max_node": 9}}}}, "no limit `max_node`; the nearest is `max_nodes`"),
+        ({"operations": {"plan": {"soft_limits": ["max_nodes"]}}}, "have no upper limit `max_nodes`"),
         ({"operations": {"plan": {"feature": ["streams"]}}}, "no key `feature`; the nearest is `features`"),
         ({"operations": {"plan": {}}, "features": ["streams"]}, "`features`, inside `operations`"),
         ({"operations": {"plan": {}}, "stack": {}}, "`stack`, inside `operations`"),

@@ -151,7 +151,8 @@ class Reducer:
         return self._repro(best := shrunk.failure or first, self._confirm(best), minimal=shrunk.minimal)
 
     def _may_send(self, family: AnyFamily, case: Any) -> bool:
-        return family.valid(case) and not family.beyond(case, self._client.greeting.operations[family.operation.name])
+        support = self._client.greeting.operations[family.operation.name].at_most()
+        return family.valid(case) and not family.beyond(case, support)
 
     def _repro(
         self, best: FailedTrial, reruns: Sequence[FailedTrial | None], cures: Sequence[Workaround] = (), **notes: Any

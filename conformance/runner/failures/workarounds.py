@@ -22,7 +22,7 @@ class Workaround:
 
 def offered(family: AnyFamily, greeting: Greeting) -> dict[str, Workaround]:
     """By name, in the order in which they are tried: what leaves most of the case as it is comes first."""
-    support = greeting.operations[family.operation.name]
+    support = greeting.operations[family.operation.name].at_most()
 
     def rewritten(change: Callable[[Any], Any], request: Request) -> Request | None:
         case = change(request.case)

@@ -42,7 +42,7 @@ def _undeclared(artefact: Artefact, job: Job) -> str:
     for family, case in [(artefact.family, artefact.case), *earlier]:
         if missing := lacks(family, offered):
             return f"the adapter lacks {missing}"
-        if beyond := family.beyond(case, offered[family.operation.name]):
+        if beyond := family.beyond(case, offered[family.operation.name].at_most()):
             return f"it goes beyond what the adapter declares: {', '.join(beyond)}"
     if failure and failure.switch and failure.switch not in offered[artefact.family.operation.name].switches:
         return f"the adapter lacks the switch {failure.switch}"

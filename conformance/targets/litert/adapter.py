@@ -72,6 +72,7 @@ class LiteRt(Compiler):
         tensorflow.LIMITS | {"max_magnitude": 2**31 - 1, "max_rank": 4},
         spellings=(INNER_FUNCTIONS,),
         switches=tuple(SWITCHES),
+        soft_limits=("max_nodes",),
     )
     imports = tensorflow.IMPORTS + "from ai_edge_litert import interpreter as litert\n" + SPOIL_FREED_MEMORY
     watch = Watch(compile_cpu_seconds=60)

@@ -67,6 +67,7 @@ class TensorFlow(Compiler):
         LIMITS | {"max_rank": 7},  # A scatter takes at most so many indices for an element.
         spellings=(XLA, INNER_FUNCTIONS, UNKNOWN_LENGTHS),
         switches=PASSES,
+        soft_limits=("max_nodes",),
     )
     imports = IMPORTS
     watch = Watch(compile_cpu_seconds=60, compiles_in_first_call=True)

@@ -106,6 +106,7 @@ class Torch(Compiler):
         {"max_recursive_calls": 0, "max_magnitude": 2**31 - 1, "max_nesting": 3, "max_nodes": 24},
         spellings=(IN_PLACE, WEIGHTS_IN_PLACE, DONATED, INNER_CONSTANTS),
         switches=(DONATED_BUFFER, *PASSES),
+        soft_limits=("max_nodes",),
     )
     options = (("inductor", "aot_eager", "export"),)
     imports = IMPORTS
