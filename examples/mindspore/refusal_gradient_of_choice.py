@@ -1,5 +1,8 @@
 """The gradient of a loop that calls a function chosen by an index is refused.
 
+The unrolled rounds share one of the functions. Before it takes the gradient, MindSpore copies that function for each
+round, and a copy still uses a parameter of the original.
+
 Target: mindspore 2.10.0
 Kind: error
 Workaround: none known

@@ -1,5 +1,7 @@
 """A nested tuple is refused as an argument of a recursion that assigns a weight.
 
+The weight is not always needed: two functions that call each other and pass on `((n,),)` are refused too.
+
 Target: mindspore 2.10.0
 Kind: error
 Workaround: none known

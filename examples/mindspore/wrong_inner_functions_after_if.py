@@ -1,8 +1,9 @@
 """A function that defines two inner functions after an `if` gives `((5, 7), 5)` for `(5, 7)`.
 
-The choice by an index plays no part, and one inner function is not enough. The parser moves the code after the `if` out
-of the branches, and here makes a tuple of the wrong node. Where that tuple does not fit, the program is refused
-instead, with `Cannot join the return values` or with an error of the operator that gets it.
+The choice by an index plays no part. One inner function is not enough here, but is in a program that also assigns
+weights. The parser moves the code after the `if` out of the branches, and here makes a tuple of the wrong node. Where
+that tuple does not fit, the program is refused instead, with `Cannot join the return values` or with an error of the
+operator that gets it.
 
 Target: mindspore 2.10.0
 Kind: wrong result
