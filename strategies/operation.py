@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from ..oracle.data import Data
@@ -22,13 +23,13 @@ class Support(Data, frozen=True):
     """Parts of the implementation, such as passes, that a request may ask to have turned off; the narrowest first."""
     spellings: tuple[str, ...] = ()
     """Words for other ways in which the adapter can write a program for its compiler. A request names some of them."""
-    soft_limits: tuple[str, ...] = ()
+    soft_limits: tuple[str, ...] | UnsetType = UNSET  # So it is not written into lists and vectors.
     """The `max_...` limits that only save time. A failing case may grow to twice these under a workaround."""
 
     def at_most(self) -> "Support":
         """What the adapter can take at all, which is more than is generated for it if it has soft limits."""
-        doubled = {name: 2 * self.limits[name] for name in self.soft_limits}
-        return replace(self, limits=self.limits | doubled, soft_limits=())
+        doubled = {name: 2 * self.limits[name] for name in self.soft_limits or ()}
+        return replace(self, limits=self.limits | doubled, soft_limits=UNSET)
 
     def has(self, feature: str) -> bool:
         return feature in self.features

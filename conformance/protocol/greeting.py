@@ -32,7 +32,7 @@ def read_greeting(result: Mapping[str, Any]) -> Greeting:
         require_known(support.features, known[name].features, f"`{name}` has no feature")
         require_known(support.limits, known[name].limits, f"`{name}` has no limit")
         upper = [limit for limit in support.limits if limit.startswith("max_")]
-        require_known(support.soft_limits, upper, f"the `limits` of `{name}` have no upper limit")
+        require_known(support.soft_limits or (), upper, f"the `limits` of `{name}` have no upper limit")
     return greeting
 
 
