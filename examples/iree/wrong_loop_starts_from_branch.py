@@ -4,7 +4,8 @@ The virtual machine's register allocator lets a block's argument take over the r
 the block's first instruction, although that instruction has yet to read it. Here the block after the `scf.if` holds
 only the jump into the loop, so `%r` and `%x` share a register. With tensors, the jump can move the one reference
 away, and the call fails with "ref is null". No loop is needed: returning a tensor that one arm yields, and then
-the result of the `scf.if`, can fail so too.
+the result of the `scf.if`, can fail so too. After an `scf.index_switch` of which an arm yields `%x`, the sum of its
+result `%r` and `%x` can come out as `%r + %r`.
 
 Target: iree 3.14.0
 Kind: wrong result

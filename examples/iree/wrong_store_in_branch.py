@@ -3,7 +3,8 @@
 The pass moves the load above the scf.if; running it alone shows this. A closed pull request,
 https://github.com/iree-org/iree/pull/16002, set out to teach it about nested regions.
 
-It overlooks what a loop does to a global too, and it also moves a store down past a loop that loads the global.
+It overlooks what a loop does to a global too, and it also moves a store down past a loop or an
+`scf.index_switch` that loads the global.
 
 Target: iree 3.14.0
 Kind: wrong result
