@@ -100,7 +100,7 @@ def test_a_second_bug_with_the_same_first_workaround_is_told_by_the_others(gate)
     assert run(known, 1).exit_code == 0
     (found,) = run(has_lifelong, 1).failures
     assert found.failure.workaround == "none-lifelong" and not has_streams(restore(found.repro).case)
-    assert "like:     entry 1 (bug 17)" in told(found)
+    assert "like:     entry 1 (bug 17; it also needs a pass under `one-stream`)" in told(found)
 
 
 def test_a_further_workaround_that_cures_only_small_cases_is_dropped(gate):

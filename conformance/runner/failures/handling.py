@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ....properties.property import SKIP, Judgement, Skip
+from ...common.text import few
 from ...formats.cases import StoredCase
 from ...formats.failure import earliest
 from ..planning.job import Item, Job
@@ -114,7 +115,7 @@ class FailureHandler:
             """With the entry that it resembles, if any. A `name` makes it a further repro."""
             bug = self._bugs.bug_in(repro)
             if (alike := self._bugs.resembling(bug)) and alike.entry is not None and repro.failure:
-                words = f"entry {alike.entry + 1} ({self._job.known.entries[alike.entry].reason})"
+                words = _likeness(bug, alike, alike.entry, self._job.known.entries[alike.entry].reason)
                 repro = replace(repro, failure=replace(repro.failure, resembles=words))
             number = done.tally.cases - 1 if item.batch else 0
             self._send(Found(item.id, number, -self._reports if name else self._reports, name or bug.name, repro))
@@ -160,6 +161,12 @@ class FailureHandler:
         done.tally.count_excused(entries)
         is_answered = any(attempt.is_answered for attempt in attempts)
         return Handled(judgements, is_answered, frozenset(unexcused), is_pinned)
+
+
+def _likeness(bug: Bug, alike: Bug, entry: int, reason: str) -> str:
+    """Names the entry, and those of its further workarounds that were not found for the repro."""
+    lacking = [f"`{name}`" for name in alike.also if name not in bug.also] if bug.mark and not bug.error else []
+    return f"entry {entry + 1} ({reason}{f'; it also needs a pass under {few(lacking, 5)}' if lacking else ''})"
 
 
 def _deepest(unexplained: Sequence[Finding], findings: Sequence[Finding]) -> Finding:
