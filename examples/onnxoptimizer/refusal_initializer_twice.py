@@ -1,7 +1,9 @@
 """Inlining the branch of a constant `If` copies an initializer once for each of its uses.
 
 If the `If` is in the main graph, `eliminate_duplicate_initializer` then erases a copy that is still in use. That shows
-as SIGSEGV, or as a node whose input has an empty or garbled name.
+as SIGSEGV, as `std::bad_alloc`, or as a node whose input has an empty or garbled name. It may also raise a
+`ValueError`, after which `optimize` tries again through files and fails with "External data file exists". If a
+subgraph reads the initializer too, an assertion in `eraseOutput` may fail.
 
 onnxsim 0.8.1 has the same pass, and the same defect.
 
