@@ -145,7 +145,7 @@ def main(target: str, duration: str, seed: str, out: Path | None) -> None:
     failing = msgspec.json.decode(kept.read_bytes(), type=Failing)
     rounds = Rounds(settings, failing, read_known(examples / "known.json").entries, out)
     here = [each for each in findings() if each.path.parent == examples]
-    causes = {each.path.name: each.fields.get("Same cause as", each.path.name) for each in here}
+    causes = {each.path.name: each.cause.name for each in here}
     for name in (each.path.name for each in here if each.fields["Kind"] == "wrong result"):
         if causes[name] == name:
             print(f"{name}: {rounds.verdict([one for one in causes if causes[one] == name])}", flush=True)

@@ -26,6 +26,11 @@ class Finding:
     def is_reported(self) -> bool:
         return self.fields["Reported"].startswith("http")
 
+    @property
+    def cause(self) -> Path:
+        """The script that is counted for it. That may be another target's, if they share code."""
+        return (self.path.parent / self.fields.get("Same cause as", self.path.name)).resolve()
+
 
 def findings() -> list[Finding]:
     """A script is a finding if its docstring names a `Target`."""
@@ -39,13 +44,13 @@ def findings() -> list[Finding]:
             found.append(Finding(path, " ".join(header.partition("\n\n")[0].split()), fields))
     causes = {each.path for each in found if "Same cause as" not in each.fields}
     for each in found:
-        if each.path.parent / each.fields.get("Same cause as", each.path.name) not in causes:
+        if each.cause not in causes:
             raise ValueError(f"{each.path} must name as its cause a script that is counted")
     return found
 
 
 def _row(cause: Finding, everything: list[Finding]) -> tuple[str, ...]:
-    alike = [each.path for each in everything if each.path.parent / each.fields.get("Same cause as", "") == cause.path]
+    alike = [each.path for each in everything if each.cause == cause.path != each.path]
     scripts = (f"[{path.stem}](../../{path.relative_to(CHECKOUT)})" for path in (cause.path, *alike))
     reported = re.sub(r"^http\S+", r"[yes](\g<0>)", cause.fields["Reported"])
     return cause.title.rstrip("."), cause.fields["Kind"], cause.fields["Workaround"], reported, ", ".join(scripts)

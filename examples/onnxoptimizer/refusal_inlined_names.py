@@ -2,13 +2,14 @@
 
 Each graph numbers its new values by itself, and checks a name against its subgraphs but not against the graphs around
 it. So the number of values in each matters. The pass alone is enough to show it.
-onnxsim 0.8.1 has the same pass, and the same defect.
+That check appears to be ONNX's own, which onnxsim uses too, so the two scripts are counted as one defect.
 
 Target: onnxoptimizer 0.4.2
 Kind: error
 Workaround: leave out the pass `eliminate_if_with_const_cond`
 Reported: no
 Shows: has been used as output names multiple times
+Same cause as: ../onnxsim/refusal_unrolled_names.py
 """
 
 import os

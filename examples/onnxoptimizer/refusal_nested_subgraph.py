@@ -1,5 +1,6 @@
 """Inlining the branch of a constant `If` renames its values, but a subgraph within it still reads the old names.
 
+An initializer of the branch that only such a subgraph reads is not copied at all.
 The pass alone is enough to show it. onnxsim 0.8.1 has the same pass, and the same defect.
 
 Target: onnxoptimizer 0.4.2
