@@ -54,7 +54,7 @@ def remarks(failure: Failure) -> Iterator[tuple[str, str]]:
     if failure.resembles:
         yield "like", f"{failure.resembles} of the known failures, which does not excuse this case"
     if failure.flaky:
-        yield "flaky", f"it fails only sometimes; it {failure.flaky}"
+        yield "flaky", f"it fails in this way only sometimes; it {failure.flaky}"
     for one in failure.thresholds:
         declaration = f"`max_{one.dimension}: {one.passes_at}` declares it"
         yield "limit", f"fails from {one.dimension} = {one.fails_from}; if that is a limit of yours, {declaration}"

@@ -238,6 +238,19 @@ def test_a_compilers_words_stay_text_in_a_bug_report():
     assert "@everyone" in report and "@everyone" not in re.sub(r"(?ms)^(`{3,})\w+\n.*?^\1$", "", report)
 
 
+@pytest.mark.parametrize(
+    ("kind", "flaky", "title", "workaround"),
+    [
+        ("compile-sigabrt", "did so in 1 of 4 reruns", "crashes the process", "None can be told"),
+        ("compile-signature-differs", "", "does not compile", "None was found"),
+    ],
+)
+def test_a_bug_report_claims_no_more_than_was_seen(kind, flaky, title, workaround):
+    failure = Failure(property="runtime.answers", violation=Violation(f"refusal:{kind}", "a result", "x"), flaky=flaky)
+    report = StandIn().standalone("run_structured", IDENTITY, failure)[".md"]
+    assert report.startswith(f"# A valid program {title}\n") and workaround in report
+
+
 @pytest.mark.parametrize("switch", ["", "fusion"])
 def test_a_bug_report_names_the_switch_that_was_off(switch):
     failure = Failure(property="runtime.right-values", violation=Violation("wrong-value", "1", "2"), switch=switch)

@@ -159,9 +159,9 @@ class Reducer:
     ) -> StoredCase:
         failed = list(filter(None, reruns))
         if not all(reruns):
-            notes["flaky"] = f"failed in {len(failed)} of {len(reruns)} reruns in a fresh process"
+            notes["flaky"] = f"did so in {len(failed)} of {len(reruns)} reruns in a fresh process"
         elif not self._is_steady:
-            notes["flaky"] = "passed on one rerun"
+            notes["flaky"] = "passed, or failed otherwise, on one rerun"
         elif cures:  # A case that fails only at times would pass under any change.
             notes |= {"workaround": cures[0].name, "passes": cures[0].words}
             notes["also"] = {one.name: one.words for one in cures[1:]}

@@ -1,5 +1,6 @@
 """The text of a bug report on a compiler, in Markdown, for someone who has never heard of anfcheck."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ...common.text import both_ends, code_block, code_span, counted, without_local_paths
@@ -13,10 +14,11 @@ _TITLES = {
     "result-overwritten": "A call overwrites the result of an earlier one",
     "stalled": "A valid program hangs",
     "refusal:run-wrong-shape": "Result of the wrong shape, with no error",
+    r"refusal:\w+-sig(segv|abrt|bus|fpe|ill)\b": "A valid program crashes the process",
     "refusal:compile": "A valid program does not compile",
     "refusal:run": "A valid program fails when it runs",
 }
-"""By how the failure's kind begins."""
+"""By a pattern for how the failure's kind begins. A crash in a first call need not be one of compiling."""
 
 _CONSTRUCTS = {"gradient": "gradients", "scan": "a scan", "loop": "a loop", "if": "a branch", "update": "an update"}
 """The features that a title names."""
@@ -30,7 +32,7 @@ def bug_report(failure: Failure, versions: Sequence[str], script: str) -> str:
 
 def _paragraphs(failure: Failure, versions: Sequence[str], script: str) -> Iterator[str]:
     violation = failure.violation
-    title = next((title for start, title in _TITLES.items() if violation.kind.startswith(start)), "A program fails")
+    title = next((title for start, title in _TITLES.items() if re.match(start, violation.kind)), "A program fails")
     constructs = " and ".join([words for feature, words in _CONSTRUCTS.items() if feature in failure.features][:2])
     yield f"# {title}" + (f", given {constructs}" if constructs else "")
     yield "## Versions"
@@ -44,16 +46,15 @@ def _paragraphs(failure: Failure, versions: Sequence[str], script: str) -> Itera
     if failure.switch:
         yield f"This was seen with {code_span(failure.switch)} turned off, as it is in the script."
     if failure.flaky:
-        yield f"It does not fail each time: it {code_span(failure.flaky)}."
+        yield f"It does not fail in this way each time: it {code_span(failure.flaky)}."
     if failure.earlier:
         earlier = counted(sum(each.times for each in failure.earlier), "other program")
         yield f"It failed only after {earlier} in the same process, so the script alone may pass."
     yield "## Workaround"
-    yield (
-        code_block(f"It passes {words}." for words in (failure.passes, *failure.also.values()))
-        if failure.passes
-        else "None was found."
-    )
+    if failure.passes:
+        yield code_block(f"It passes {words}." for words in (failure.passes, *failure.also.values()))
+    else:
+        yield "None can be told, since the failure comes and goes." if failure.flaky else "None was found."
     yield "## Script"
     yield "It needs only the packages above, and exits with 0 once the defect is gone."
     yield code_block([script.rstrip("\n")], "python")
