@@ -5,7 +5,8 @@ the block's first instruction, although that instruction has yet to read it. Her
 only the jump into the loop, so `%r` and `%x` share a register. With tensors, the jump can move the one reference
 away, and the call fails with "ref is null". No loop is needed: returning a tensor that one arm yields, and then
 the result of the `scf.if`, can fail so too. After an `scf.index_switch` of which an arm yields `%x`, the sum of its
-result `%r` and `%x` can come out as `%r + %r`.
+result `%r` and `%x` can come out as `%r + %r`. The lost value can be one of the compiler's own: if an arm yields the
+constant 4, a `tensor.extract` of an `i32` can get the result as its length, and fail with "load length byte count".
 
 Target: iree 3.14.0
 Kind: wrong result
