@@ -1,7 +1,9 @@
 """MindSpore's compiler dies on the gradient of a `for` loop with an `if` of which one branch is the same in each round.
 
 The unrolled rounds share that branch. Before it takes the gradient, MindSpore copies the branch for each round, and
-a copy still uses a parameter of the original, as in refusal_gradient_of_choice.py.
+a copy still uses a parameter of the original, as in refusal_gradient_of_choice.py. If a branch uses a value that was
+read from a weight, the copy may return the wrong parameter, and the program is refused with `For primitive[AddN], the
+input type must be same`.
 
 Target: mindspore 2.10.0
 Kind: crash

@@ -1,11 +1,15 @@
 """After a branch assigns a weight, a read of the weight gives its old value.
 
-The weight itself gets the new value. The result is right unless the branch uses a value that was read before the `if`.
-A function that an index chooses does the same as the branch.
+The weight itself gets the new value. The pass `auto_monad_eliminator` merges a read before the `if` with one after it.
+It keeps two reads apart if the choice of the branch lies between them in its topological order, but overlooks the call
+of the branch. That order may put the choice before both reads: here, since the branch uses the first read, and also if
+the result has the value of the `if` ahead of the first read. In an unrolled loop the earlier read may be replaced by
+the later one, and the program is refused with `Graph cycle exists`. A function that an index chooses does the same as
+the branch, and the workaround does not cure that form.
 
 Target: mindspore 2.10.0
 Kind: wrong result
-Workaround: none known
+Workaround: `compile_config.IF_PARALLEL_CALL = "0"`
 Reported: not searched
 Shows: seen [3, 4, 9]
 """
