@@ -3,6 +3,8 @@
 The pass gathers the two additions into one region, and puts the store after it and the load before it. Outside a
 branch, an earlier pass has removed such a load.
 
+The pass also moves a call that is not inlined, and that loads the global, ahead of an `scf.if` that stores to it.
+
 Target: iree 3.14.0
 Kind: wrong result
 Workaround: pass `iree-stream-schedule-execution`
