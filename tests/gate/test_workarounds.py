@@ -14,6 +14,7 @@ from anfcheck.conformance.formats.stored import write_json
 from anfcheck.conformance.protocol.child import NoReply
 from anfcheck.conformance.protocol.client import Client
 from anfcheck.conformance.reports.explanation import explanation
+from anfcheck.conformance.runner.failures.bugs import Bugs
 from anfcheck.conformance.runner.running.repro_files import companions
 from anfcheck.oracle.data import Refusal
 from anfcheck.oracle.somas.model import Plan
@@ -101,6 +102,14 @@ def test_a_second_bug_with_the_same_first_workaround_is_told_by_the_others(gate)
     (found,) = run(has_lifelong, 1).failures
     assert found.failure.workaround == "none-lifelong" and not has_streams(restore(found.repro).case)
     assert "like:     entry 1 (bug 17; it also needs a pass under `one-stream`)" in told(found)
+
+
+def test_of_entries_with_one_first_workaround_a_failure_is_like_the_one_whose_others_cure_it(accepted):
+    (entry,) = accepted.known.entries
+    repro = replace(entry.repro, failure=replace(entry.repro.failure, also={"no-lists": "", "no-unions": ""}))
+    further = [("no-views",), (), ("no-lists",)]
+    bugs = Bugs(Known(entries=tuple(replace(entry, also=each) for each in further)), None)
+    assert bugs.resembling(bugs.bug_in(repro)).entry == 2
 
 
 def test_a_further_workaround_that_cures_only_small_cases_is_dropped(gate):

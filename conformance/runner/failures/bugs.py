@@ -89,6 +89,8 @@ class Bugs:
     def resembling(self, bug: Bug) -> Bug | None:
         """The entry with the same evidence, or else one that no error or workaround tells from it."""
         same = [one for one in self.known if bug.mark and one.mark == bug.mark]
+        # Of several, one whose every workaround cures it; then one of its kind; then the one that asks for most.
+        same.sort(key=lambda one: (not set(one.also) <= set(bug.also), one.kind != bug.kind, -len(one.also)))
         return next(iter(same or (one for one in self.failing_like(bug) if not (bug.mark and one.mark))), None)
 
     def failing_like(self, bug: Bug) -> list[Bug]:
