@@ -34,8 +34,8 @@ for path, dtypes, steps in json.load(open("programs.json")):
         continue
     open(path + ".begun", "w").close()
     try:
-        program = runpy.run_path(path)
         signal.setitimer(signal.ITIMER_PROF, to_build)
+        program = runpy.run_path(path)
         run = program["build"]()
         for number, arguments in enumerate(steps):
             signal.setitimer(signal.ITIMER_PROF, later_step if number else first_step)
