@@ -7,7 +7,7 @@ finds too many arguments. With two tensors in the place of three, the error come
 Target: mindspore 2.10.0
 Kind: error
 Workaround: return the second call from the branch (a deeper recursion may then hang)
-Reported: no
+Reported: not searched
 Shows: Invalid arg size
 """
 
