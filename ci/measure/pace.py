@@ -1,7 +1,7 @@
 """A run's programs for each CPU second, beside those of a plain script that only compiles and runs the same programs.
 
-The run is made twice. The first also makes an unshrunk repro of each bug, and confirms it in a fresh process. It is
-then accepted, so the second only generates, runs and judges, as in CI. All include starting up. Linux only.
+The first run also makes an unshrunk repro of each bug, and confirms it in a fresh process. The run is then accepted
+until it passes, so that it only generates, runs and judges, as in CI. All include starting up. Linux only.
 """
 
 import json
@@ -23,6 +23,7 @@ from .cpu import cpu_seconds
 from .installed import as_if_installed
 
 ANFCHECK = str(Path(sys.executable).with_name("anfcheck"))
+MOST_ACCEPTS = 4
 
 PLAIN = """\
 import json, os, runpy, signal, sys
@@ -80,19 +81,25 @@ def plain_seconds(compiler: Any, folder: Path) -> float:
     return total
 
 
-def run_seconds(flags: list[str], folder: Path) -> float:
+def run_seconds(flags: list[str], folder: Path) -> tuple[float, bool]:
+    """With whether it passed."""
     folder.mkdir()
     seconds, status = seconds_of([ANFCHECK, "run", "--workers=0", "--shrink-for=0", "--out=out", *flags], folder, {})
     if status not in (0, 1):
         raise click.ClickException(f"the run with {' '.join(flags)} exited with {status}")
-    return seconds
+    return seconds, status == 0
 
 
 def both_runs(flags: list[str], folder: Path) -> tuple[float, float]:
-    first, known = run_seconds(flags, folder / "first"), f"--known={folder / 'known.json'}"
-    accept = [ANFCHECK, "accept", str(folder / "first" / "out"), known, "--reason=measured"]
-    subprocess.run(accept, check=True, stdout=subprocess.DEVNULL)
-    return first, run_seconds([*flags, known], folder / "accepted")
+    """A crash that depends on earlier programs may show only in a later run, which is then accepted too."""
+    (first, _), known = run_seconds(flags, folder / "0"), f"--known={folder / 'known.json'}"
+    for number in range(MOST_ACCEPTS):
+        accept = [ANFCHECK, "accept", str(folder / str(number) / "out"), known, "--reason=measured"]
+        subprocess.run([*accept, f"--regressions={folder / 'mended'}"], check=True, stdout=subprocess.DEVNULL)
+        seconds, passed = run_seconds([*flags, known], folder / str(number + 1))
+        if passed:
+            return first, seconds
+    raise click.ClickException(f"the run with {' '.join(flags)} still fails after it was accepted {MOST_ACCEPTS} times")
 
 
 @click.command(help=__doc__)
