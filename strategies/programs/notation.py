@@ -21,7 +21,7 @@ from .expressions import (
     literal,
     literals,
 )
-from .features import CONSTANT_OPS
+from .features import CONSTANT_OPS, value_types
 
 MAX_NESTING = 8
 """A branch that lies deeper than this is written as a function of its own."""
@@ -60,7 +60,7 @@ def _tuple(items: Sequence[object]) -> str:
 
 class _Writer:
     def __init__(self, program: Program) -> None:
-        self.functions = program.functions
+        self.functions, self.types = program.functions, value_types(program)
         self.uses = [
             Counter([each.output, *(arg for node in each.nodes for arg in node.args)]) for each in self.functions
         ]
@@ -211,6 +211,8 @@ class _Body:
         return [self.texts[arg] for arg in args]
 
     def _expression(self, value: ValueId, node: Step) -> _Text:
+        if node.op == "item" and isinstance(self.writer.types[self.number][value], Signature):
+            self._variable(node.args[0])  # `(f, g)[0]` would be a switch_layer.
         operands = self._operands(node.args)
         ordered = tuple(each for operand in operands for each in operand.ordered)
         ordered += (value,) if node.op in ("call", "load", "assign") else ()

@@ -12,6 +12,7 @@ from random import Random
 
 from msgspec.structs import replace
 
+from ...oracle.programs.model import Program
 from ...oracle.runtime.delivery import Chooser
 from ...oracle.runtime.linker import Network
 from ...oracle.runtime.model import RunRequest
@@ -22,8 +23,8 @@ from ..choices import Choices, composite
 from ..operation import Support
 from ..programs.dimensions import ELEMENTS, RANK, STEPS
 from ..programs.features import FEATURES, HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
+from ..programs.generate.detours import with_detours
 from ..programs.generate.programs import runs
-from .detours import with_a_detour
 from .operations import RUN_PROGRAM, SCHEDULE_LENGTH
 from .validate import expected
 
@@ -40,7 +41,7 @@ STOCK: tuple[Schedule, ...] = ((LAST,), (1,), (LAST - 1,), (LAST, 0), (LAST, LAS
 _IN_BOTH_FORMS = ("steps", "loop", "switch-layer", "select", "weight-read", "weight-assign", *RUNTIME_ONLY_FEATURES)
 _LIFTED = 0.15
 """The share of programs that are drawn as blocks. Only those have tensors."""
-_DETOURED = 0.4
+_DETOURED = 0.5
 _ATTEMPTS_TO_LIFT = 12
 _CARRIED_OVER = ("weight-read", "weight-assign")
 
@@ -77,11 +78,15 @@ def _lifted_request(pick: Choices, support: Support) -> RunRequest | None:
         request = RunRequest(lifted(blocks), blocks.steps[1:], trace=support.has("trace"))
         if RUN_PROGRAM.beyond(request, Support(support.features) if pick.stretch else support):
             continue
-        if pick.stretch or not any(map(support.has, HIGHER_ORDER_FEATURES)) or not pick.chance(_DETOURED):
-            return request
-        detoured = replace(request, program=with_a_detour(pick, request.program))
-        return request if RUN_PROGRAM.beyond(detoured, support) else detoured
+        return request if pick.stretch or not pick.chance(_DETOURED) else _detoured(pick, request, support)
     return None
+
+
+def _detoured(pick: Choices, request: RunRequest, support: Support) -> RunRequest:
+    def fits(program: Program) -> bool:
+        return not RUN_PROGRAM.beyond(replace(request, program=program), support)
+
+    return replace(request, program=with_detours(pick, request.program, fits))
 
 
 def _steps(pick: Choices, support: Support) -> int:

@@ -6,7 +6,7 @@ from anfcheck.strategies.blocks.validate import run_of
 from anfcheck.strategies.choices import RandomChoices
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.features import HIGHER_ORDER_FEATURES, RUNTIME_ONLY_FEATURES
-from anfcheck.strategies.runtime.detours import with_a_detour
+from anfcheck.strategies.programs.generate.detours import with_a_detour
 from anfcheck.strategies.runtime.families import PROGRAMS, STRUCTURED
 from anfcheck.strategies.runtime.validate import expected
 from support import cases

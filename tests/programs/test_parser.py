@@ -34,6 +34,12 @@ def test_what_is_shown_is_read_back(family):
         assert family.operation.needs(*family.requests(read)) == family.operation.needs(*family.requests(case)), text
 
 
+def test_an_item_of_a_tuple_of_functions_is_not_read_back_as_a_switch_layer():
+    case = parse_request("def f(n):\n    return n\ndef main(n):\n    t = (f, f)\n    return t[1](n)\nmain(3)")
+    read = parse_request(PROGRAMS.show(case))
+    assert [node.op for node in read.program.functions[0].nodes][-3:] == ["tuple", "item", "call"]
+
+
 def test_what_a_person_would_write():
     case = parse_request("""
         count = 0

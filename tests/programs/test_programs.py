@@ -7,6 +7,7 @@ import re
 import statistics
 import sys
 from collections import Counter
+from itertools import product
 from typing import get_args
 
 import msgspec
@@ -19,12 +20,14 @@ from anfcheck.oracle.programs.interpreter import Answer, OutOfBudget, interpret
 from anfcheck.oracle.programs.kernels import arithmetic
 from anfcheck.oracle.programs.model import Function, Op, Program, Step, Tuple
 from anfcheck.oracle.programs.sites import site
+from anfcheck.oracle.programs.typecheck import types_of
 from anfcheck.strategies.anf.generate.to_module import PRIMITIVES, to_module
 from anfcheck.strategies.choices import RandomChoices
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.programs.callgraph import call_graph
 from anfcheck.strategies.programs.control import control_of
 from anfcheck.strategies.programs.features import EXAMPLE, FEATURES, is_first_order, needs
+from anfcheck.strategies.programs.generate.detours import with_a_detour
 from anfcheck.strategies.programs.generate.programs import build_program
 from anfcheck.strategies.programs.notation import function_names, show
 from anfcheck.strategies.programs.parser import parse
@@ -177,7 +180,33 @@ def test_generated_programs_are_valid_small_and_varied(programs):
     seen = Counter(name for program in programs for name in features(program))
     assert [name for name in FEATURES if seen[name] < 0.03 * len(programs)] == []
     assert seen["depth-2-live"] > 0.8 * len(programs)
-    assert statistics.quantiles(calls, n=10)[-1] < 50
+    assert statistics.quantiles(calls, n=10)[-1] < 60
+
+
+def travels(program):
+    """Each kind of value, with where it is handed on."""
+    for function, types in zip(program.functions, types_of(program), strict=True):
+        kinds = [type_ if isinstance(type_, str) else type(type_).__name__ for type_ in types]
+        yield kinds[function.output], "result"
+        for node in function.nodes:
+            yield from ((kinds[arg], node.op) for arg in node.args[node.op != "tuple" :])
+            if node.op == "call" and (callee := function.node(node.args[0])):
+                yield from ((kinds[arg], f"call of a {callee.op}") for arg in node.args[1:])
+
+
+def test_every_kind_of_value_is_handed_on_in_every_way(programs):
+    ways = product(("int", "bool", "Tuple", "Signature"), ("result", "call", "partial", "tuple"))
+    chosen = product(("int", "Tuple", "Signature"), ("switch", "call of a switch", "call of a switch_layer"))
+    wanted = {*ways, *chosen, ("bool", "switch")} - {("Tuple", "switch")}  # PRG-3 forbids that one.
+    seen = Counter(way for program in programs for way in set(travels(program)))
+    assert [way for way in wanted if seen[way] < 0.01 * len(programs)] == []
+
+
+def test_detours_keep_the_answer(programs):
+    for seed, program in enumerate(programs):
+        detoured = with_a_detour(RandomChoices(seed), program)
+        assert detoured != program
+        assert validate(detoured) == validate(program)
 
 
 def test_programs_keep_to_what_is_supported():

@@ -225,16 +225,15 @@ class Generator(BodyGenerator):
         condition = block.condition(self.latest_argument(recursive=counter is not None))
         result = self.data_type(functions=False)
         if counter is None and self.calls and self.pick.chance(0.5 if self.recurses else 0.2):
-            branches = self.shared_branches(block, result)
+            branches, args = self.shared_branches(block, result)
         else:
-            before = self.fan_out
+            before, args = self.fan_out, []
             branches = [self.branch(block, result, counter)]
             after, self.fan_out = self.fan_out, before
             branches.insert(self.pick.below(2), self.branch(block, result, counter if self.pick.chance(0.6) else None))
             self.fan_out = max(self.fan_out, after)
-        block.offer(
-            made := block.add("call", [block.add("switch", [condition, *branches])], recursive=counter is not None)
-        )
+        chosen = block.add("switch", [condition, *branches])
+        block.offer(made := block.add("call", [chosen, *args], recursive=counter is not None))
         if not self.recurses:
             block.unpack(made)
         elif counter is None and block.ifs == 1 and self.may_branch(block):

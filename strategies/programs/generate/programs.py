@@ -18,6 +18,7 @@ from ..dimensions import (
 )
 from ..features import FEATURES, FIRST_ORDER_FEATURES, HIGHER_ORDER_FEATURES, needs
 from .body import WIDE
+from .detours import with_detours
 from .generator import Generator
 from .rewriting import Runs, within_range
 
@@ -38,6 +39,7 @@ _LOSE_VALUES = ("unused-argument", "unused-result")
 """These are off in a stretched program, so that its large part reaches the result."""
 _MULTIPLY_DEPTH = ("several-recursive-calls", "nested-recursive-calls", *HIGHER_ORDER_FEATURES)
 """These are off in a deep program, whose run would otherwise grow faster than its depth."""
+_DETOURED = 0.25
 _ATTEMPTS = 12
 _LIMITS = {*(dimension.limit for dimension in (*DIMENSIONS, PASSED_INTS)), *OTHER_LIMITS}
 _SMALLEST = Program((Function(("int",), "int", (Step("add", (0, 0)),), output=1),), inputs=(0,))
@@ -70,6 +72,11 @@ def runs(
     offered = [name for name in (FIRST_ORDER_FEATURES if first_order else FEATURES) if support.has(name)]
     limits = {name: bound for name, bound in support.limits.items() if name in _LIMITS and not pick.stretch}
     may_recurse = all(support.cap(name, 2) > least for name, least in _RECURSION_NEEDS.items())
+
+    def fits(program: Program) -> bool:
+        reached = measured(program, made.later_inputs) if limits else {}
+        return set(needs(program)) <= set(offered) and all(reached.get(name, 0) <= limits[name] for name in limits)
+
     for attempt in range(_ATTEMPTS):
         odds = 0.9 if pick.stretched(LIVE_VALUES) else recursive  # Only a recursive call can overwrite them.
         recurses = may_recurse and bool(pick.stretched(DEPTH) or not pick.chance(1 - odds + attempt / _ATTEMPTS))
@@ -79,9 +86,9 @@ def runs(
         made = Generator(pick, on, support, recurses, smaller_by=attempt if limits else 0).runs(steps)
         if WIDE not in on:
             made = within_range(made, support.limits[MAGNITUDE.limit])
-        reached = measured(*made) if limits else {}
-        if set(needs(made.program)) <= set(offered) and all(reached.get(name, 0) <= limits[name] for name in limits):
-            return made
+        if fits(made.program):
+            is_detoured = not pick.stretch and pick.chance(_DETOURED)
+            return made._replace(program=with_detours(pick, made.program, fits)) if is_detoured else made
     return Runs(_SMALLEST)
 
 

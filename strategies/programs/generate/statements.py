@@ -220,22 +220,30 @@ class BodyGenerator(ABC):
         args = self.arguments(block, callee.parameters)
         block.offer(block.add("call", [block.closure(callee), *args]))
 
-    def shared_branches(self, block: Body, result: Type) -> list[ValueId]:
-        """Helpers as they are, with no block between: most often one helper twice, with different arguments."""
-        first = self.helper(["int"], result)
-        second = self.helper(["int"], result) if self.pick.chance(0.3) else first
-        one = block.number()
-        return [block.closure(first, [one]), block.closure(second, [block.number(avoid=[one])])]
+    def shared_branches(self, block: Body, result: Type) -> tuple[list[ValueId], list[ValueId]]:
+        """Helpers as they are, with no block between, and the arguments that the call gives to whichever is chosen.
+
+        Most often it is one helper twice, with different bound arguments.
+        """
+        given: list[Type] = ["int", *self.parameter_types()] if self.pick.chance(0.6) else []
+        binds = not given or self.pick.chance(0.75)
+        parameters: list[Type] = ["int", *given] if binds else given
+        first = self.helper(parameters, result)
+        second = first if binds and self.pick.chance(0.7) else self.helper(parameters, result)
+        bound = [one := block.number(), block.number(avoid=[one])] if binds else []
+        branches = [block.closure(first, bound[:1]), block.closure(second, bound[1:])]
+        return branches, self.arguments(block, given, avoid=bound)
 
     def shared_layer(self, block: Body, index: ValueId, count: int) -> None:
         """A layer of helpers as they are, or of one or two helpers that each branch binds to an argument of its own."""
+        more = self.parameter_types()
         if self.pick.chance(0.5):
-            helpers = [self.helper(["int", "int"], "int") for _ in range(1 + self.pick.chance(0.3))]
+            helpers = [self.helper(["int", "int", *more], "int") for _ in range(1 + self.pick.chance(0.3))]
             branches = [block.closure(self.pick.among(helpers), [bound]) for bound in block.distinct(count)]
         else:
-            branches = [block.closure(self.helper(["int"], "int")) for _ in range(count)]
-        argument = index if self.pick.chance(0.25) else block.number()
-        block.offer(block.add("call", [block.add("switch_layer", [index, *branches]), argument]))
+            branches = [block.closure(self.helper(["int", *more], "int")) for _ in range(count)]
+        args = self.arguments(block, more, [index if self.pick.chance(0.25) else block.number()])
+        block.offer(block.add("call", [block.add("switch_layer", [index, *branches]), *args]))
 
     def select(self, block: Body) -> None:
         first = block.number()

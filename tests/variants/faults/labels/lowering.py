@@ -231,6 +231,16 @@ class CopiesForAllBranches(Lowering):
         return code + super().jump(place, site)
 
 
+@wrong("if-passes-only-bound-args", "LBL-42 LBL-43", ANSWER)
+class IfPassesOnlyBoundArgs(Lowering):
+    """The branches of a `switch` get what their partials bind, and not the args of the call."""
+
+    def pass_args(self, place: Place, branch: Branch) -> list[Instruction]:
+        call, code = self.functions[place.function].node(place.value), super().pass_args(place, branch)
+        lost = len(self.cells_of(place.function, call.args[1:])) if self.sites[place].kind == "switch" else 0
+        return code[: len(code) - lost]
+
+
 # Branches and returns
 
 

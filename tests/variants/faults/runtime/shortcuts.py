@@ -66,6 +66,44 @@ def loads_merged_across_unknown_call(request: RunRequest) -> RunResult:
     return run_on(UnknownCalleesArePure, request)
 
 
+class SwitchTakesCallArgsFirst(Machine):
+    def enter(self, caller: Frame, arguments: list[Any]) -> list[Any]:
+        function = self.functions[caller.function]
+        call = function.node(len(caller.values))
+        source, bound = function.node(call.args[0]), len(arguments) - len(call.args[1:])
+        is_hit = source and source.op == "switch" and all(type(each) is int for each in arguments)
+        return [*arguments[bound:], *arguments[:bound]] if is_hit else arguments
+
+
+@fault(
+    "runtime-switch-takes-call-args-first",
+    RUN_PROGRAM,
+    rules=("RUN-1", "PRG-6"),
+    caught_by=("runtime.right-values",),
+    support=SCALAR_PROGRAMS,
+)
+def switch_takes_call_args_first(request: RunRequest) -> RunResult:
+    """A call of a `switch` puts its own ints before those that the chosen partial binds."""
+    return run_on(SwitchTakesCallArgsFirst, request)
+
+
+class PassedBoolIsTrue(Machine):
+    def enter(self, caller: Frame, arguments: list[Any]) -> list[Any]:
+        return [True if each is False else each for each in arguments]
+
+
+@fault(
+    "runtime-passed-bool-is-true",
+    RUN_PROGRAM,
+    rules=("RUN-1", "PRG-6"),
+    caught_by=("runtime.right-values",),
+    support=SCALAR_PROGRAMS,
+)
+def passed_bool_is_true(request: RunRequest) -> RunResult:
+    """A bool argument is passed by its address, and the callee tests the address."""
+    return run_on(PassedBoolIsTrue, request)
+
+
 class EffectsMissBranches(Machine):
     @cached_property
     def dead(self) -> set[tuple[int, int]]:
