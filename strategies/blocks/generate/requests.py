@@ -12,6 +12,7 @@ from ...programs.dimensions import ELEMENTS, RANK, STEPS
 from ..dimensions import measure
 from ..validate import run_of
 from .draft import MOST_ROUNDS, Draft
+from .flags import with_flags
 from .hazard_parts import Outline, outline
 from .hazards import Site
 from .kernels import one_of
@@ -23,6 +24,7 @@ from .writes import absorbed
 _SHAPES = ((3, 3), (3, 3), (3, 3), (2, 3), (3, 2), (4, 2), (2, 4), (2, 2), (2, 3, 2), (2, 2, 2), (3, 1, 2), (4,), (6,))
 """Squares are common, since only they hide a wrong transpose in the types."""
 _ATTEMPTS = 12
+_FLAGGED = 0.15
 _DOUBLE = Instruction("add", (0, 0), (Value(1, "int"),))
 _SMALLEST = StructuredRequest((Block((Value(0, "int"),), (_DOUBLE,), (1,)),), ((0,),))
 
@@ -38,6 +40,10 @@ def structured_requests(
     """
     able, hazards = outline(pick, support)
     limits = {} if pick.stretch else support.limits
+
+    def fits(request: StructuredRequest) -> bool:
+        return not limits or all(reached <= limits.get(name, reached) for name, reached in measure(request).items())
+
     for attempt in range(smaller_by, smaller_by + _ATTEMPTS):
         kept = hazards[: max(0, len(hazards) - attempt // 4)]
         request = _request(pick, support, Outline(able, kept), attempt, one_result)
@@ -45,8 +51,10 @@ def structured_requests(
             run_of(request)
         except Invalid:
             continue
-        if not limits or all(reached <= limits.get(name, reached) for name, reached in measure(request).items()):
+        if fits(request):
             pick.aims = tuple(" ".join(hazard) for hazard in kept)
+            if not pick.stretch and pick.chance(_FLAGGED) and fits(flagged := with_flags(pick, able, request)):
+                return flagged
             return request
     return _SMALLEST
 
