@@ -4,9 +4,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 
 from anfcheck.oracle.programs.kernels import KERNELS
+from anfcheck.strategies.blocks.editing import captured
 from anfcheck.strategies.blocks.features import CALLER_BUFFERS, FEATURES, TRAITS
 from anfcheck.strategies.blocks.generate import requests, structured_requests
+from anfcheck.strategies.blocks.generate.flags import with_flags
 from anfcheck.strategies.blocks.generate.kernels import WAYS
+from anfcheck.strategies.blocks.shrink.facts import Facts
+from anfcheck.strategies.blocks.validate import run_of
+from anfcheck.strategies.choices import RandomChoices
 from anfcheck.strategies.dimensions import Stretch
 from anfcheck.strategies.operation import Support
 from anfcheck.strategies.runtime.families import STRUCTURED
@@ -41,6 +46,30 @@ def test_every_kernel_feature_and_trait_is_generated():
     made = cases(STRUCTURED, 80)
     assert set().union(*map(ops_of, made)) >= KERNELS.keys()
     assert {name for case in made for name in STRUCTURED.features(case)} >= {*FEATURES, *TRAITS} - {CALLER_BUFFERS}
+
+
+def crossings(case):
+    """How bools cross the edges of blocks."""
+    for function in case.functions:
+        types = function.types()
+        yield from ("parameter" for each in function.parameters if each.type == "bool")
+        for each in function.walk():
+            yield from (f"result of {each.op}" for result in each.results if result.type == "bool")
+            yield from (f"used in {each.op}" for block in each.blocks for id in captured(block) if types[id] == "bool")
+
+
+def test_bools_cross_every_kind_of_edge():
+    wanted = {"parameter", *(f"result of {op}" for op in ("if", "while", "scan", "call", "select"))}
+    wanted |= {f"used in {op}" for op in ("if", "while", "scan")}
+    assert {way for case in cases(STRUCTURED, 600) for way in crossings(case)} >= wanted
+
+
+def test_flags_keep_a_program_valid_and_its_answers(monkeypatch):
+    """A rewrite that is invalid is dropped, which must not hide a mistake."""
+    monkeypatch.setattr(Facts, "run_of", lambda facts, request, leeway: STRUCTURED.validate(request) or True)
+    pairs = [(case, with_flags(RandomChoices(0), ("select", "call"), case)) for case in cases(STRUCTURED, 60)]
+    assert sum(flagged != case for case, flagged in pairs) > 30
+    assert all(run_of(flagged).expected == run_of(case).expected for case, flagged in pairs)
 
 
 @pytest.mark.parametrize("feature", FEATURES)

@@ -151,6 +151,15 @@ class LoopRunsAtLeastOnce(Faulty):
         return condition or not rounds
 
 
+@wrong("carried-bool-starts-true", "RUN-10 PRG-16", "right-values")
+class CarriedBoolStartsTrue(Faulty):
+    """A carried bool is taken for the loop's own flag, which is true until a round sets it."""
+
+    def enter(self, loop: Instruction, first: list[Buffer]) -> list[Buffer]:
+        carried = zip(loop.results, super().enter(loop, first), strict=False)
+        return [Buffer.new(np.array(True)) if value.type == "bool" else each for value, each in carried]
+
+
 @wrong("no-round-no-tensor", "RUN-10 PRG-16", "right-values")
 class NoRoundNoTensor(Faulty):
     """Only a round writes a loop's tensor results, so after none they are zeros."""
