@@ -6,12 +6,13 @@ from .optimiser import Optimiser, imports_of, support_with
 
 TIMEOUT = 600
 
+OWN_PASSES = ("eliminate_loop_with_const_trip_count", "eliminate_nop_reduce")
 STAGES = {"shape-inference": "skip_shape_inference=True", "folding": "skip_constant_folding=True"}
 
 
 class OnnxSim(Optimiser):
     requirement = Requirement("onnxsim", ("onnxsim", "onnxruntime", "onnx"))
-    support = support_with(("eliminate_loop_with_const_trip_count", *PASSES, *STAGES), "unique-names")
+    support = support_with((*OWN_PASSES, *PASSES, *STAGES), "unique-names")
     imports = imports_of("onnxsim")
 
     def optimise(self) -> str:
