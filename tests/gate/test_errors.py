@@ -98,6 +98,7 @@ def test_an_exception_is_named_by_its_innermost_cause_and_kept_whole():
         ("Failed: backend raised:\nAssertionError: bad stride\n\nSet LOGS", "run-backend-raised-bad-stride"),
         ("RuntimeError: [pass A] out of range", "run-pass-a-out-of-range"),
         ("AssertionError: ", "run-assertionerror"),
+        ("TypeError: \n-----\n- Select failed:\n-----\nNo kernel[AddN]", "run-select-failed-no-kernel"),
     ],
 )
 def test_a_generic_opening_does_not_make_a_compiler_s_kind(exception, kind):

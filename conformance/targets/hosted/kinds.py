@@ -44,9 +44,9 @@ def _last_resort(type_: str, opening: str, traceback: str) -> tuple[str, ...]:
 
 
 def _opening(exception: str) -> str:
-    """The first line, and while that ends in a colon, the next one too."""
+    """The first line, and while that ends in a colon, the next one too. A row of dashes does not count."""
     opening = ""
-    for line in filter(str.strip, exception.splitlines()):
+    for line in (each for each in exception.splitlines() if any(map(str.isalnum, each))):
         opening = f"{opening} {line.strip()}".strip()
         if not opening.endswith(":"):
             break
