@@ -1,5 +1,9 @@
 """An `scf.for` updates in place a tensor that its body only reads, so one round sees the update of another.
 
+The pass `iree-stream-materialize-copy-on-write` makes no copy of a destination that has only one user, and a second
+user cures it. So an update of the result of an `scf.while`, an `scf.for` or an `scf.if` is made in place too, although
+that result can be a tensor that is still needed, such as the initial value of a loop that makes no round.
+
 Target: iree 3.14.0
 Kind: wrong result
 Workaround: give the update a fresh destination
