@@ -1,10 +1,16 @@
 """An actor gets a null tensor, in a recursion that reads a weight and has two selects.
 
+As in hang_unused_result.py, an actor's inputs are not saved on a stack. Here a second call sends one of them again
+while another is still missing, so the count is reached, and the actor runs with a null in the missing input's place.
+Other programs abort in this way without a weight. If the actor is a Switch, the run is refused instead, with
+`The pointer[input_partials_[index + kSwitchCondPos]] is null`.
+
 Target: mindspore 2.10.0
 Kind: crash
 Workaround: write the helper function inline
 Reported: not searched
 Shows: SIGABRT
+Same cause as: hang_unused_result.py
 """
 
 import sys
