@@ -32,7 +32,7 @@ class StandIn(Compiler):
     warm_up = "os.environ['IMPORTED_IN'] = str(os.getpid())"
     causes = (r"Assertion `(.*)' failed",)
     stages = {"while compiling again": "compile", ", in kernel\n": "run"}
-    watch = Watch(compile_cpu_seconds=0.2, run_cpu_seconds=0.2, asleep_seconds=0.05)
+    watch = Watch(compile_cpu_seconds=0.2, run_cpu_seconds=0.2, asleep_seconds=0.05, run_fails="stopping early")
     compiling = running = "pass"
 
     def source(self, request):
@@ -61,6 +61,7 @@ def run(compiler, compiling="pass", running="pass"):
         ("os._exit(3)", "pass", "compile-exit-3"),
         ('os.write(2, b"a.cc:1: Assertion `uses > 0\' failed"); os.abort()', "pass", "compile-sigabrt-uses"),
         ("pass", "os.abort()", "run-sigabrt"),
+        ("pass", "os.write(2, b'stopping early'); time.sleep(0.5); raise ValueError('No input')", "run-no-input"),
         ("pass", "np.lib.stride_tricks.as_strided(t, (2,), (2**60,)).sum()", "run-sigsegv-multiarray-umath-0x"),
         ("while True: pass", "pass", "compile-does-not-end"),
         ("pass", "t, np.array = t[0], None", "run-wrong-shape"),

@@ -24,6 +24,7 @@ from . import worker
 
 AWAKE_SAMPLE_SECONDS = 0.04
 ASLEEP_SAMPLE_SECONDS = 0.01
+SECONDS_TO_RAISE = 10
 PROGRAMS_PER_CHILD = 200
 """A compiler keeps some memory for each program: MindSpore, about a megabyte."""
 
@@ -45,6 +46,8 @@ class Watch:
     """Environment variables for the compiler, such as those that make it log what the adapter reads."""
     traces_crashes: bool = True
     """Whether to log the native stack at a fault such as SIGSEGV, so that the kind can say where it was."""
+    run_fails: str = ""
+    """What the compiler writes to stderr when a run has failed, if it then sleeps before it raises the error."""
 
 
 class Call(Data, frozen=True):
@@ -129,7 +132,8 @@ class Process:
                 return Report("busy")
             asleep = asleep + 1 if running and logged == logged_before and self._all_asleep() else 0
             if asleep * ASLEEP_SAMPLE_SECONDS >= watch.asleep_seconds:
-                return Report("asleep")
+                has_failed = watch.run_fails and watch.run_fails in self.log()
+                return self._read() if has_failed and self._has_report(SECONDS_TO_RAISE) else Report("asleep")
         return self._read()
 
     def _has_report(self, seconds: float) -> bool:

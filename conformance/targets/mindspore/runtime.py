@@ -36,6 +36,7 @@ class _GraphMode(Hosted[Request]):
     watch = Watch(
         asleep_seconds=0.08,
         run_starts="] Start to run graph, ",
+        run_fails="Run failed and early stop",
         log_switches=LOG_SWITCHES,
         traces_crashes=False,
     )
