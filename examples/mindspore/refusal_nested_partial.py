@@ -1,8 +1,10 @@
 """A partial of a partial that is passed to a recursive function is refused.
 
+If an `if` chooses one, the error is `Empty abstract for parameter`, with no recursion. That probably has the same cause.
+
 Target: mindspore 2.10.0
 Kind: error
-Workaround: none known
+Workaround: bind all the arguments in one `partial`
 Reported: not searched
 Shows: Invalid funcgraph node
 """
