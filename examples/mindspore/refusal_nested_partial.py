@@ -1,6 +1,6 @@
 """A partial of a partial that is passed to a recursive function is refused.
 
-If an `if` chooses one, the error is `Empty abstract for parameter`, with no recursion. That probably has the same cause.
+If an `if` chooses one, the error is `Empty abstract for parameter`, even with no recursion. That may be one cause.
 
 Target: mindspore 2.10.0
 Kind: error

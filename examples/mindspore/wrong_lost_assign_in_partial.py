@@ -1,7 +1,7 @@
 """A call that assigns a weight is dropped if its result is bound in a partial whose function returns a constant.
 
 Type inference puts the constant in the place of the partial's call. The bound arguments go with that call, and nothing
-else uses the call that assigns. A direct call is kept if one of its arguments has a side effect. Unlike in
+else uses the call that assigns. A direct call is kept if a plain argument has a side effect. Unlike in
 wrong_lost_assign_in_tuple.py, `compile_config.ENABLE_DDE = "0"` does not help.
 
 Target: mindspore 2.10.0
