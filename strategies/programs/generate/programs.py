@@ -1,6 +1,7 @@
 """Random programs within what an adapter declared: the choice of features, the inputs, and the limits."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ....oracle.programs.model import Function, Program, Step
 from ...choices import Choices, composite
@@ -73,8 +74,8 @@ def runs(
     limits = {name: bound for name, bound in support.limits.items() if name in _LIMITS and not pick.stretch}
     may_recurse = all(support.cap(name, 2) > least for name, least in _RECURSION_NEEDS.items())
 
-    def fits(program: Program) -> bool:
-        reached = measured(program, made.later_inputs) if limits else {}
+    def fits(later_inputs: tuple[tuple[int, ...], ...], program: Program) -> bool:
+        reached = measured(program, later_inputs) if limits else {}
         return set(needs(program)) <= set(offered) and all(reached.get(name, 0) <= limits[name] for name in limits)
 
     for attempt in range(_ATTEMPTS):
@@ -86,9 +87,11 @@ def runs(
         made = Generator(pick, on, support, recurses, smaller_by=attempt if limits else 0).runs(steps)
         if WIDE not in on:
             made = within_range(made, support.limits[MAGNITUDE.limit])
-        if fits(made.program):
-            is_detoured = not pick.stretch and pick.chance(_DETOURED)
-            return made._replace(program=with_detours(pick, made.program, fits)) if is_detoured else made
+        program, later_inputs = made
+        if fits(later_inputs, program):
+            if not pick.stretch and pick.chance(_DETOURED):
+                program = with_detours(pick, program, partial(fits, later_inputs))
+            return Runs(program, later_inputs)
     return Runs(_SMALLEST)
 
 
