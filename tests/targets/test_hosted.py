@@ -221,6 +221,12 @@ def test_a_bug_report_calls_a_wrong_shape_no_error():
     assert StandIn().standalone("run_structured", IDENTITY, failure)[".md"].startswith("# Result of the wrong shape")
 
 
+@pytest.mark.parametrize(("features", "given"), [(("loop",), "a loop"), (("loop", "recursion"), "recursion")])
+def test_a_bug_report_calls_no_tail_call_a_loop(features, given):
+    failure = Failure(property="runtime.right-values", violation=Violation("wrong-value", "1", "2"), features=features)
+    assert StandIn().standalone("run_structured", IDENTITY, failure)[".md"].splitlines()[0].endswith(f"given {given}")
+
+
 def test_a_bug_report_has_no_local_paths():
     details = ('File "/home/me/secret/lib/site-packages/cc/api.py", line 3',)
     violation = Violation("refusal:run-x", "a result", "cannot read /home/me/secret/a.bin", details=details)

@@ -20,7 +20,14 @@ _TITLES = {
 }
 """By a pattern for how the failure's kind begins. A crash in a first call need not be one of compiling."""
 
-_CONSTRUCTS = {"gradient": "gradients", "scan": "a scan", "loop": "a loop", "if": "a branch", "update": "an update"}
+_CONSTRUCTS = {
+    "gradient": "gradients",
+    "recursion": "recursion",
+    "scan": "a scan",
+    "loop": "a loop",
+    "if": "a branch",
+    "update": "an update",
+}
 """The features that a title names."""
 
 _DETAIL_LINES = 60
@@ -33,7 +40,8 @@ def bug_report(failure: Failure, versions: Sequence[str], script: str) -> str:
 def _paragraphs(failure: Failure, versions: Sequence[str], script: str) -> Iterator[str]:
     violation = failure.violation
     title = next((title for start, title in _TITLES.items() if re.match(start, violation.kind)), "A program fails")
-    constructs = " and ".join([words for feature, words in _CONSTRUCTS.items() if feature in failure.features][:2])
+    named = set(failure.features) - ({"loop"} if "recursion" in failure.features else set())  # It may be a tail call.
+    constructs = " and ".join([words for feature, words in _CONSTRUCTS.items() if feature in named][:2])
     yield f"# {title}" + (f", given {constructs}" if constructs else "")
     yield "## Versions"
     yield "\n".join(f"- {code_span(version)}" for version in versions)
