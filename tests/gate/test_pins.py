@@ -163,6 +163,40 @@ def test_retire_moves_a_mended_entry_and_accepts_nothing_else(gate):
     assert gate.plan(OVERLAP, regressions="fixed", overlaps=three).failures[0].item.startswith("regression-2")
 
 
+def refusing(words, when=three):
+    def first(problem):
+        if when(problem):
+            raise Refusal(words, words)
+
+    return first
+
+
+def test_an_entry_whose_repro_fails_in_another_way_no_longer_excuses_its_old_error(gate):
+    gate.plan(OVERLAP, first=refusing("no-room"))
+    gate.accept()
+    gate.plan(OVERLAP, first=refusing("bad-index"))
+    code, told = gate.command("accept", "out", "--known", "known.json", "--reason", "bug 18")
+    assert code == 2 and "replaced by another failure" in told and "--regressions" in told
+
+    assert "Replaced by another failure, and moved to fixed" in gate.accept("out", "--regressions", "fixed")
+    assert [entry.kind for entry in gate.known.entries] == ["refusal:bad-index"]
+    assert gate.plan(OVERLAP, regressions="fixed", first=refusing("bad-index")).exit_code == 0
+    assert gate.plan(OVERLAP, regressions="fixed", first=refusing("no-room"), seed=1).exit_code == 1
+
+
+def test_an_entry_stays_while_another_error_covers_only_its_repro(gate):
+    gate.plan(OVERLAP, first=refusing("no-room"))
+    gate.accept()
+
+    def both(problem):
+        refusing("bad-index", lambda problem: three(problem) and len(problem.nodes) == 1)(problem)
+        refusing("no-room")(problem)
+
+    gate.plan(OVERLAP, first=both)
+    gate.accept()
+    assert [entry.kind for entry in gate.known.entries] == ["refusal:no-room", "refusal:bad-index"]
+
+
 def test_retire_warns_of_the_cases_that_a_mended_entry_still_excused(gate):
     gate.plan(OVERLAP, overlaps=three)
     gate.accept()

@@ -78,18 +78,22 @@ class Acceptance:
             )
 
     def retire(self, runs: Sequence[Report], regressions: str | None) -> None:
-        """Move the entries that these runs found stale."""
+        """Move the entries that these runs found stale, or whose repros now show only another failure."""
         for entry in tuple(self._entries):
-            if not any(one.stale for one in _reports_of(entry, runs)):
+            is_stale = any(one.stale for one in _reports_of(entry, runs))
+            if not is_stale and not _fails_otherwise(entry, runs):
                 continue
+            state = "mended" if is_stale else "replaced by another failure"
             if regressions is None:
                 raise NoVerdict(
-                    f"a known failure of {entry.property} is mended; name a folder for it with --regressions"
+                    f"a known failure of {entry.property} is {state}; name a folder for it with --regressions"
                 )
             path = self._free_name(Path(regressions), entry.repro)
             self._retired[path] = entry.repro
             self._entries.remove(entry)
-            self.told.append(f"Mended, and moved to {path}: {entry.property}, {entry.kind}: {entry.reason}")
+            self.told.append(
+                f"{state.capitalize()}, and moved to {path}: {entry.property}, {entry.kind}: {entry.reason}"
+            )
             if cases := sum(one.excused for one in _reports_of(entry, runs)):
                 self.told.append(
                     f"It still excused {counted(cases, 'case')}, so part of the bug is left, or it hid another. "
@@ -187,6 +191,21 @@ def _reports_of(entry: Entry, runs: Sequence[Report]) -> list[KnownReport]:
     repro = repro_digest(entry.repro)
     alike = (one for run in runs for one in run.known if (one.property, one.kind) == (entry.property, entry.kind))
     return [one for one in alike if (one.repro == repro if one.repro else one.reason == entry.reason)]
+
+
+def _fails_otherwise(entry: Entry, runs: Sequence[Report]) -> bool:
+    """Whether the entry excused nothing, and its repro broke the same property in another way.
+
+    Kept, it would excuse its old bug if that came back. A failure that comes and goes may only have shown another face.
+    """
+    bug, own, repro = bug_of(entry), _reports_of(entry, runs), repro_digest(entry.repro)
+    if bug.comes_and_goes or not own or any(one.excused for one in own):
+        return False
+    failing = merged(
+        *(one.cases for run in runs for one in run.known), *(one.cases for run in runs for one in run.failures)
+    )
+    ways = {way for way, digests in failing.items() if way.split()[0] == entry.property and repro in digests.split()}
+    return bool(ways) and bug.signature not in ways
 
 
 def _require_one_run(runs: Sequence[Report]) -> None:
