@@ -111,6 +111,26 @@ def test_an_op_shrinks_to_itself(op):
     assert STRUCTURED.extent(best)["elements"] <= 1 and "float" not in STRUCTURED.features(best), show(best)
 
 
+def test_what_is_computed_from_constants_becomes_a_constant():
+    case = parse(
+        """
+        def main(n):
+            return n * (7 % 2 + 1)
+        main(3)
+        """
+    )
+
+    def doubles(variant):
+        (root,), (inputs,) = variant.functions, variant.steps
+        return (
+            len(root.parameters) == 1
+            and "mul" in ops(variant)
+            and run_of(variant).expected[0].values == (2 * inputs[0],)
+        )
+
+    assert ops(shrunk(case, doubles)[0]) == ["constant", "mul"]
+
+
 def test_each_generated_kernel_shrinks_to_itself():
     generated = cases(STRUCTURED, 60)
     found = {

@@ -28,6 +28,7 @@ _SHORTENING = (
 _POLISHING = (
     values.on_its_own,
     values.fewer_operands,
+    values.folded,
     control.plainer,
     numbers.fewer_rounds,
     numbers.smaller_types,

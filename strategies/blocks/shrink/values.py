@@ -10,6 +10,7 @@ from ....oracle.data import Invalid
 from ....oracle.programs.kernels import KERNELS, kernel_type
 from ....oracle.programs.model import ROOT, FunctionId, Tensor, dtype_of
 from ....oracle.programs.structured import Block, Id, Instruction, Value
+from ....oracle.programs.values import flattened
 from ...reduce import chunks, spread
 from ..editing import Edit, captured, count_uses, ids
 from .facts import FEW, Change, Facts, Variant
@@ -68,6 +69,23 @@ def on_its_own(facts: Facts) -> Iterator[Variant]:
             for end, each in enumerate(block.instructions, 1)
             if each.args and (function, each.results[0].id) not in facts.steering
             if any(result.type != "bool" for result in each.results)  # The root gives no bool, and must give something.
+        ]
+    )
+
+
+def folded(facts: Facts) -> Iterator[Variant]:
+    """A scalar that is computed from constants alone becomes a constant. An input in its place may hide the failure."""
+
+    def do(function: FunctionId, kernel: Instruction, edit: Edit) -> None:
+        elements = flattened([facts.last(function, kernel.results[0])])
+        edit.put(function, kernel, [Instruction("constant", (), kernel.results, elements=elements)])
+
+    return facts.singly(
+        [
+            Change(("folded", function, each.results[0].id), partial(do, function, each))
+            for function, each in facts.instructions
+            if function == ROOT and each.op in KERNELS and each.results[0].type in ("int", "float")
+            if all((function, arg) in facts.scalar_constants for arg in each.args)
         ]
     )
 
