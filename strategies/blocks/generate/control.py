@@ -1,4 +1,4 @@
-"""The blocks that statements can be put into: an arm, a function, and the bodies of three kinds of loop.
+"""The blocks that statements can be put into: an arm, a function, and the bodies of loops.
 
 One is opened, filled and closed. What is pending in it then becomes its results, so nobody need know these beforehand.
 """
@@ -165,7 +165,7 @@ class While(Loop):
         if rounds is None:
             is_fixed = most < MOST_ROUNDS or pick.chance(0.3)
             rounds = outer.literal(min(most, pick.among((3, 2)))) if is_fixed else outer.count()
-        self._bound, self._counts_up = rounds, not pick.chance(0.25)
+        self._low, self._high, self._counts_up = 0, rounds, not pick.chance(0.25)
         self._counter = self.draft.value("int")
         self.stride: Value | None = None
         """What a round adds to the counter, if not 1."""
@@ -179,13 +179,33 @@ class While(Loop):
         counted = self.add("add" if self._counts_up else "sub", self._counter, self.stride or self.literal(1))
         body = self.block([self._counter, *self.firsts], [counted, *self._next_values()])
         test, parameters = Scope(draft, outer), [draft.value(each.type) for each in body.parameters]
-        sides = (parameters[0], self._bound) if self._counts_up else (test.literal(0), parameters[0])
+        sides = (parameters[0], self._high) if self._counts_up else (test.literal(self._low), parameters[0])
         blocks = [test.block(parameters, [test.add("less", *sides)]), body]
-        firsts = [outer.literal(0) if self._counts_up else self._bound, *self.firsts.values()]
+        firsts = [outer.literal(self._low) if self._counts_up else self._high, *self.firsts.values()]
         last_count, *made = outer.emit("while", firsts, _types(firsts), blocks=blocks)
         if self.stride:
             outer.offer(last_count)
         return self._left(ways_out, made)
+
+
+class Range(While):
+    """As Python's `range(low, high, step)`, or from `high` down. A compiler that works out the number of rounds meets
+    negative ends, a step that does not divide the distance, and a start that is past the end."""
+
+    def __init__(self, outer: Scope) -> None:
+        pick, most = outer.pick, outer.draft.support.cap("max_trips", MOST_ROUNDS)
+        low, step = pick.between(-6, 3), pick.among((2, 3, 1))
+        before = low - pick.below(2 * step)
+        if most < MOST_ROUNDS or pick.chance(0.6):
+            high = outer.literal(before + step * min(most, pick.among((2, 3, 1))))
+        else:
+            high = outer.add("add", outer.add("mul", outer.count(), outer.literal(step)), outer.literal(before))
+        super().__init__(outer, high)
+        self._low, self.stride = low, self.literal(step)
+        self.values.append(self._counter)
+
+    def counter(self) -> Value:
+        return self.add("mod", self._counter, value=MOST_ROUNDS + 1)
 
 
 class Scan(Loop):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ....oracle.programs.model import shape_of
 from ....oracle.programs.structured import Value, ValueType
-from .control import Arm, Carrier, Scan, While, any_call, any_loop
+from .control import Arm, Carrier, Range, Scan, While, any_call, any_loop
 from .draft import BRANCH, CALL, INT_MAX, MOST_ROUNDS, WIDE
 from .kernels import WAYS, one_of, usable
 from .scope import Scope
@@ -80,11 +80,11 @@ def _branch(scope: Scope, condition: Value | None = None) -> None:
 
 
 def _loop(scope: Scope) -> None:
-    pick, body = scope.pick, any_loop(scope)
+    pick, body = scope.pick, Range(scope) if scope.draft.sometimes("loop", 0.3) else any_loop(scope)
     if isinstance(body, Scan) and scope.draft.fits(shape_of(body.stacked(type_ := _data_type(scope)))):
         body.offer(body.any_row(type_))
     carry_through(body)
-    if isinstance(body, While) and pick.chance(0.1):  # The number of rounds depends on the data.
+    if isinstance(body, While) and not body.stride and pick.chance(0.1):  # The number of rounds depends on the data.
         body.stride = body.add("add", body.add("mod", body.some("int"), value=2), body.literal(1))
     results = list(body.close().values())
     if pick.chance(0.2):

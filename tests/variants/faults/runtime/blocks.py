@@ -151,6 +151,30 @@ class LoopRunsAtLeastOnce(Faulty):
         return condition or not rounds
 
 
+@wrong("trip-count-rounds-down", "RUN-10 PRG-16", "right-values")
+class TripCountRoundsDown(Faulty):
+    """A loop that counts up by a constant makes `distance // step` rounds, which is one too few if some is left."""
+
+    steps: dict[Instruction, int] = {}
+    """By the comparison of a loop's counter with its bound."""
+
+    def loop(self, loop: Instruction, scope: Scope, first: list[Buffer]) -> Running:
+        test, body = loop.blocks
+        makers = {each.results[0].id: each for each in (*test.instructions, *body.instructions)}
+        match makers.get(test.results[0]), makers.get(body.results[0]):
+            case Instruction("less", (low, _)) as comparison, Instruction("add", (counter, step)) if (low, counter) == (
+                test.parameters[0].id,
+                body.parameters[0].id,
+            ) and step in makers:
+                self.steps = self.steps | {comparison: makers[step].elements[0] if makers[step].op == "constant" else 1}
+        return super().loop(loop, scope, first)
+
+    def kernel(self, node: Instruction, operands: list[Buffer]) -> Buffer:
+        if node.op == "less" and node in self.steps:
+            operands = [Buffer.new(operands[0].array + self.steps[node] - 1), operands[1]]
+        return super().kernel(node, operands)
+
+
 @wrong("carried-bool-starts-true", "RUN-10 PRG-16", "right-values")
 class CarriedBoolStartsTrue(Faulty):
     """A carried bool is taken for the loop's own flag, which is true until a round sets it."""
