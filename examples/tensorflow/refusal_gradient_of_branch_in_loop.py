@@ -3,6 +3,7 @@
 One branch saves a tensor for the backward pass, and what the other gives in its place has length 0 on that axis.
 With the branches swapped, the error is a `RET_CHECK failure` on `dynamic_size != nullptr`.
 If an inner axis has length 1, it is `Dynamic degenerated dimension that's not most-minor nor most-major`.
+The gradient of a slice throws that as a C++ exception, which can end the process with SIGSEGV.
 It shows without a loop too: if one branch has a `tf.gather` and the other saves a tensor and is taken, the gradient
 cannot be made dense, since the length for `UnsortedSegmentSum` is no longer a compile-time constant.
 

@@ -2,11 +2,12 @@
 
 Grappler drops the reshape and turns the sum into a product with 2. It makes that constant wait for the false output of
 the value's `Switch`, so the product never runs. A transpose that keeps the order of the axes does the same.
+So does such a sum in the body of a loop or a scan.
 
 Target: tensorflow 2.21.0
 Kind: wrong result
 Workaround: turn off `arithmetic_optimization` with `tf.config.optimizer.set_experimental_options`
-Reported: no
+Reported: https://github.com/tensorflow/tensorflow/issues/125686 (in a loop)
 Shows: expected [2.0, 4.0, 6.0] seen []
 """
 
