@@ -2,8 +2,8 @@
 
 The ONNX front end makes such a value an extra output of the subgraph. Code from
 https://github.com/openvinotoolkit/openvino/pull/35261 trims extra outputs from the end of the list, which does not
-always remove the right ones. Other such programs get a wrong shape, or are refused. The same holds for the body of a
-Loop, and for an output of an enclosing subgraph, which then needs the `Identity`.
+always remove the right ones. Other such programs get a wrong shape, corrupt the heap, or are refused. The same holds for
+the body of a Loop, and for an output of an enclosing subgraph, which then needs the `Identity`.
 
 Target: openvino 2026.5.1
 Kind: wrong result

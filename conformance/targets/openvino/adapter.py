@@ -29,7 +29,8 @@ SWITCHES = {"snippets": {"SNIPPETS_MODE": "DISABLE"}, "runtime-cache": {"CPU_RUN
 """A release cannot turn off single passes."""
 
 CHECK = r"Check '((?!false')[^\n]*?)' failed at"
-EXCEPTION = r"(?:Exception from|failed at) [^\n]*\n([^\n]*)"
+EXCEPTION = r"(?:Exception from|failed at) [^\n]*\n(Evaluation failed on \S+|[^\n]*)"
+"""After the op that could not be evaluated come its operands, which differ in each program."""
 IN_A_CONTROL_OP = r"(?s)-- (?:If|Loop|Scan)-\d+ with a message:(?:(?!\n\n).)*"
 """The front end lists each op that it failed to convert, also those that failed only because an earlier one did."""
 
