@@ -14,7 +14,9 @@ from ..formats.cases import restore
 from ..formats.known import NOTHING_KNOWN, read_known
 from ..formats.pins import FailingCases
 from ..reports import terminal
+from ..reports.model import FailureReport, Report
 from ..reports.reading import read_run, report_file
+from ..runner.failures.bugs import repro_digest
 from ..runner.gate.accepting import Acceptance
 from ..runner.running.files import read_given
 from .flags import PATH, flags, settings_from
@@ -44,7 +46,7 @@ def accept(repros: tuple[Path, ...], reason: str, **values: Any) -> int:
         (str(file.parent / one.file), restore(one.repro), one.cases)
         for file, run in runs.items()
         for one in run.failures
-        if not one.failure.passed_before  # Its case is pinned with the repro that was shrunk from it.
+        if not _is_kept_unshrunk(one, run)
     ]
     path = Path(settings.known)
     acceptance = Acceptance(read_known(path) if path.exists() else NOTHING_KNOWN, reason)
@@ -57,6 +59,12 @@ def accept(repros: tuple[Path, ...], reason: str, **values: Any) -> int:
     for line in [*acceptance.told, f"{path} has {counted(len(acceptance.known.entries), 'entry', 'entries')}"]:
         terminal.say(one_line(line, 600))
     return 0
+
+
+def _is_kept_unshrunk(found: FailureReport, run: Report) -> bool:
+    """Such a case needs no entry. It is pinned with the repro that was shrunk from it."""
+    originals = {other.failure.original for other in run.failures if other is not found}
+    return found.failure.passed_before or (not found.cases and repro_digest(found.repro) in originals)
 
 
 def _with_its_run(name: str, artefact: Artefact) -> _Repro:

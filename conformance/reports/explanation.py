@@ -52,7 +52,8 @@ def remarks(failure: Failure) -> Iterator[tuple[str, str]]:
     if failure.passed_before:
         yield "new", "this very case did not fail in this way in the accepted run, so it is kept unshrunk"
     if failure.resembles:
-        yield "like", f"{failure.resembles} of the known failures, which does not excuse this case"
+        case = "the case that it was shrunk from" if failure.size < failure.original_size else "this case"
+        yield "like", f"{failure.resembles} of the known failures, which does not excuse {case}"
     if failure.flaky:
         yield "flaky", f"it fails in this way only sometimes; it {failure.flaky}"
     for one in failure.thresholds:

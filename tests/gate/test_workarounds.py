@@ -250,7 +250,24 @@ def test_a_known_bug_is_excused_although_another_s_workaround_first_meets_a_know
         return replace(Entry.of(repro, "a bug"), workaround=workaround, also=also)
 
     def overlaps(problem, switch):
-        if switch == "sort" and has_lifelong(problem):
+        if has_lifelong(problem) and (switch == "sort" or not has_streams(problem)):
+            raise Refusal("unsorted")
+        return has_streams(problem)
+
+    def always_refused(problem, switch):
+        raise Refusal("unsorted")
+
+    bugs = (lambda problem, switch: has_streams(problem), always_refused)
+    wrong, refused = (with_switches(gate, one, shrinks=False).failures[0].repro for one in bugs)
+    entries = entry(wrong, "switch:sort", "no-pins"), entry(refused, "none-lifelong"), entry(wrong, "one-stream")
+    write_json(Path("known.json"), Known(entries=entries))
+    report = with_switches(gate, overlaps, shrinks=False, seed=1)
+    assert not report.failures and report.known[1].excused > 1
+
+
+def test_a_known_bug_is_excused_although_another_s_workaround_leads_to_an_error_that_nothing_cures(gate):
+    def overlaps(problem, switch):
+        if switch == "sort":
             raise Refusal("unsorted")
         return has_streams(problem)
 
@@ -258,10 +275,31 @@ def test_a_known_bug_is_excused_although_another_s_workaround_first_meets_a_know
         raise Refusal("unsorted")
 
     wrong, refused = (with_switches(gate, one, shrinks=False).failures[0].repro for one in (overlaps, always_refused))
-    entries = entry(wrong, "switch:sort", "no-pins"), entry(refused, "none-lifelong"), entry(wrong, "one-stream")
-    write_json(Path("known.json"), Known(entries=entries))
+    entries = [replace(Entry.of(wrong, "a bug"), workaround=name) for name in ("switch:sort", "one-stream")]
+    write_json(Path("known.json"), Known(entries=(*entries, Entry.of(refused, "an error"))))
     report = with_switches(gate, overlaps, shrinks=False, seed=1)
     assert not report.failures and report.known[1].excused > 1
+
+
+def test_a_case_that_shrinks_to_a_known_bug_is_also_kept_as_it_was(accepted):
+    def is_large(problem):
+        return len(problem.tensors) > 4
+
+    def first(problem):
+        """This hides whether the entry's workaround cures a large case."""
+        if is_large(problem) and not has_streams(problem):
+            raise Refusal("declined", "too hard")
+
+    def run():
+        return accepted.plan(OVERLAP, overlaps=has_streams, first=first, features=BOTH, examples=30, seed=1)
+
+    report = run()
+    assert [is_large(case) for case in cases_of(report)] == [False, True]
+    assert "does not excuse the case that it was shrunk from" in told(report.failures[0])
+    assert "does not excuse this case" in told(report.failures[1])
+    accepted.accept()
+    assert not any(is_large(restore(entry.repro).case) for entry in accepted.known.entries)
+    assert run().exit_code == 0
 
 
 def test_an_error_does_not_excuse_another_of_the_same_kind(gate):

@@ -93,6 +93,10 @@ class Bugs:
         same.sort(key=lambda one: (not set(one.also) <= set(bug.also), one.kind != bug.kind, -len(one.also)))
         return next(iter(same or (one for one in self.failing_like(bug) if not (bug.mark and one.mark))), None)
 
+    def is_known(self, bug: Bug) -> bool:
+        """Whether its repro has all the evidence that some entry asks for."""
+        return any(bug.mark and one.mark == bug.mark and set(one.also) <= set(bug.also) for one in self.known)
+
     def failing_like(self, bug: Bug) -> list[Bug]:
         return [one for one in self.known if (one.property, one.kind) == (bug.property, bug.kind)]
 
@@ -152,15 +156,17 @@ class Bugs:
         return attempt.under(workaround, self._sender) if workaround and self._sender else None
 
     def _step(self, attempts: list[Attempt]) -> Attempt | None:
-        last, doubted = attempts[-1], []
+        last, doubted, covered = attempts[-1], [], None
         for _, bug in self._alike(last):
-            if changed := self._under(last, bug.workaround):
+            if (changed := self._under(last, bug.workaround)) and last.is_answered and not changed.is_answered:
+                covered = covered or changed  # An error may be a dead end, so any other way comes first.
+            elif changed:
                 unexplained = (one.failed.symptom for one in self.findings([*attempts, changed]) if one.bug is None)
                 # A pass that excuses nothing, as of a case that passed in the accepted run, is no way forward.
                 if not changed.is_free_of(bug.symptom) or bug.symptom not in unexplained:
                     return changed
                 doubted.append(bug)
-        return next((changed for bug in doubted for changed in self._doubts(bug, last) if changed), None)
+        return covered or next((changed for bug in doubted for changed in self._doubts(bug, last) if changed), None)
 
     def _doubts(self, bug: Bug, attempt: Attempt) -> Iterator[Attempt | None]:
         """The case under each further workaround that leaves it failing, or None for one that does not apply."""

@@ -131,9 +131,12 @@ class FailureHandler:
             self._shrunk[failed.signature] = time.monotonic() - started
             self.seconds_shrinking += self._shrunk[failed.signature]
         looks_known = self._bugs.resembling(bug) or self._bugs.failing_like(bug)
-        if repro.case != failed.trial.case and looks_known and self._bugs.is_regression(finding):
+        if repro.case != failed.trial.case and looks_known:
             # Shrinking may have slid to the known bug. Only the case itself is sure to show the new one.
-            send(failed.stored(implementation, passed_before=True), f"{failed.signature} passed before")
+            if self._bugs.is_regression(finding):
+                send(failed.stored(implementation, passed_before=True), f"{failed.signature} passed before")
+            elif self._bugs.is_known(bug):
+                send(failed.stored(implementation), f"{failed.signature} before shrinking")
         is_repeat = any(bug.name == other.name for other in self._bugs.found)
         if is_repeat or not bug.mark:
             self._lookalikes.setdefault(failed.signature, bug)

@@ -38,7 +38,7 @@ REWRITES: tuple[Rewrite[StructuredRequest], ...] = (
     Rewrite(
         "fresh-captured", "each block copies what it uses from outside", _each("if case while scan", fresh.captures)
     ),
-    Rewrite("fresh-arguments", "each call gets fresh arguments", _each("call", fresh.operands)),
+    Rewrite("fresh-arguments", "each call within the program gets fresh arguments", _each("call", fresh.operands)),
     Rewrite("fresh-call-results", "the results of each call are copied", _each("call", fresh.results)),
     Rewrite("fresh-loads", "what each `load` gives is copied", _each("load", fresh.results)),
     Rewrite("fresh-assigns", "each `assign` stores a fresh value", _each("assign", fresh.operands)),
