@@ -5,9 +5,12 @@ made unique only within its own graph, so two nodes without names, which ONNX al
 that saves the model runs it correctly. An open report, https://github.com/microsoft/onnxruntime/issues/23022, has the
 same error for a name that comes from an inlined function.
 
+Turning off `TransposeOptimizer` cures it at the basic level. `ORT_ENABLE_ALL` runs the pass again, under the name
+`TransposeOptimizer_CPUExecutionProvider`, which must be turned off too.
+
 Target: onnxruntime 1.32.0
 Kind: error
-Workaround: give each node a name of its own, or turn off `TransposeOptimizer`
+Workaround: give each node a name of its own
 Reported: no
 Shows: '_token_0' has been used as output names multiple times
 """
