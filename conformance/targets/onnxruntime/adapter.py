@@ -1,5 +1,7 @@
 """ONNX Runtime on the CPU: onnxruntime[/OPTIONS], such as onnxruntime/basic or onnxruntime/none,direct."""
 
+import json
+
 from ....strategies.operation import Support
 from ..hosted.exporter import indented
 from ..hosted.installation import Requirement
@@ -31,6 +33,8 @@ OPTIMIZERS = (
     *("ConstantSharing", "CommonSubexpressionElimination", "ConstantFolding"),
 )
 """Those that can match our programs."""
+SECOND_NAMES = {"TransposeOptimizer": ("TransposeOptimizer_CPUExecutionProvider",)}
+"""The highest level runs this pass again, under another name."""
 
 SETTINGS = {
     "memory-pattern": "options.enable_mem_pattern = False",
@@ -65,7 +69,7 @@ class OnnxRuntime(OnnxCompiler):
     imports = IMPORTS + SPOIL_FREED_MEMORY
     causes = (
         r"\.cc:\d+ [^(]*?(\w+)\(.*?\) (.*)",
-        r"\[ONNXRuntimeError\] : \d+ : \w+ : (?:.*(?:Status Message:|was false\.) )?(.*)",
+        r"\[ONNXRuntimeError\] : \d+ : \w+ : (?:.*(?:Status Message:|was false\.|, Error) )?(.*)",
     )
 
     def build(self) -> str:
@@ -77,7 +81,8 @@ class OnnxRuntime(OnnxCompiler):
             'settings = {"providers": ["CPUExecutionProvider"], "enable_fallback": False}',
         ]
         if self.switch:
-            lines.append(SETTINGS.get(self.switch, f'settings["disabled_optimizers"] = ["{self.switch}"]'))
+            names = [self.switch, *SECOND_NAMES.get(self.switch, ())]
+            lines.append(SETTINGS.get(self.switch, f'settings["disabled_optimizers"] = {json.dumps(names)}'))
         return "\n".join(indented(lines)) + "\n" + (RELOAD if "reloaded" in self.request.spellings else "") + RUN
 
 

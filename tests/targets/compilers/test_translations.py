@@ -5,10 +5,12 @@ from every_op import PROGRAMS, assert_right
 
 from anfcheck.api import Support
 from anfcheck.api.targets import OnnxCompiler, Requirement
+from anfcheck.conformance.formats.cases import restore
+from anfcheck.conformance.formats.known import read_known
 from anfcheck.conformance.targets.onnx import export
 from anfcheck.strategies.blocks.parser import parse
 from anfcheck.strategies.runtime.families import STRUCTURED
-from support import cases
+from support import CHECKOUT, cases
 
 # What is left out shows a defect of docs/findings.md.
 TRIED = [
@@ -72,6 +74,13 @@ def test_each_switch_is_accepted_and_changes_the_script(adapter, name):
         assert_right(compiler, request)
         assert compiler.source(request) not in scripts
         scripts.add(compiler.source(request))
+
+
+def test_onnx_runtime_s_transpose_optimizer_is_off_at_the_highest_level_too(adapter, monkeypatch):
+    compiler, entries = adapter("onnxruntime"), read_known(CHECKOUT / "examples/onnxruntime/known.json").entries
+    (entry,) = (each for each in entries if each.workaround == "switch:TransposeOptimizer")
+    monkeypatch.setattr(compiler, "switch", "TransposeOptimizer")
+    assert_right(compiler, restore(entry.repro).case)
 
 
 class Reference(OnnxCompiler):

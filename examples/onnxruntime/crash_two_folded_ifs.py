@@ -1,4 +1,4 @@
-"""After two constant Ifs are folded, creating the session uses memory that has been freed.
+"""After two constant Ifs are folded, creating the session reads through a null pointer.
 
 Target: onnxruntime 1.32.0
 Kind: crash
