@@ -2,7 +2,7 @@
 
 `CommonSubexpressionEliminationPass` of onnx-ir gives the earlier value the output's name, but not its type or shape.
 Here ONNX cannot infer the type, since the operator is ONNX Runtime's. With `onnx_shape_inference=False`, a standard
-operator does it too.
+operator does it too. So it does with the default options, after a `Loop` and inlining.
 
 Target: onnxscript 0.7.2
 Kind: error
