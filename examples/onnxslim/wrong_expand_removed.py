@@ -1,8 +1,10 @@
 """An `Expand` of a slice with computed bounds is removed.
 
+Symbolic shape inference merges the slice's unknown length with the length that it is expanded to, although it may be 1.
+
 Target: onnxslim 0.1.99
 Kind: wrong result
-Workaround: `skip_optimizations=["dead_node_elimination"]`
+Workaround: set `ONNXSLIM_AUTO_MERGE=0`
 Reported: no
 Shows: seen [3.0]
 """
