@@ -12,7 +12,8 @@ _UNSAFE = re.compile(
 _FOLDERS = re.compile(
     r"""
     (?<=["']) / [^"'\n]* /                       # Those of a quoted path may have spaces.
-    | (?: (?<![\w/.~]) | (?<=\\n) | (?<=\s-[A-Z]) )  # Any other begins a word, or follows a flag such as -I.
+    | (?: (?<![\w/.~]) | (?<=\\n)                # Any other begins a word,
+        | (?<=\s-[A-Z]) | (?<=\w\.) )            # or follows a flag such as -I, or a full stop.
       (?:file://)? [.~]* / (?: [^\s/:"']+ / )+
     """,
     re.VERBOSE,

@@ -138,6 +138,7 @@ def test_a_limit_is_named_only_where_nothing_but_the_size_made_the_difference():
         ("frame #1: (0x55 in /home/al/env/bin/python)", "frame #1: (0x55 in python)"),
         ("g++ ../al/a.cc -I/home/al/include ~/al/b.cc file:///home/al/c.cc", "g++ a.cc -Iinclude b.cc c.cc"),
         (r"failed:\n/home/al/a.cc:3: bad, PATH=/home/al/bin:/home/al/go", r"failed:\na.cc:3: bad, PATH=bin:go"),
+        ("Could not translate./home/al/a.py:3: error", "Could not translate.a.py:3: error"),
         ("cannot write to /home/me", "cannot write to ~"),
         ("hal/buffer.c:51: 1/2/3 a / b, https://a.example/b/c", "hal/buffer.c:51: 1/2/3 a / b, https://a.example/b/c"),
     ],
