@@ -22,12 +22,16 @@ def three(problem):
     return len(problem.tensors) == 3
 
 
-def declining(when):
+def refusing(kind, when=three):
     def first(problem):
         if when(problem):
-            raise Refusal("declined", "too hard")
+            raise Refusal(kind, "too hard")
 
     return first
+
+
+def declining(when):
+    return refusing("declined", when)
 
 
 def lines(report):
@@ -161,14 +165,6 @@ def test_retire_moves_a_mended_entry_and_accepts_nothing_else(gate):
     assert (gate.known.entries, gate.known.pin) == ((), pin) and theirs.read_text() == '{"nodes": [], "tensors": []}'
     assert gate.plan(OVERLAP, regressions="fixed").exit_code == 0
     assert gate.plan(OVERLAP, regressions="fixed", overlaps=three).failures[0].item.startswith("regression-2")
-
-
-def refusing(words, when=three):
-    def first(problem):
-        if when(problem):
-            raise Refusal(words, words)
-
-    return first
 
 
 def test_an_entry_whose_repro_fails_in_another_way_no_longer_excuses_its_old_error(gate):
